@@ -1,0 +1,93 @@
+format: 1
+name: boosted_ttbar
+title: Resonances decaying to boosted top quarks
+status: demonstration
+description: >-
+  Not a real search. The detector is Delphes and the tagger is the public ParticleNet. The backgrounds
+  are this card's own yields on Pythia QCD and top-pair samples, and the observed counts their rounded sum.
+sqrt_s: 13 TeV
+luminosity: 139 /fb
+import: [shared/boosted_dijet.yaml]
+surrogates:
+  tagger: {bundle: particlenet-top-pytorch, objects: fatjets}   # gives each jet a top_score
+variables:
+  mjj: mass(fatjets[0] + fatjets[1])
+  tags: count(fatjets[:2], top_score > 0.99)
+regions:
+  one_tag:
+    after: dijet
+    cuts:
+      - one tag: tags == 1
+    bins: {of: mjj, edges: [1000, 1400, 1700, 2000, 2300, .inf]}
+    background:
+      qcd: {yield: [159679.9, 49984.2, 27057.7, 1796.7, 2036.0], normalisation_error: 20%}
+      ttbar: {yield: [16562.2, 7541.3, 2591.4, 862.4, 389.5], normalisation_error: 20%}
+    observed: [176242, 57526, 29649, 2659, 2426]
+  two_tags:
+    after: dijet
+    cuts:
+      - two tags: tags == 2
+    bins: {of: mjj, edges: [1000, 1400, 1700, 2000, 2300, .inf]}
+    background:
+      qcd: {yield: [2182.5, 129.8, 46.9, 1.05, 0.267], normalisation_error: 20%}
+      ttbar: {yield: [7856.0, 4470.0, 1626.1, 576.3, 224.3], normalisation_error: 20%}
+    observed: [10038, 4600, 1673, 577, 225]
+histograms:
+  leading_score:
+    after: dijet
+    of: fatjets[0].top_score
+    edges: [0, 0.1, 0.5, 0.9, 0.99, 0.999, 1]
+likelihood:
+  exclusive: [[one_tag, two_tags]]
+references:
+  zprime_tt_1500:
+    source: &chain Delphes and the real ParticleNet on the same events
+    tolerance: &closure {relative: 4%, sigmas: 2}
+    events: ../examples/samples/zprime_tt_1500.parquet
+    regions:
+      one_tag: {yield: 2689.91, error: 82.74}
+      two_tags: {yield: 1554.91, error: 62.90}
+  zprime_tt_1750:
+    source: *chain
+    tolerance: *closure
+    events: ../examples/samples/zprime_tt_1750.parquet
+    regions:
+      one_tag: {yield: 1519.47, error: 43.05}
+      two_tags: {yield: 925.58, error: 33.60}
+  zprime_tt_2000:
+    source: *chain
+    tolerance: *closure
+    events: ../examples/samples/zprime_tt_2000.parquet
+    regions:
+      one_tag: {yield: 793.84, error: 17.64}
+      two_tags: {yield: 536.80, error: 14.50}
+    cutflows:
+      dijet:
+        two jets: {yield: 2116.25, tolerance: {relative: 0.01%}}
+        central: {yield: 1658.60, tolerance: {relative: 0.01%}}
+    out_of_domain: {below: 3%}
+  zprime_tt_2250:
+    source: *chain
+    tolerance: *closure
+    events: ../examples/samples/zprime_tt_2250.parquet
+    regions:
+      one_tag: {yield: 446.45, error: 12.16}
+      two_tags: {yield: 284.62, error: 9.71}
+  zprime_tt_2500:
+    source: *chain
+    tolerance: *closure
+    events: ../examples/samples/zprime_tt_2500.parquet
+    regions:
+      one_tag: {yield: 256.96, error: 6.79}
+      two_tags: {yield: 165.21, error: 5.44}
+  ttbar:
+    source: *chain
+    tolerance: *closure
+    events: ../examples/samples/ttbar.parquet
+    regions:
+      one_tag: {yield: 28203.19, error: 944.32}
+      two_tags: {yield: 14578.25, error: 577.96}
+  zprime_tt_5000:
+    source: Most of these jets are beyond the training data
+    events: ../examples/samples/zprime_tt_5000.parquet
+    out_of_domain: {above: 50%}

@@ -1,0 +1,43 @@
+//! The largest inputs that are accepted. docs/limits.md lists them for users.
+
+pub(crate) const MIB: usize = 1 << 20;
+
+pub(crate) const LINE_BYTES: usize = 4 * MIB;
+/// An event, an NLO group of events, or a file's header.
+pub(crate) const EVENT_BYTES: usize = 128 * MIB;
+pub(crate) const PARTICLES: usize = 500_000;
+/// Clustering is quadratic in dense regions, so it has a limit of its own.
+pub(crate) const CLUSTERED_PARTICLES: usize = 50_000;
+pub(crate) const WEIGHTS: usize = 10_000;
+pub(crate) const GROUP_EVENTS: usize = 1000;
+pub(crate) const SUBPROCESSES: usize = 10_000;
+pub(crate) const DECOMPRESSION_WINDOW_BYTES: usize = 256 * MIB;
+
+pub(crate) const TABLE_COLUMNS: usize = 10_000;
+pub(crate) const JETS_PER_EVENT: usize = 10_000;
+/// Numbers held at once, where a table cannot be streamed.
+pub(crate) const TABLE_VALUES_IN_MEMORY: usize = 50_000_000;
+
+pub(crate) const YAML_BYTES: usize = 4 * MIB;
+pub(crate) const YAML_DEPTH: usize = 32;
+pub(crate) const YAML_NODES: usize = 250_000;
+pub(crate) const IMPORTS: usize = 100;
+
+pub(crate) const EXPRESSION_BYTES: usize = 10_000;
+/// Counted through the variables that an expression names.
+pub(crate) const EXPRESSION_DEPTH: usize = 200;
+pub(crate) const NESTED_LOOPS: usize = 4;
+/// Bins and cut-flow rows of a whole card.
+pub(crate) const BINS: usize = 20_000;
+/// Bins and rows, times members and weight variations.
+pub(crate) const TALLY_SUMS: usize = 2_000_000;
+
+pub(crate) const BUNDLE_BYTES: usize = 256 * MIB;
+pub(crate) const BUNDLE_FILES: usize = 2000;
+pub(crate) const BUNDLE_PATH_BYTES: usize = 255;
+pub(crate) const MEMBERS: usize = 1000;
+pub(crate) const SURROGATE_INPUTS: usize = 256;
+pub(crate) const SOLVER_STEPS: usize = 1024;
+pub(crate) const DRAWS: usize = 10_000;
+
+pub(crate) const JSON_BYTES: usize = 256 * MIB;

@@ -1,0 +1,64 @@
+//! Users' text and numbers, made fit to show.
+
+/// Escapes control characters, so that a file cannot steer the terminal.
+pub(crate) fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown
+}
+
+pub(crate) fn shorten(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// The known name that `name` most likely misspells.
+pub(crate) fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
+    let name = shorten(name, 80).to_lowercase();
+    let distance = |other: &str| strsim::damerau_levenshtein(&name, &shorten(other, 80).to_lowercase());
+    let best = known.iter().copied().min_by_key(|other| distance(other))?;
+    (distance(best) <= (name.len() / 3).max(2).min(name.len().saturating_sub(1))).then_some(best)
+}
+
+/// `value` to `digits` significant figures, in scientific notation only when it is far from one.
+pub(crate) fn significant(value: f64, digits: usize) -> String {
+    if value == 0.0 || !value.is_finite() {
+        return format!("{}", value + 0.0);
+    }
+    let exponent = value.abs().log10().floor() as i32;
+    if (-4..9).contains(&exponent) {
+        format!("{value:.*}", (digits as i32 - 1 - exponent).max(0) as usize)
+    } else {
+        format!("{value:.*e}", digits - 1)
+    }
+}
+
+pub(crate) fn percent(share: f64) -> String {
+    format!("{}%", significant(100.0 * share, 3))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn suggests_only_close_names() {
+        assert_eq!(nearest("regoins", &["objects", "regions"]), Some("regions"));
+        assert_eq!(nearest("banana", &["objects", "regions"]), None);
+    }
+
+    #[test]
+    fn shows_numbers_of_any_size() {
+        let shown = [1234.56, 0.012345, 2.9e-19, -0.0].map(|value| significant(value, 3));
+        assert_eq!(shown, ["1235", "0.0123", "2.90e-19", "0"]);
+    }
+
+    #[test]
+    fn escapes_terminal_codes() {
+        assert_eq!(printable("a\x1b[31m"), "a\\u{1b}[31m");
+    }
+}

@@ -1,0 +1,154 @@
+//! A card's selections with their inherited cuts, and the slot of each row and bin in the tally.
+//!
+//! It needs no bundle, so results can be merged and shown from the card that they embed.
+
+use std::ops::Range;
+
+use super::backgrounds;
+use super::types::{Card, Cut};
+use crate::base::error::{Error, Result, bail};
+use crate::base::limits;
+use crate::base::shorthand::Either;
+use crate::base::units::Number;
+use crate::base::yaml::{Located, Text};
+
+/// The slot that every event fills.
+pub(crate) const ALL_EVENTS: usize = 0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Kind {
+    Cutflow,
+    Region,
+    Histogram,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Selection {
+    pub kind: Kind,
+    pub name: Text,
+    /// Labels and conditions, the inherited ones first.
+    pub cuts: Vec<(String, Text)>,
+    pub of: Option<Text>,
+    /// Empty without binning.
+    pub edges: Vec<f64>,
+    pub rows: Range<usize>,
+    /// Without binning, one bin.
+    pub bins: Range<usize>,
+    /// The sum of the bins. It has a slot of its own because one event feeds several bins.
+    pub total: usize,
+    /// The events that read a surrogate's output, and those that read one out of its domain.
+    pub reading: [usize; 2],
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Layout {
+    pub selections: Vec<Selection>,
+    pub slots: usize,
+}
+
+fn labelled(cut: &Cut) -> Result<(String, Text)> {
+    match &cut.value {
+        Either::Short(text) => Ok((text.clone(), Located { value: text.clone(), place: cut.place.clone() })),
+        Either::Long(entry) => match entry.first() {
+            Some((label, text)) if entry.len() == 1 => Ok((label.value.clone(), text.clone())),
+            _ => {
+                bail!(at cut.place, "a cut has {} entries", entry.len(); "start each cut with a dash: `- label: condition`")
+            }
+        },
+    }
+}
+
+fn inherited<'a>(card: &'a Card, mut after: Option<&'a Text>, own: &'a [Cut]) -> Result<Vec<(String, Text)>> {
+    let mut chain = vec![own];
+    while let Some(name) = after {
+        if chain.len() > card.regions.len() + 1 {
+            bail!(at name.place, "`{name}` comes after itself"; "break the cycle of `after` keys");
+        }
+        let (cuts, parent) = match (card.cutflows.get(name), card.regions.get(name)) {
+            (Some(cuts), _) => (cuts, None),
+            (_, Some(region)) => (&region.cuts, region.after.as_ref()),
+            _ => {
+                return Err(Error::unknown("cut flow", name, card.cutflows.keys().chain(card.regions.keys()))
+                    .at(&name.place));
+            }
+        };
+        chain.push(cuts);
+        after = parent;
+    }
+    chain.into_iter().rev().flatten().take(limits::BINS + 1).map(labelled).collect()
+}
+
+fn checked_edges(edges: &Located<Vec<Number>>) -> Result<Vec<f64>> {
+    if edges.len() < 2 || !edges.is_sorted_by(|a, b| a.0 < b.0) {
+        bail!(at edges.place, "the edges do not make bins"; "give two or more, rising; the last may be .inf");
+    }
+    Ok(edges.iter().map(|edge| edge.0).collect())
+}
+
+impl Layout {
+    pub fn of(card: &Card) -> Result<Self> {
+        let cutflows = card.cutflows.iter().map(|(name, cuts)| (Kind::Cutflow, name, None, cuts, None));
+        let regions = card.regions.iter().map(|(name, region)| {
+            (
+                Kind::Region,
+                name,
+                region.after.as_ref(),
+                &region.cuts,
+                region.bins.as_ref().map(|bins| (&bins.of, &bins.edges)),
+            )
+        });
+        let histograms = card.histograms.iter().map(|(name, histogram)| {
+            (
+                Kind::Histogram,
+                name,
+                histogram.after.as_ref(),
+                &histogram.cuts,
+                Some((&histogram.of, &histogram.edges)),
+            )
+        });
+        let (mut layout, mut size) = (Self { selections: Vec::new(), slots: ALL_EVENTS + 1 }, 0);
+        for (kind, name, after, cuts, bins) in cutflows.chain(regions).chain(histograms) {
+            let cuts = inherited(card, after, cuts)?;
+            let edges = bins.map(|(_, edges)| checked_edges(edges)).transpose()?.unwrap_or_default();
+            let rows = layout.slots..layout.slots + cuts.len();
+            let total = rows.end + edges.len().saturating_sub(1).max(1);
+            size += total - rows.start;
+            if size > limits::BINS {
+                bail!(at name.place, "the card has more bins and cut-flow rows than the limit of {}", limits::BINS; "split the card");
+            }
+            layout.slots = total + 3;
+            let (name, of, bins) = (name.clone(), bins.map(|(of, _)| of.clone()), rows.end..total);
+            layout.selections.push(Selection {
+                kind,
+                name,
+                cuts,
+                of,
+                edges,
+                rows,
+                bins,
+                total,
+                reading: [total + 1, total + 2],
+            });
+        }
+        backgrounds::check(card)?;
+        Ok(layout)
+    }
+
+    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Selection> {
+        self.selections.iter().filter(move |selection| selection.kind == kind)
+    }
+
+    pub fn position(&self, kind: Kind, name: &Text) -> Result<usize> {
+        self.selections
+            .iter()
+            .position(|selection| selection.kind == kind && selection.name == *name)
+            .ok_or_else(|| {
+                let known = self.of_kind(kind).map(|selection| &selection.name);
+                Error::unknown(&format!("{kind:?}").to_lowercase(), name, known).at(&name.place)
+            })
+    }
+
+    pub fn get(&self, kind: Kind, name: &Text) -> Result<&Selection> {
+        Ok(&self.selections[self.position(kind, name)?])
+    }
+}

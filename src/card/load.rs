@@ -1,0 +1,118 @@
+//! Finds a card and takes in what it imports.
+
+use std::path::{Path, PathBuf};
+
+use super::types::{Card, FORMAT, Named};
+use crate::base::error::{Error, Place, Result, bail};
+use crate::base::folder::{self, ANALYSES, Found};
+use crate::base::{files, limits, yaml};
+
+/// The names of the cards built into the binary.
+pub(crate) fn shipped() -> Vec<String> {
+    let cards = ANALYSES.files().filter_map(|file| file.path().to_str()?.strip_suffix(".yaml"));
+    cards.map(str::to_owned).collect()
+}
+
+/// The card called `name`, a path or a name, with its imports resolved.
+pub(crate) fn load(name: &str) -> Result<Card> {
+    let found = find(name, &Found::current_folder())?;
+    let mut card = Importer::default().resolve(&found)?;
+    if card.name.is_empty() {
+        card.name = found.label().file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    }
+    Ok(card)
+}
+
+fn find(name: &str, beside: &Found) -> Result<Found> {
+    let fits = |path: &Path| path.exists() && !path.is_dir();
+    folder::find(&[name, &format!("{name}.yaml"), &format!("{name}.yml")], beside, &ANALYSES, fits)
+        .ok_or_else(|| {
+            Error::new(format!("the card `{name}` was not found")).help(format!(
+                "give its path, put it on TAGCAST_PATH, or use one that is built in: {}",
+                shipped().join(", ")
+            ))
+        })
+}
+
+#[derive(Default)]
+struct Importer {
+    /// The files being read, outermost first.
+    chain: Vec<PathBuf>,
+    seen: Vec<PathBuf>,
+    bytes: usize,
+}
+
+fn identity(found: &Found) -> PathBuf {
+    found.label().canonicalize().unwrap_or_else(|_| found.label())
+}
+
+impl Importer {
+    fn resolve(&mut self, found: &Found) -> Result<Card> {
+        let path = found.label();
+        let text = match found {
+            Found::Disk(path) => yaml::read_text(files::open(path)?, path)?,
+            Found::BuiltIn(inside) => {
+                yaml::read_text(ANALYSES.get_file(inside).map_or(&[][..], |file| file.contents()), &path)?
+            }
+        };
+        self.bytes += text.len();
+        if self.seen.len() > limits::IMPORTS || self.bytes > limits::YAML_BYTES {
+            bail!(at Place::file(&path), "the card's imports are past the limit of {} files or {} MiB", limits::IMPORTS, limits::YAML_BYTES / limits::MIB;
+                "import fewer files");
+        }
+        let mut card: Card = yaml::parse(&text, &path, FORMAT)?;
+        self.seen.push(identity(found));
+        self.chain.push(identity(found));
+        let imports = card.import.take().unwrap_or_default();
+        let mut imported = Vec::new();
+        for name in imports.iter() {
+            let file =
+                find(name, &Found::folder_of(&imports.place)).map_err(|error| error.at(&imports.place))?;
+            if let Some(start) = self.chain.iter().position(|open| *open == identity(&file)) {
+                let names = self.chain[start..].iter().chain([&self.chain[start]]);
+                let names: Vec<_> =
+                    names.map(|path| path.file_name().unwrap_or_default().to_string_lossy()).collect();
+                bail!(at imports.place, "import cycle: {}", names.join(" → "); "move what they share to a file of its own");
+            }
+            if !self.seen.contains(&identity(&file)) {
+                imported.push(self.resolve(&file)?);
+            }
+        }
+        self.chain.pop();
+        imported.into_iter().rev().try_for_each(|other| absorb(&mut card, other))?;
+        Ok(card)
+    }
+}
+
+/// Puts the imported definitions first. Redefining one is an error, since it would change a shared cut unseen.
+fn prepend<T>(own: &mut Named<T>, mut imported: Named<T>) -> Result<()> {
+    if let Some((name, (first, _))) = own.keys().find_map(|name| Some((name, imported.get_key_value(name)?)))
+    {
+        bail!(at name.place, "`{name}` is already defined in {}", first.place; "give one of the two another name");
+    }
+    imported.append(own);
+    *own = imported;
+    Ok(())
+}
+
+fn absorb(card: &mut Card, other: Card) -> Result<()> {
+    card.sqrt_s = card.sqrt_s.or(other.sqrt_s);
+    if let Some((name, _)) = other.regions.iter().find(|(_, region)| region.observed.is_some())
+        && card.luminosity.zip(other.luminosity).is_some_and(|(own, imported)| own != imported)
+    {
+        bail!(at name.place, "the counts of region `{name}` are for another luminosity than the importing card's";
+            "leave `luminosity` out of that card, and project with --luminosity");
+    }
+    card.luminosity = card.luminosity.or(other.luminosity);
+    card.status =
+        card.status.or(other.status.filter(|status| *status == super::types::Status::Demonstration));
+    if card.likelihood.is_empty() {
+        card.likelihood = other.likelihood;
+    }
+    prepend(&mut card.objects, other.objects)?;
+    prepend(&mut card.surrogates, other.surrogates)?;
+    prepend(&mut card.variables, other.variables)?;
+    prepend(&mut card.cutflows, other.cutflows)?;
+    prepend(&mut card.regions, other.regions)?;
+    prepend(&mut card.histograms, other.histograms)
+}

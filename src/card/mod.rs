@@ -1,0 +1,10 @@
+//! Analysis cards: their types, their imports, and their compilation to a [`plan::Plan`].
+
+pub(crate) mod backgrounds;
+mod compile;
+pub(crate) mod layout;
+pub(crate) mod load;
+pub(crate) mod plan;
+mod preselection;
+pub(crate) mod references;
+pub(crate) mod types;

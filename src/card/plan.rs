@@ -1,0 +1,94 @@
+//! A card with every name, type, unit and bundle checked, ready to meet events.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::layout::Layout;
+use super::types::Card;
+use crate::base::error::{Error, Result, bail};
+use crate::base::yaml::Text;
+use crate::expr::Expr;
+use crate::physics::jet::{Attribute, JetDefinition};
+use crate::surrogate::bundle::Bundle;
+
+/// An object list, a variable, a cut or a binned value. Each is evaluated on first use.
+#[derive(Debug)]
+pub(crate) struct Definition {
+    pub expr: Expr,
+    /// It depends on a surrogate's output, and so differs between an event's outcomes.
+    pub random: bool,
+    /// How far evaluating it recurses.
+    pub(super) depth: usize,
+}
+
+pub(crate) struct Tagger {
+    pub bundle: Arc<Bundle>,
+    /// The jet attribute behind each column that the bundle's inputs use.
+    pub attributes: Vec<Attribute>,
+}
+
+/// A surrogate's output, as an attribute of the jets of one clustering.
+#[derive(Debug)]
+pub(crate) struct Output {
+    pub name: String,
+    pub collection: usize,
+    pub tagger: usize,
+    /// Among the bundle's outputs.
+    pub index: usize,
+}
+
+/// The compiled form of a [`Selection`](super::layout::Selection).
+#[derive(Debug)]
+pub(crate) struct Steps {
+    pub cuts: Vec<Expr>,
+    pub binned: Option<Expr>,
+}
+
+pub(crate) struct Plan {
+    pub card: Card,
+    pub layout: Layout,
+    /// The distinct clusterings, each with the first name under which the card asks for it.
+    pub collections: Vec<(Text, JetDefinition)>,
+    pub definitions: Vec<Definition>,
+    /// The definition of each list under `objects`, in the card's order.
+    pub(super) objects: Vec<usize>,
+    /// One for each distinct bundle.
+    pub taggers: Vec<Tagger>,
+    pub outputs: Vec<Output>,
+    /// One for each selection of the layout.
+    pub steps: Vec<Steps>,
+    /// The selections of each group of regions that is declared exclusive.
+    pub exclusive: Vec<Vec<usize>>,
+}
+
+impl Plan {
+    /// The jet attributes that the card reads, with or without those that its surrogates do.
+    pub fn attributes(&self, with_inputs: bool) -> BTreeSet<Attribute> {
+        let inputs = self.taggers.iter().filter(|_| with_inputs).flat_map(|tagger| &tagger.attributes);
+        let mut found: BTreeSet<Attribute> = inputs.copied().collect();
+        for definition in &self.definitions {
+            definition.expr.visit(&mut |expr| {
+                if let Expr::Attribute(_, attribute) = expr {
+                    found.insert(*attribute);
+                }
+            });
+        }
+        found
+    }
+
+    pub fn needs_hadrons(&self) -> bool {
+        !self.taggers.is_empty() || self.attributes(false).iter().any(|attribute| attribute.needs_hadrons())
+    }
+
+    /// The list called `name` under `objects`, if truth alone decides it.
+    pub fn truth_objects(&self, name: &str) -> Result<Expr> {
+        let Some((position, key, _)) = self.card.objects.get_full(name) else {
+            return Err(Error::unknown("collection", name, self.card.objects.keys()));
+        };
+        if self.definitions[self.objects[position]].random {
+            bail!(at key.place, "`{name}` depends on a surrogate's output, so an event has no one such list";
+                "write the collection that it is made from");
+        }
+        Ok(Expr::Definition(self.objects[position]))
+    }
+}

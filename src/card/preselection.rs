@@ -1,0 +1,70 @@
+//! Whether a jet table can stand in for a card's clustered jets.
+
+use super::plan::Plan;
+use crate::base::error::{Result, bail};
+use crate::events::jet_table::Columns;
+use crate::events::options::TableDeclaration;
+use crate::expr::{Comparison, Expr, Fold, Function};
+use crate::physics::jet::{Attribute, Particles, SoftDrop};
+
+/// Lower bounds on pT, η and −η that a condition guarantees.
+fn guaranteed(condition: &Expr) -> [f64; 3] {
+    const NONE: f64 = f64::NEG_INFINITY;
+    let is = |expr: &Expr, wanted| matches!(expr, Expr::Attribute(owner, attribute) if *attribute == wanted && **owner == Expr::Local(0));
+    let join = |parts: &[Expr; 2], pick: fn(f64, f64) -> f64| {
+        let [a, b] = parts.each_ref().map(guaranteed);
+        std::array::from_fn(|index| pick(a[index], b[index]))
+    };
+    match condition {
+        Expr::And(parts) => join(parts, f64::max),
+        Expr::Or(parts) => join(parts, f64::min),
+        Expr::Compare(Comparison::Above | Comparison::AtLeast, sides) => match &**sides {
+            [pt, Expr::Number(least)] if is(pt, Attribute::Pt) => [*least, NONE, NONE],
+            [eta, Expr::Number(least)] if is(eta, Attribute::Eta) => [NONE, *least, NONE],
+            [Expr::Number(most), eta] if is(eta, Attribute::Eta) => [NONE, NONE, -most],
+            [Expr::Number(most), Expr::Function(Function::Abs, eta)] if is(eta, Attribute::Eta) => {
+                [NONE, -most, -most]
+            }
+            _ => [NONE; 3],
+        },
+        _ => [NONE; 3],
+    }
+}
+
+impl Plan {
+    /// The columns to read, or why the table cannot give this card's jets.
+    pub fn table_columns(&self, table: &TableDeclaration, true_outputs: bool) -> Result<Columns> {
+        let (Some(min_pt), Some(max_abs_eta)) = (table.min_pt, table.max_abs_eta) else {
+            bail!("the table does not state which jets it leaves out";
+                "pass --min-pt and --max-abs-eta (0 and inf for none), or put `min_pt` and `max_abs_eta` in its metadata");
+        };
+        let attributes = self.attributes(!true_outputs);
+        for (index, (name, jets)) in self.collections.iter().enumerate() {
+            let regroomed =
+                jets.soft_drop != SoftDrop::default() && attributes.contains(&Attribute::SoftDropMass);
+            if index > 0 || jets.of != Particles::Visible || regroomed {
+                bail!(at name.place, "`{name}` needs particles, and a jet table has only one kind of ordinary jets"; "run this card on HepMC events");
+            }
+            let (algorithm, radius) =
+                (table.jet_algorithm.unwrap_or(jets.algorithm), table.jet_radius.unwrap_or(jets.radius));
+            if algorithm != jets.algorithm || (radius - jets.radius).abs() > 1e-6 {
+                bail!(at name.place, "`{name}` is {jets}, and the table's jets are {} with radius {radius}", algorithm.name();
+                    "use a table of the card's jets, or run on HepMC events");
+            }
+        }
+        for ((name, _), &index) in
+            self.card.objects.iter().zip(&self.objects).filter(|((_, list), _)| list.cluster.is_some())
+        {
+            let [pt, eta, minus_eta] = match &self.definitions[index].expr {
+                Expr::Fold(Fold::Filter, parts) => guaranteed(&parts[1]),
+                other => guaranteed(other),
+            };
+            if pt.max(0.0) < min_pt || -eta.min(minus_eta) > max_abs_eta {
+                bail!(at name.place, "the cuts on `{name}` are looser than the table's preselection, pt > {min_pt} and abs(eta) < {max_abs_eta}";
+                    "put cuts at least as tight into its `where`, or run on HepMC events");
+            }
+        }
+        let outputs = self.outputs.iter().filter(|_| true_outputs).map(|output| output.name.clone());
+        Ok(Columns { attributes: attributes.into_iter().collect(), outputs: outputs.collect() })
+    }
+}

@@ -1,0 +1,30 @@
+//! `tagcast merge`
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::{Exit, output};
+use crate::base::error::Result;
+use crate::recast::result::{self, RunResult};
+use crate::run::merge::merge;
+
+/// Join the results of shards, or of independent runs of one process
+#[derive(Args)]
+#[command(after_help = "Example: tagcast merge out/shard_* -o out/all")]
+pub(super) struct Merge {
+    /// Folders that `tagcast run` wrote
+    #[arg(required = true, value_name = "DIR")]
+    results: Vec<PathBuf>,
+    /// The folder for the joined result
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+}
+
+impl Merge {
+    pub fn execute(self) -> Result<Exit> {
+        let parts = self.results.iter().map(|path| result::read(path)).collect::<Result<_>>()?;
+        output::publish(&RunResult::new(&merge(parts)?)?, &self.output)?;
+        Ok(Exit::Success)
+    }
+}

@@ -1,0 +1,64 @@
+//! The command line: one file for each command.
+
+mod check;
+mod events;
+mod merge;
+mod objects;
+mod options;
+mod output;
+mod run;
+mod schema;
+mod surrogate;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Recast LHC searches that cut on neural jet taggers, with Bayesian surrogate ensembles
+#[derive(Parser)]
+#[command(
+    name = "tagcast",
+    version,
+    after_help = "Exit status: 0 success, 1 a check failed, 2 could not run."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    Merge(merge::Merge),
+    Check(check::Check),
+    Events(events::Events),
+    Objects(objects::Objects),
+    #[command(subcommand)]
+    Surrogate(surrogate::Surrogate),
+    Schema(schema::Schema),
+}
+
+/// How a command ended, with the worst last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Success,
+    CheckFailed,
+    CouldNotRun,
+}
+
+pub(crate) fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Run(command) => command.execute(),
+        Command::Merge(command) => command.execute(),
+        Command::Check(command) => command.execute(),
+        Command::Events(command) => command.execute(),
+        Command::Objects(command) => command.execute(),
+        Command::Surrogate(command) => command.execute(),
+        Command::Schema(command) => command.execute(),
+    };
+    let exit = outcome.unwrap_or_else(|error| {
+        output::fail(&error);
+        Exit::CouldNotRun
+    });
+    ExitCode::from(exit as u8)
+}

@@ -1,0 +1,83 @@
+//! `tagcast objects`
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::options::{Reading, Threads};
+use super::{Exit, output};
+use crate::base::error::{Error, Result};
+use crate::base::files::AtomicFile;
+use crate::card::load::load;
+use crate::card::plan::Plan;
+use crate::events::jet_table::Columns;
+use crate::events::options::Shard;
+use crate::events::source::{Piece, Request};
+use crate::physics::jet::Attribute;
+use crate::run::objects;
+
+/// Write a card's jets as a table, with a row for each
+#[derive(Args)]
+#[command(
+    after_help = "Example: tagcast objects boosted_ttbar events.hepmc.gz --collection fatjets -o jets.csv"
+)]
+pub(super) struct Objects {
+    /// The card: a path, or a name on TAGCAST_PATH or built in
+    card: String,
+    /// An event file; - is standard input
+    events: PathBuf,
+    /// A list under the card's `objects` [default: the only one]
+    #[arg(long, value_name = "NAME")]
+    collection: Option<String>,
+    /// The CSV file to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+impl Objects {
+    pub fn execute(self) -> Result<Exit> {
+        let plan = Plan::compile(load(&self.card)?)?;
+        let names: Vec<&str> = plan.card.objects.keys().map(|name| name.as_str()).collect();
+        let list = match (&self.collection, &names[..]) {
+            (Some(name), _) => plan.truth_objects(name)?,
+            (None, [only]) => plan.truth_objects(only)?,
+            (None, _) => {
+                Err(Error::new("--collection is needed").help(format!("choose from: {}", names.join(", "))))?
+            }
+        };
+        let mut file = AtomicFile::create(&self.output)?;
+        file.append(objects::header().as_bytes())?;
+        let attributes = Attribute::ALL.map(|(attribute, _)| attribute);
+        let columns =
+            |table: &_| Ok(Columns { attributes: attributes.to_vec(), ..plan.table_columns(table, false)? });
+        let (options, progress, mut warnings) =
+            (self.reading.options(), output::reading([&self.events]), Vec::new());
+        let request = Request {
+            options: &options,
+            shard: Shard::WHOLE,
+            threads: self.threads.count(),
+            progress: &progress,
+            columns: &columns,
+        };
+        let write = |piece: Piece<String>| {
+            match piece {
+                Piece::Chunk(rows) => file.append(rows.as_bytes())?,
+                Piece::RunEnd(run) => warnings.extend(run.warnings),
+            }
+            Ok(())
+        };
+        request.read(
+            std::slice::from_ref(&self.events),
+            |chunk| objects::rows(&plan, &list, chunk),
+            write,
+        )?;
+        progress.finish_and_clear();
+        output::warn(&warnings);
+        file.commit()?;
+        Ok(Exit::Success)
+    }
+}

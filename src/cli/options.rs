@@ -1,0 +1,105 @@
+//! Options that several commands share.
+
+use std::num::NonZero;
+
+use clap::Args;
+
+use crate::base::units::Number;
+use crate::events::options::{ReadOptions, TableDeclaration};
+use crate::network::runtime::Device;
+use crate::physics::cluster::Algorithm;
+use crate::run::runner::Machine;
+use crate::surrogate::engine::{EngineChoice, EngineKind};
+
+#[derive(Args)]
+#[command(next_help_heading = "Computing")]
+pub(super) struct Threads {
+    /// Worker threads; results do not depend on it [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl Threads {
+    pub fn count(&self) -> usize {
+        self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get), usize::from)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Computing")]
+pub(super) struct Computing {
+    /// What runs the networks [default: native, or ort where native cannot]
+    #[arg(long)]
+    engine: Option<EngineKind>,
+    /// cpu, cuda or cuda:N; a GPU that is not there is an error
+    #[arg(long, default_value = "cpu")]
+    device: Device,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+impl Computing {
+    pub fn machine(&self) -> Machine {
+        Machine {
+            threads: self.threads.count(),
+            engine: EngineChoice { kind: self.engine, device: self.device },
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading events")]
+pub(super) struct Reading {
+    /// Read only the first N events of each file
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    max_events: Option<u64>,
+    /// Keep the complete events of a file that is cut off
+    #[arg(long)]
+    allow_truncated: bool,
+    /// The HepMC weight to use as the nominal one [default: found by name]
+    #[arg(long, value_name = "NAME")]
+    nominal_weight: Option<String>,
+    /// The total weight of a table's events, those without a row included
+    #[arg(long, value_name = "W", help_heading = TABLES)]
+    sum_weights: Option<f64>,
+    /// The number of those events
+    #[arg(long, value_name = "N", help_heading = TABLES)]
+    total_events: Option<u64>,
+    /// The table has every jet above this pT
+    #[arg(long, value_name = "GEV", help_heading = TABLES)]
+    min_pt: Option<Number>,
+    /// The table has every jet below this |η|
+    #[arg(long, value_name = "ETA", help_heading = TABLES)]
+    max_abs_eta: Option<Number>,
+    /// The algorithm of the table's jets
+    #[arg(long, help_heading = TABLES)]
+    jet_algorithm: Option<Algorithm>,
+    /// Their radius
+    #[arg(long, value_name = "R", help_heading = TABLES)]
+    jet_radius: Option<Number>,
+}
+
+const TABLES: &str = "Jet tables (in place of their metadata)";
+
+impl Reading {
+    pub fn options(&self) -> ReadOptions {
+        // The settings are stored as JSON, which has no infinity.
+        let number = |number: Option<Number>| number.map(|number| number.0.clamp(-1e300, 1e300));
+        let table = TableDeclaration {
+            events: self.total_events,
+            sum_weights: self.sum_weights,
+            min_pt: number(self.min_pt),
+            max_abs_eta: number(self.max_abs_eta),
+            jet_algorithm: self.jet_algorithm,
+            jet_radius: number(self.jet_radius),
+        };
+        let nominal_weight = self.nominal_weight.clone();
+        ReadOptions {
+            max_events: self.max_events,
+            allow_truncated: self.allow_truncated,
+            nominal_weight,
+            table,
+            ..ReadOptions::default()
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Results go to standard output; progress, warnings and errors to standard error.
+
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::base::error::{Error, Result, error};
+use crate::base::files;
+use crate::base::text::printable;
+use crate::recast::result::{self, RunResult};
+use crate::report::summary;
+
+/// A reader that has seen enough, such as `head`, is no failure.
+pub(super) fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    match io::stdout().write_all(text.as_ref()).and_then(|()| io::stdout().flush()) {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            Err(error!("cannot write to standard output: {cause}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn note(text: &str) {
+    // There is nowhere left to report a failure to write here.
+    let _ = writeln!(io::stderr(), "{}", printable(text));
+}
+
+pub(super) fn warn<'a>(warnings: impl IntoIterator<Item = &'a String>) {
+    warnings.into_iter().for_each(|warning| note(&format!("warning: {warning}")));
+}
+
+pub(super) fn fail(error: &Error) {
+    let _ = writeln!(io::stderr(), "error: {error}");
+}
+
+/// Shown only on a terminal. Without a `length`, it is a spinner.
+pub(super) fn progress(length: Option<u64>) -> ProgressBar {
+    let (bar, template) = match length {
+        Some(length) => (ProgressBar::new(length), "{wide_bar} {percent:>3}%  {msg}  {eta} left"),
+        None => (ProgressBar::new_spinner(), "{spinner} {msg}  {elapsed}"),
+    };
+    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    bar.with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+/// A bar over the bytes of `files`, unless one is a pipe.
+pub(super) fn reading<'a>(files: impl IntoIterator<Item = &'a PathBuf>) -> ProgressBar {
+    progress(
+        files
+            .into_iter()
+            .map(|path| path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len()))
+            .sum(),
+    )
+}
+
+/// Writes a result's files into `folder`, and then shows it.
+pub(super) fn publish(result: &RunResult, folder: &Path) -> Result<()> {
+    let contents = [
+        ("workspace.json", result.workspace.as_ref().map(files::to_json)),
+        (result::FILE_NAME, Some(files::to_json(result))),
+    ];
+    files::replace_files(folder, &contents)?;
+    print(summary::terminal(result))?;
+    warn(&result.warnings);
+    let written: Vec<&str> =
+        contents.iter().rev().filter(|(_, content)| content.is_some()).map(|(name, _)| *name).collect();
+    note(&format!("wrote {} in {}", written.join(", "), folder.display()));
+    Ok(())
+}

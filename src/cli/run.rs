@@ -1,0 +1,173 @@
+//! `tagcast run`
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::Args;
+
+use super::options::{Computing, Reading};
+use super::{Exit, output};
+use crate::base::error::{Error, Result, bail};
+use crate::base::units::CrossSection;
+use crate::base::{files, limits};
+use crate::card::load::load;
+use crate::card::plan::Plan;
+use crate::events::input::expand;
+use crate::events::options::{ReadOptions, Shard};
+use crate::events::variations::Variation;
+use crate::recast::result::RunResult;
+use crate::run::runner::Runner;
+use crate::run::settings::{DEFAULT_DRAWS, Process, SIGNAL, Settings};
+
+/// Run a card on events: yields, their uncertainties and the statistical model
+#[derive(Args)]
+#[command(after_help = "Example: tagcast run boosted_ttbar events.hepmc.gz -o out")]
+pub(super) struct Run {
+    /// The card: a path, or a name on TAGCAST_PATH or built in
+    card: String,
+    /// Event files, jet tables or folders of one process; - is standard input
+    #[arg(required_unless_present = "process")]
+    events: Vec<PathBuf>,
+    /// The folder for the results
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// Files of another process, whose yields add; may be repeated
+    #[arg(long, value_name = "NAME=PATH")]
+    process: Vec<For<PathBuf>>,
+    /// In place of the files' own, with a unit: 1.2pb, or NAME=1.2pb for one process
+    #[arg(long, value_name = "VALUE")]
+    cross_section: Vec<For<CrossSection>>,
+    /// Multiplies the cross-section: 1.3, or NAME=1.3 for one process
+    #[arg(long, value_name = "K")]
+    k_factor: Vec<For<f64>>,
+    /// Take every n-th event, starting with the i-th; `tagcast merge` joins the shards
+    #[arg(long, value_name = "i/n")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    analysis: Analysis,
+}
+
+/// The options that scans share.
+#[derive(Args)]
+pub(super) struct Analysis {
+    /// An uncertainty from weights, as NAME=envelope|replicas|hessian|symmhessian:PATTERN[,PATTERN…]; may be repeated
+    #[arg(long, value_name = "SET")]
+    variation: Vec<Variation>,
+    /// The variation that repeats the nominal setting, if they are on another scale
+    #[arg(long, value_name = "NAME")]
+    central_weight: Option<String>,
+    /// Trust the surrogates outside their domain, and keep that signal in limits
+    #[arg(long, help_heading = "Surrogates")]
+    extrapolate: bool,
+    /// Take the outputs from the table's columns, as when making reference yields
+    #[arg(long, help_heading = "Surrogates")]
+    true_outputs: bool,
+    /// Sample outcomes even where they can be summed exactly
+    #[arg(long, help_heading = "Surrogates")]
+    sample: bool,
+    /// Draws for each jet, where outcomes are sampled
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_DRAWS, help_heading = "Surrogates")]
+    draws: usize,
+    /// Seeds the draws
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Surrogates")]
+    seed: u64,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    pub computing: Computing,
+}
+
+/// A value, perhaps after the name of the process that it is for.
+#[derive(Clone)]
+struct For<T>(Option<String>, T);
+
+impl<T: FromStr<Err: ToString>> FromStr for For<T> {
+    type Err = String;
+
+    fn from_str(text: &str) -> std::result::Result<Self, String> {
+        let (name, value) =
+            text.split_once('=').map_or((None, text), |(name, value)| (Some(name.to_owned()), value));
+        Ok(Self(name, value.parse().map_err(|cause: T::Err| cause.to_string())?))
+    }
+}
+
+impl Analysis {
+    pub fn settings(&self, processes: Vec<Process>) -> Result<Settings> {
+        if !(1..=limits::DRAWS).contains(&self.draws) {
+            bail!("--draws is {}", self.draws; "give from 1 to {}", limits::DRAWS);
+        }
+        let variations = self.variation.clone();
+        if let Some(twice) = (1..variations.len())
+            .find(|&index| variations[..index].iter().any(|other| other.name == variations[index].name))
+        {
+            bail!("two variations are called `{}`", variations[twice].name; "join their patterns with commas, or rename one");
+        }
+        let read =
+            ReadOptions { variations, central_weight: self.central_weight.clone(), ..self.reading.options() };
+        let Self { seed, draws, sample, true_outputs, extrapolate, .. } = *self;
+        Ok(Settings { seed, draws, sample, true_outputs, extrapolate, processes, read })
+    }
+}
+
+/// The value for the process `name`: its own, or else the one without a name.
+fn value_for<T: Copy>(values: &[For<T>], name: &str, names: &[&str], flag: &str) -> Result<Option<T>> {
+    if let Some(unknown) =
+        values.iter().filter_map(|value| value.0.as_deref()).find(|own| !names.contains(own))
+    {
+        return Err(Error::unknown("process", unknown, names).during(flag));
+    }
+    let given = |wanted: Option<&str>| match values
+        .iter()
+        .filter(|value| value.0.as_deref() == wanted)
+        .collect::<Vec<_>>()[..]
+    {
+        [] => Ok(None),
+        [value] => Ok(Some(value.1)),
+        _ => bail!("{flag} is given twice for `{name}`"; "give it once, or for each process as NAME=VALUE"),
+    };
+    Ok(given(Some(name))?.or(given(None)?))
+}
+
+impl Run {
+    fn processes(&self) -> Result<(Vec<Process>, Vec<Vec<PathBuf>>)> {
+        let mut paths = indexmap::IndexMap::<&str, Vec<PathBuf>>::new();
+        self.events.iter().for_each(|path| paths.entry(SIGNAL).or_default().push(path.clone()));
+        for For(name, path) in &self.process {
+            let Some(name) = name else {
+                bail!("--process {} has no name", path.display(); "write --process NAME=PATH")
+            };
+            paths.entry(name).or_default().push(path.clone());
+        }
+        let names: Vec<&str> = paths.keys().copied().collect();
+        if names.len() > 1 && self.cross_section.iter().any(|value| value.0.is_none()) {
+            bail!("there are several processes, and --cross-section names none"; "write --cross-section {}=VALUE", names[0]);
+        }
+        let (mut processes, mut files, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+        for (name, paths) in &paths {
+            let cross_section = value_for(&self.cross_section, name, &names, "--cross-section")?;
+            let k_factor = value_for(&self.k_factor, name, &names, "--k-factor")?.unwrap_or(1.0);
+            if !(k_factor > 0.0 && k_factor < 1e30) {
+                bail!("--k-factor is {k_factor}"; "give a positive number");
+            }
+            processes.push(Process { cross_section, k_factor, ..Process::named(name) });
+            files.push(expand(paths, &mut warnings)?);
+        }
+        output::warn(&warnings);
+        Ok((processes, files))
+    }
+
+    pub fn execute(self) -> Result<Exit> {
+        let plan = Plan::compile(load(&self.card)?)?;
+        let (processes, paths) = self.processes()?;
+        let runner =
+            Runner::new(&plan, self.analysis.settings(processes)?, self.analysis.computing.machine())?;
+        files::check_writable(&self.output)?;
+        let tallied = runner.run(
+            &paths,
+            self.shard.unwrap_or(Shard::WHOLE),
+            &output::reading(paths.iter().flatten()),
+        )?;
+        output::publish(&RunResult::new(&tallied)?, &self.output)?;
+        Ok(Exit::Success)
+    }
+}

@@ -1,0 +1,36 @@
+//! `tagcast schema`
+
+use clap::{Args, ValueEnum};
+use schemars::schema_for;
+
+use super::{Exit, output};
+use crate::base::error::Result;
+use crate::base::files;
+use crate::card::types::Card;
+use crate::recast::result::RunResult;
+use crate::surrogate::manifest::Manifest;
+
+/// Print the JSON Schema of a file format, for editors and validators
+#[derive(Args)]
+#[command(after_help = "Example: tagcast schema card > card.schema.json")]
+pub(super) struct Schema {
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Card,
+    Bundle,
+    Result,
+}
+
+impl Schema {
+    pub fn execute(self) -> Result<Exit> {
+        output::print(files::to_json(&match self.format {
+            Format::Card => schema_for!(Card),
+            Format::Bundle => schema_for!(Manifest),
+            Format::Result => schema_for!(RunResult),
+        }))?;
+        Ok(Exit::Success)
+    }
+}

@@ -1,0 +1,89 @@
+//! `tagcast surrogate eval`
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::base::error::{Error, Result, error};
+use crate::base::files::AtomicFile;
+use crate::base::folder::Found;
+use crate::base::parallel::map_in_order;
+use crate::base::units::Number;
+use crate::cli::options::Computing;
+use crate::cli::{Exit, output};
+use crate::events::table::Table;
+use crate::surrogate::bundle::Bundle;
+use crate::surrogate::ensemble::Ensemble;
+
+const CHUNK_ROWS: usize = 960;
+
+/// Give each member's probability that a jet's output is above a value, for every row of a table
+#[derive(Args)]
+#[command(
+    after_help = "Example: tagcast surrogate eval particlenet-top-pytorch jets.csv --above top_score=0.99 -o tags.csv"
+)]
+pub(in crate::cli) struct Eval {
+    /// A folder, an archive, or a name on TAGCAST_PATH or built in
+    bundle: String,
+    /// Parquet or CSV, with the columns that the bundle's inputs use
+    table: PathBuf,
+    /// The output and its threshold
+    #[arg(long, value_name = "OUTPUT=VALUE")]
+    above: String,
+    /// The CSV file to write, with the columns member_0, … and in_domain
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    computing: Computing,
+}
+
+impl Eval {
+    pub fn execute(self) -> Result<Exit> {
+        let (bundle, machine) =
+            (Bundle::find(&self.bundle, &Found::current_folder())?, self.computing.machine());
+        let outputs = || bundle.manifest.outputs.iter().map(|output| &output.name);
+        let parsed = self
+            .above
+            .split_once('=')
+            .and_then(|(name, value)| Some((name.trim(), value.parse::<Number>().ok()?.0)));
+        let (name, threshold) = parsed.ok_or_else(
+            || error!("--above is `{}`", self.above; "write it as {}=0.99", bundle.manifest.outputs[0].name),
+        )?;
+        let index = outputs()
+            .position(|own| own.value == name)
+            .ok_or_else(|| Error::unknown("output", name, outputs()))?;
+        let ensemble = Ensemble::open(bundle.into(), machine.engine)?;
+
+        let columns: Vec<&str> = ensemble.bundle.inputs.columns.iter().map(String::as_str).collect();
+        let table = Table::open(&self.table, &columns)?;
+        let (mut rows, mut row, progress) =
+            (table.rows(&columns)?, vec![0.0; columns.len()], output::progress(None));
+        let read = || {
+            let mut jets = Vec::new();
+            while jets.len() < CHUNK_ROWS && rows.next(&mut row)? {
+                jets.push(ensemble.bundle.input_values(&row).map_err(|error| rows.blame(error))?);
+            }
+            progress.inc(jets.len() as u64);
+            progress.set_message(format!("{} jets", progress.position()));
+            Ok(Some(jets).filter(|jets| !jets.is_empty()))
+        };
+        let evaluate = |jets: Vec<Vec<f64>>| {
+            let line = |(members, jet): (Vec<f64>, &Vec<f64>)| {
+                let members: String = members.iter().map(|probability| format!("{probability:?},")).collect();
+                format!("{members}{}\n", u8::from(ensemble.bundle.in_domain(jet)))
+            };
+            Ok(ensemble
+                .probabilities_above(&jets, index, threshold)?
+                .into_iter()
+                .zip(&jets)
+                .map(line)
+                .collect::<String>())
+        };
+        let mut file = AtomicFile::create(&self.output)?;
+        let header: String = (0..ensemble.members()).map(|member| format!("member_{member},")).collect();
+        file.append(format!("{header}in_domain\n").as_bytes())?;
+        map_in_order(machine.threads, read, evaluate, |lines| file.append(lines.as_bytes()))?;
+        file.commit()?;
+        Ok(Exit::Success)
+    }
+}

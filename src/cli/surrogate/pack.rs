@@ -1,0 +1,52 @@
+//! `tagcast surrogate pack`
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::base::error::Result;
+use crate::base::text::printable;
+use crate::cli::options::Computing;
+use crate::cli::{Exit, output};
+use crate::surrogate::pack::{Probes, pack, read_description, survey};
+
+/// Make a bundle from ONNX files and their description
+#[derive(Args)]
+#[command(after_help = "Example: tagcast surrogate pack description.yaml --table train.parquet -o my-tagger")]
+pub(in crate::cli) struct Pack {
+    /// A YAML file with the manifest's keys, less those that are filled in
+    description: PathBuf,
+    /// The training table, for the validity domain and a check of the description
+    #[arg(long, value_name = "FILE")]
+    table: Option<PathBuf>,
+    /// The bundle's folder
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    #[command(flatten)]
+    computing: Computing,
+}
+
+impl Pack {
+    pub fn execute(self) -> Result<Exit> {
+        let described = read_description(&self.description)?;
+        let (described, probes) = match &self.table {
+            Some(table) => survey(described, table)?,
+            None => (described, Probes::default()),
+        };
+        if !probes.has_outputs() {
+            output::note(
+                "warning: without a --table that holds the real outputs, a wrong direction of time or scaling goes unnoticed",
+            );
+        }
+        if described.manifest.domain.is_none() {
+            output::note(
+                "warning: without a --table or `domain`, the bundle cannot tell when it extrapolates",
+            );
+        }
+        let bundle = pack(described, probes, self.computing.machine().engine, &self.output)?;
+        output::print(
+            printable(&format!("packed {} in {}", bundle.describe(), self.output.display())) + "\n",
+        )?;
+        Ok(Exit::Success)
+    }
+}

@@ -1,0 +1,42 @@
+//! `tagcast surrogate verify`
+
+use clap::Args;
+
+use crate::base::error::Result;
+use crate::base::folder::Found;
+use crate::base::text::printable;
+use crate::cli::options::Computing;
+use crate::cli::{Exit, output};
+use crate::surrogate::bundle::Bundle;
+use crate::surrogate::ensemble::Ensemble;
+
+/// Check a bundle's manifest, checksums, domain and test vectors
+#[derive(Args)]
+#[command(after_help = "Example: tagcast surrogate verify particlenet-top-pytorch --engine ort")]
+pub(in crate::cli) struct Verify {
+    /// A folder, an archive, or a name on TAGCAST_PATH or built in
+    bundle: String,
+    #[command(flatten)]
+    computing: Computing,
+}
+
+impl Verify {
+    pub fn execute(self) -> Result<Exit> {
+        let bundle = Bundle::find(&self.bundle, &Found::current_folder())?;
+        let ensemble = Ensemble::open(bundle.into(), self.computing.machine().engine)?;
+        let manifest = &ensemble.bundle.manifest;
+        let ranges = manifest.domain.as_ref().map_or(0, |domain| domain.ranges.len());
+        let lines = [
+            ensemble.bundle.describe(),
+            format!("checksums     {} files match", manifest.sha256.len()),
+            format!("domain        {ranges} of {} inputs have a range", manifest.inputs.len()),
+            format!(
+                "test vectors  reproduced to {:.1e} by {}",
+                ensemble.test_vector_deviation()?,
+                ensemble.engine()
+            ),
+        ];
+        output::print(lines.map(|line| printable(&line) + "\n").concat())?;
+        Ok(Exit::Success)
+    }
+}

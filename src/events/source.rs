@@ -1,0 +1,140 @@
+//! Any input as a sequence of chunks of whole NLO groups.
+//!
+//! Where a chunk ends depends on the file's content alone, so sums never depend on the threads.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use indicatif::ProgressBar;
+
+use super::Event;
+use super::framing::RawEvent;
+use super::header::{Header, RunInfo};
+use super::input::{Input, Kind};
+use super::jet_table::{Columns, JetTable};
+use super::listing::{Listing, Step};
+use super::options::{ReadOptions, Shard, TableDeclaration};
+use crate::base::error::Result;
+use crate::base::limits::MIB;
+use crate::base::parallel::map_in_order;
+
+const CHUNK_GROUPS: usize = 256;
+const CHUNK_BYTES: usize = 8 * MIB;
+
+enum Group {
+    Text(Vec<RawEvent>),
+    Row(Event),
+}
+
+pub(crate) struct Chunk {
+    pub header: Arc<Header>,
+    groups: Vec<Group>,
+}
+
+impl Chunk {
+    /// Parses the groups one at a time, since only one needs to be in memory.
+    pub fn groups(self) -> impl Iterator<Item = Result<Vec<Event>>> {
+        self.groups.into_iter().map(move |group| match group {
+            Group::Text(events) => events.iter().map(|raw| self.header.parse(raw)).collect(),
+            Group::Row(event) => Ok(vec![event]),
+        })
+    }
+}
+
+/// Chunks, or what was made of them, and after the last one of each run what is known of that run.
+pub(crate) enum Piece<T> {
+    Chunk(T),
+    RunEnd(Box<RunInfo>),
+}
+
+/// How to read a set of files.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    pub options: &'a ReadOptions,
+    pub shard: Shard,
+    pub threads: usize,
+    pub progress: &'a ProgressBar,
+    /// What to read of a jet table that makes this declaration, or why it will not do.
+    pub columns: &'a (dyn Fn(&TableDeclaration) -> Result<Columns> + Sync),
+}
+
+impl Request<'_> {
+    /// Calls `work` on every chunk of `paths`, on several threads, and `reduce` in the files' order.
+    pub fn read<T: Send>(
+        &self,
+        paths: &[PathBuf],
+        work: impl Fn(Chunk) -> Result<T> + Sync,
+        reduce: impl FnMut(Piece<T>) -> Result<()> + Send,
+    ) -> Result<()> {
+        let (mut paths, mut source) = (paths.iter(), None::<Source>);
+        let produce = || loop {
+            if let Some(piece) = source.as_mut().map(Source::next).transpose()?.flatten() {
+                return Ok(Some(piece));
+            }
+            let Some(path) = paths.next() else { return Ok(None) };
+            source = Some(Source::new(Input::open(path, self.progress)?, self)?);
+        };
+        let work = |piece| match piece {
+            Piece::Chunk(chunk) => work(chunk).map(Piece::Chunk),
+            Piece::RunEnd(run) => Ok(Piece::RunEnd(run)),
+        };
+        map_in_order(self.threads, produce, work, reduce)
+    }
+}
+
+enum Reader {
+    Listing(Box<Listing>),
+    Table(Box<JetTable>),
+}
+
+struct Source {
+    reader: Reader,
+    shard: Shard,
+    groups: u64,
+    /// What stopped the last chunk. An error waits here too, so that earlier events' errors come first.
+    pending: Option<Result<Box<RunInfo>>>,
+}
+
+impl Source {
+    fn new(input: Input, request: &Request) -> Result<Self> {
+        let Request { options, shard, .. } = *request;
+        let reader = match input.kind {
+            Kind::HepMC | Kind::Lhe => Reader::Listing(Box::new(Listing::new(input, options))),
+            Kind::Parquet | Kind::Text => Reader::Table(Box::new(JetTable::open(input, request)?)),
+        };
+        Ok(Self { reader, shard, groups: 0, pending: None })
+    }
+
+    fn next(&mut self) -> Result<Option<Piece<Chunk>>> {
+        let (mut header, mut groups, mut bytes) = (None, Vec::new(), 0);
+        while self.pending.is_none() && groups.len() < CHUNK_GROUPS && bytes < CHUNK_BYTES {
+            match &mut self.reader {
+                Reader::Listing(listing) => match listing.next().transpose() {
+                    Some(Ok(Step::Group(of_run, events))) => {
+                        header = Some(of_run);
+                        if self.shard.takes(self.groups) {
+                            bytes += events.iter().map(|raw| raw.text.len()).sum::<usize>();
+                            groups.push(Group::Text(events));
+                        }
+                        self.groups += 1;
+                    }
+                    Some(Ok(Step::RunEnd(run))) => self.pending = Some(Ok(run)),
+                    Some(Err(error)) => self.pending = Some(Err(error)),
+                    None => break,
+                },
+                Reader::Table(table) if table.is_finished() => break,
+                Reader::Table(table) => match table.next()? {
+                    Some(event) => {
+                        header = Some(table.header.clone());
+                        groups.push(Group::Row(event));
+                    }
+                    None => self.pending = Some(Ok(Box::new(table.header.run.clone()))),
+                },
+            }
+        }
+        match header {
+            Some(header) => Ok(Some(Piece::Chunk(Chunk { header, groups }))),
+            None => Ok(self.pending.take().transpose()?.map(Piece::RunEnd)),
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Tables of numbers in Parquet or delimited text, read column by name.
+
+mod cell;
+mod delimited;
+mod dialect;
+mod parquet;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use indicatif::ProgressBar;
+use tempfile::TempPath;
+
+use super::header::Format;
+use super::input::{Input, Kind, is_plain_parquet};
+use crate::base::error::{Error, Place, Result, bail, error};
+use crate::base::{files, limits};
+use dialect::Dialect;
+
+pub(crate) trait Rows: Send {
+    /// Fills `row` with finite numbers, or gives false at the end.
+    fn next(&mut self, row: &mut [f64]) -> Result<bool>;
+    /// Of the row last read.
+    fn place(&self) -> Place;
+
+    fn blame(&self, error: Error) -> Error {
+        error.at(&self.place())
+    }
+}
+
+pub(crate) struct Table {
+    pub place: Place,
+    path: PathBuf,
+    /// The copy of a pipe, since tables are read more than once.
+    _spool: Option<TempPath>,
+    /// `None` for Parquet.
+    dialect: Option<Dialect>,
+    columns: Vec<String>,
+    metadata: IndexMap<String, String>,
+}
+
+/// Headers differ in case, spaces and a trailing `[GeV]` and still mean the same column.
+fn normalise(name: &str) -> String {
+    let name = name
+        .trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '#' | '"' | '\''))
+        .to_lowercase();
+    let name = ["[gev]", "(gev)"].iter().find_map(|unit| name.strip_suffix(unit)).unwrap_or(&name);
+    name.split(|c: char| c.is_whitespace() || c == '-')
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("_")
+}
+
+impl Table {
+    /// `expected` are column names by which the header row of a text table is known.
+    pub fn open(path: &Path, expected: &[&str]) -> Result<Self> {
+        Self::new(Input::open(path, &ProgressBar::hidden())?, expected)
+    }
+
+    pub(super) fn new(mut input: Input, expected: &[&str]) -> Result<Self> {
+        let place = input.place;
+        if matches!(input.kind, Kind::HepMC | Kind::Lhe) {
+            bail!(at place, "this is an event file, not a table"; "`tagcast objects` writes its jets as a table");
+        }
+        let (path, spool) = match input.path.filter(|path| input.kind == Kind::Text || is_plain_parquet(path))
+        {
+            Some(path) => (path, None),
+            None => {
+                let copy =
+                    |mut file: tempfile::NamedTempFile| io::copy(&mut input.stream, &mut file).map(|_| file);
+                let spool = tempfile::NamedTempFile::new().and_then(copy);
+                let spool =
+                    spool.map_err(|cause| place.error(format!("cannot read it: {cause}")))?.into_temp_path();
+                (spool.to_path_buf(), Some(spool))
+            }
+        };
+        let (dialect, (columns, metadata)) = if input.kind == Kind::Parquet {
+            (None, parquet::describe(&path, &place)?)
+        } else {
+            let (dialect, description) = Dialect::find(&path, &place, expected)?;
+            (Some(dialect), description)
+        };
+        if columns.len() > limits::TABLE_COLUMNS {
+            bail!(at place, "it has more columns than the limit of {}", limits::TABLE_COLUMNS; "keep those that are needed");
+        }
+        let columns = columns.iter().map(|name| normalise(name)).collect();
+        let metadata = metadata.into_iter().map(|(key, value)| (normalise(&key), value)).collect();
+        Ok(Self { place, path, _spool: spool, dialect, columns, metadata })
+    }
+
+    pub fn format(&self) -> Format {
+        if self.dialect.is_some() { Format::Csv } else { Format::Parquet }
+    }
+
+    pub fn digest(&self) -> Result<String> {
+        files::sha256_of_file(&self.path)
+    }
+
+    pub fn size(&self) -> u64 {
+        self.path.metadata().map_or(0, |file| file.len())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.columns.contains(&normalise(name))
+    }
+
+    pub fn metadata<T>(&self, key: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
+        let Some(text) = self.metadata.get(key) else { return Ok(None) };
+        let number = self.dialect.as_ref().and_then(|dialect| cell::parse(text, dialect.decimal_mark).ok());
+        let value = parse(&number.map_or(text.trim().to_owned(), |number| number.to_string()));
+        value.map(Some).ok_or_else(|| {
+            error!("its metadata gives {key} as `{text}`"; "correct that entry").at(&self.place)
+        })
+    }
+
+    fn position(&self, name: &str) -> Result<usize> {
+        let wanted = normalise(name);
+        let place = self.place.at_line(self.dialect.as_ref().map_or(0, |dialect| dialect.header_line));
+        let mut found = (0..self.columns.len()).filter(|&index| self.columns[index] == wanted);
+        match (found.next(), found.next()) {
+            (Some(index), None) => Ok(index),
+            (Some(_), Some(_)) => bail!(at place, "two columns are called `{name}`"; "rename or remove one"),
+            (None, _) => {
+                let columns = crate::base::text::shorten(&self.columns.join(", "), 400);
+                bail!(at place, "the column `{name}` is missing"; "add or rename it; the table has {columns}")
+            }
+        }
+    }
+
+    pub fn rows(&self, names: &[&str]) -> Result<Box<dyn Rows>> {
+        let columns =
+            names.iter().map(|&name| Ok((self.position(name)?, name.to_owned()))).collect::<Result<_>>()?;
+        match &self.dialect {
+            Some(dialect) => delimited::rows(&self.path, &self.place, dialect, &self.columns, columns),
+            None => parquet::rows(&self.path, &self.place, columns),
+        }
+    }
+
+    /// All rows, one after the other.
+    pub fn read(&self, names: &[&str]) -> Result<Vec<f64>> {
+        let (mut rows, mut row, mut values) = (self.rows(names)?, vec![0.0; names.len()], Vec::new());
+        while rows.next(&mut row)? {
+            if values.len() >= limits::TABLE_VALUES_IN_MEMORY {
+                bail!(at self.place, "more than {} numbers of it would have to be in memory", values.len();
+                    "use a part of it; a jet table of any size is streamed if it is sorted by event");
+            }
+            values.extend_from_slice(&row);
+        }
+        Ok(values)
+    }
+
+    pub(super) fn rows_sorted_by_first(&self, names: &[&str]) -> Result<SortedRows> {
+        let values = self.read(names)?;
+        let mut order: Vec<usize> = (0..values.len()).step_by(names.len()).collect();
+        order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+        Ok(SortedRows { table: Arc::new((values, order)), read: 0, place: self.place.clone() })
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct SortedRows {
+    /// The values, and where in them each row starts.
+    table: Arc<(Vec<f64>, Vec<usize>)>,
+    read: usize,
+    place: Place,
+}
+
+impl Rows for SortedRows {
+    fn next(&mut self, row: &mut [f64]) -> Result<bool> {
+        let (values, order) = &*self.table;
+        let Some(&start) = order.get(self.read) else { return Ok(false) };
+        row.copy_from_slice(&values[start..start + row.len()]);
+        self.read += 1;
+        Ok(true)
+    }
+
+    fn place(&self) -> Place {
+        self.place.clone()
+    }
+}
+
+/// A table's column names and its metadata.
+type Description = (Vec<String>, Vec<(String, String)>);

@@ -1,0 +1,109 @@
+//! Which of an event's weights is the nominal one, by the MCnet conventions (arXiv:2203.08230).
+
+use super::header::{Format, Header, Stated, WeightName};
+use super::options::ReadOptions;
+use super::variations;
+use crate::base::error::{Error, Result, bail};
+
+const NOMINAL_NAMES: [&str; 5] = ["nominal", "default", "weight", "0", ""];
+/// MadGraph's Pythia 8 driver writes one such weight for each merging scale.
+const MERGING: &str = "Weight_MERGING=";
+
+fn has_nominal_name(weight: &WeightName) -> bool {
+    NOMINAL_NAMES.iter().any(|name| weight.name.trim().eq_ignore_ascii_case(name))
+}
+
+/// False for the bookkeeping numbers that generators store among the weights.
+pub(super) fn is_variation(weight: &WeightName) -> bool {
+    let name = weight.name.trim().to_lowercase();
+    !["extra", "irreg", "aux"].iter().any(|start| name.starts_with(start))
+        && !["meweight", "ntrials", "weightnormalisation"].contains(&name.as_str())
+}
+
+fn position(names: &[WeightName], wanted: &str) -> Result<usize> {
+    let trimmed = || names.iter().map(|weight| weight.name.trim());
+    trimmed()
+        .position(|name| name == wanted.trim())
+        .ok_or_else(|| Error::unknown("weight", wanted, trimmed()))
+}
+
+/// The merging weight to use, or `None` if the sample is not merged and has a plain nominal weight.
+fn central_merging_weight(names: &[WeightName]) -> Result<Option<usize>> {
+    let trimmed = || names.iter().map(|weight| weight.name.trim());
+    let scales: Vec<&str> = trimmed().filter_map(|name| name.strip_prefix(MERGING)).collect();
+    let unmerged = scales.iter().all(|scale| scale.parse() == Ok(0.0));
+    if scales.is_empty() || unmerged && names.iter().any(has_nominal_name) {
+        return Ok(None);
+    }
+    // Only the central scale gets variations.
+    let varied = |scale: &&str| {
+        scales.len() == 1
+            || trimmed()
+                .any(|name| !name.starts_with(MERGING) && name.ends_with(&format!("_MERGING={scale}")))
+    };
+    match scales.iter().copied().filter(varied).collect::<Vec<_>>()[..] {
+        [scale] => position(names, &format!("{MERGING}{scale}")).map(Some),
+        _ => {
+            bail!("the file does not show which of the merging scales {} is the central one", scales.join(", ");
+            "name it, for example with --nominal-weight {MERGING}{}", scales[scales.len() / 2])
+        }
+    }
+}
+
+/// The number after `key` in text such as `muR=0.10000E+01`, `MUR="1.0"` or `MUR1_MUF1`.
+fn factor(text: &str, key: &str) -> Option<f64> {
+    let value = text.split_once(key)?.1.trim_start_matches([' ', '=', '"', '\'']).replacen("d0", "e0", 1);
+    fast_float2::parse_partial(value).ok().map(|(value, _)| value)
+}
+
+/// The entry among the variations that repeats the nominal setting, perhaps on another scale.
+fn central(names: &[WeightName]) -> Option<usize> {
+    let unvaried = |weight: &WeightName| {
+        let text = format!("{} {}", weight.name, weight.description).to_lowercase();
+        let is_one = |keys: [&str; 2]| keys.iter().find_map(|key| factor(&text, key)) == Some(1.0);
+        is_one(["mur", "renscfact"]) && is_one(["muf", "facscfact"]) && !text.contains("dyn_scale")
+    };
+    let named = |weight: &WeightName| {
+        let says = |text: &str| {
+            ["nominal", "default", "central"].iter().any(|word| text.trim().eq_ignore_ascii_case(word))
+        };
+        says(&weight.name) || weight.description.rsplit('>').next().is_some_and(says)
+    };
+    let unmerged = |weight: &WeightName| {
+        weight.name.trim().strip_prefix(MERGING).is_some_and(|scale| scale.parse() == Ok(0.0))
+    };
+    let first = |test: &dyn Fn(&WeightName) -> bool| names.iter().position(test);
+    first(&unmerged).or_else(|| first(&named)).or_else(|| first(&unvaried))
+}
+
+/// Sets the nominal weight and the tracked variations of `header`.
+pub(super) fn choose(header: &mut Header, options: &ReadOptions) -> Result<()> {
+    let names = &header.weight_names;
+    header.nominal = match &options.nominal_weight {
+        Some(_) if header.run.format == Format::Lhe => {
+            bail!("the nominal weight of an LHE file is always XWGTUP"; "leave out --nominal-weight, and use --variation")
+        }
+        Some(name) => Some(position(names, name)?),
+        None if header.run.format == Format::Lhe || header.weight_count == 0 => None,
+        None => central_merging_weight(names)?.or_else(|| names.iter().position(has_nominal_name)).or_else(|| {
+            header.run.warnings.extend(names.first().map(|first| {
+                format!("no weight has a nominal name, so the first, `{}`, is used; --nominal-weight overrides that", first.name)
+            }));
+            Some(0)
+        }),
+    };
+    header.run.nominal_weight =
+        header.nominal.and_then(|index| names.get(index)).map(|weight| weight.name.clone());
+    let merged = header.run.nominal_weight.as_ref().is_some_and(|name| name.trim().starts_with(MERGING));
+    if merged {
+        header.run.cross_section = Stated::MergingWeights { sum: Some(0.0) };
+    }
+    let central = match &options.central_weight {
+        Some(name) => Some(position(names, name)?),
+        None if merged => None,
+        None => central(names),
+    };
+    (header.run.streams, header.tracked) =
+        variations::select(&options.variations, names, header.nominal, central)?;
+    Ok(())
+}

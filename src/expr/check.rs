@@ -1,0 +1,339 @@
+//! The type checker: names, operators and units.
+
+use std::fmt;
+
+use super::syntax::{Form, Node, parse};
+use super::tree::{Arithmetic, Comparison, Expr, Function};
+use crate::base::error::{Error, Result, bail, error};
+use crate::base::limits;
+use crate::physics::jet::Attribute;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Type {
+    /// With its power of energy, if known. A bare number may be GeV or pure.
+    Number(Option<i8>),
+    Bool,
+    Vector,
+    /// Objects and lists know the clustering that they come from.
+    Object(usize),
+    List(usize),
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Number(None) => write!(f, "a number"),
+            Self::Number(Some(0)) => write!(f, "a pure number"),
+            Self::Number(Some(1)) => write!(f, "an energy"),
+            Self::Number(Some(power)) => write!(f, "a number in GeV^{power}"),
+            Self::Bool => write!(f, "a condition"),
+            Self::Vector => write!(f, "a four-vector"),
+            Self::Object(_) => write!(f, "an object"),
+            Self::List(_) => write!(f, "a list of objects"),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Typed {
+    pub expr: Expr,
+    pub kind: Type,
+}
+
+impl Typed {
+    pub fn new(expr: Expr, kind: Type) -> Self {
+        Self { expr, kind }
+    }
+}
+
+/// The names that an expression may use.
+pub(crate) trait Scope {
+    fn lookup(&mut self, name: &str) -> Result<Option<Typed>>;
+    /// For suggestions.
+    fn names(&self) -> Vec<String>;
+    /// The surrogate outputs that the objects of a clustering have, and their numbers.
+    fn outputs(&self, _collection: usize) -> Vec<(&str, usize)> {
+        Vec::new()
+    }
+}
+
+pub(crate) fn compile(text: &str, scope: &mut dyn Scope) -> Result<Typed> {
+    Checker { scope, loops: Vec::new() }.check(&parse(text)?)
+}
+
+/// Compiles a condition on each object of a list, as `where` holds.
+pub(crate) fn compile_for_each(text: &str, collection: usize, scope: &mut dyn Scope) -> Result<Expr> {
+    Checker { scope, loops: vec![(None, collection)] }.condition(&parse(text)?)
+}
+
+pub(super) struct Checker<'a> {
+    scope: &'a mut dyn Scope,
+    /// The enclosing loops, each with the name of its object if it has one, and its clustering.
+    loops: Vec<(Option<String>, usize)>,
+}
+
+pub(super) fn mismatch(node: &Node, found: Type, wanted: &str) -> Error {
+    let remedy = match found {
+        Type::List(_) => "take one object with `[0]`, or use count(…), any(…) or sum(…)",
+        Type::Object(_) | Type::Vector => "take an attribute of it, such as `.pt`",
+        Type::Number(_) if wanted == "a condition" => "compare it with a value",
+        Type::Number(_) => "see docs/expressions.md for what each function takes",
+        Type::Bool => "turn it into a number with if(condition, 1, 0)",
+    };
+    error!("type error: `{}` is {found}, where {wanted} is needed", node.shown(); "{remedy}")
+}
+
+/// The type of a value that may be either `a` or `b`.
+pub(super) fn common(node: &Node, a: Type, b: Type) -> Result<Type> {
+    match (a, b) {
+        _ if a == b => Ok(a),
+        (Type::Number(None), Type::Number(_)) => Ok(b),
+        (Type::Number(_), Type::Number(None)) => Ok(a),
+        _ => {
+            bail!("type error: `{}` mixes {a} with {b}", node.shown(); "both sides need the same type and unit")
+        }
+    }
+}
+
+/// Constants are folded, so that `score > 1 - 0.01` is still a threshold.
+pub(super) fn arithmetic(operator: Arithmetic, a: Expr, b: Expr) -> Expr {
+    match (&a, &b) {
+        (&Expr::Number(a), &Expr::Number(b)) if !operator.apply(a, b).is_nan() => {
+            Expr::Number(operator.apply(a, b))
+        }
+        _ => Expr::Arithmetic(operator, Box::new([a, b])),
+    }
+}
+
+pub(super) fn apply(function: Function, x: Expr) -> Expr {
+    match x {
+        Expr::Number(x) if !function.apply(x).is_nan() => Expr::Number(function.apply(x)),
+        x => Expr::Function(function, Box::new(x)),
+    }
+}
+
+fn compare(operator: &str, a: Expr, b: Expr) -> Expr {
+    let not = |expr| Expr::Not(Box::new(expr));
+    let inclusive = operator.ends_with('=');
+    match (operator, a, b) {
+        ("==", a, b) => Expr::Compare(Comparison::Equal, Box::new([a, b])),
+        ("!=", a, b) => not(compare("==", a, b)),
+        ("<", a, b) => compare(">", b, a),
+        ("<=", a, b) => compare(">=", b, a),
+        (_, Expr::Output(object, output), Expr::Number(threshold)) => {
+            Expr::Exceeds { object, output, threshold, inclusive }
+        }
+        (_, Expr::Number(threshold), Expr::Output(object, output)) => {
+            not(Expr::Exceeds { object, output, threshold, inclusive: !inclusive })
+        }
+        (_, a, b) => {
+            Expr::Compare(if inclusive { Comparison::AtLeast } else { Comparison::Above }, Box::new([a, b]))
+        }
+    }
+}
+
+impl Checker<'_> {
+    pub fn check(&mut self, node: &Node) -> Result<Typed> {
+        match (&node.form, &node.parts[..]) {
+            (&Form::Number(value), _) => Ok(Typed::new(Expr::Number(value), Type::Number(None))),
+            (&Form::Energy(gev), _) => Ok(Typed::new(Expr::Number(gev), Type::Number(Some(1)))),
+            (Form::Name(name), _) => self.name(name),
+            (Form::Operator("not"), [part]) => {
+                Ok(Typed::new(Expr::Not(Box::new(self.condition(part)?)), Type::Bool))
+            }
+            (Form::Operator("-"), [part]) => {
+                self.number(part).map(|x| Typed::new(apply(Function::Negate, x.expr), x.kind))
+            }
+            (Form::Operator(_), [part]) => self.number(part),
+            (Form::Operator(operator @ ("and" | "or")), [a, b]) => {
+                let parts = Box::new([self.condition(a)?, self.condition(b)?]);
+                Ok(Typed::new(
+                    if *operator == "and" { Expr::And(parts) } else { Expr::Or(parts) },
+                    Type::Bool,
+                ))
+            }
+            (Form::Operator(operator), [a, b]) => self.arithmetic(node, operator, a, b),
+            (Form::Chain(operators), _) => self.chain(node, operators),
+            (Form::Call(name), _) => self.call(node, name),
+            (Form::Attribute(name), [part]) => {
+                let owner = self.check(part)?;
+                self.attribute(part, owner, name)
+            }
+            (Form::Index, [list, index]) => {
+                let (list, collection) = self.list(list)?;
+                Ok(Typed::new(Expr::Index(Box::new(list), self.position(index)?), Type::Object(collection)))
+            }
+            (&Form::Slice([has_start, has_end]), [list, bounds @ ..]) => {
+                let (list, collection) = self.list(list)?;
+                let start = if has_start { self.position(&bounds[0])? } else { 0 };
+                let end = if has_end { self.position(&bounds[bounds.len() - 1])? } else { usize::MAX };
+                Ok(Typed::new(Expr::Slice(Box::new(list), start, end), Type::List(collection)))
+            }
+            _ => {
+                bail!("`{}` names an object where there is no list", node.shown(); "use `=>` only as in count(jets, j => …)")
+            }
+        }
+    }
+
+    fn expect(&mut self, node: &Node, wanted: &str, fits: fn(Type) -> bool) -> Result<Typed> {
+        let typed = self.check(node)?;
+        if fits(typed.kind) { Ok(typed) } else { Err(mismatch(node, typed.kind, wanted)) }
+    }
+
+    pub fn condition(&mut self, node: &Node) -> Result<Expr> {
+        Ok(self.expect(node, "a condition", |kind| kind == Type::Bool)?.expr)
+    }
+
+    pub fn number(&mut self, node: &Node) -> Result<Typed> {
+        self.expect(node, "a number", |kind| matches!(kind, Type::Number(_)))
+    }
+
+    pub fn vector(&mut self, node: &Node) -> Result<Expr> {
+        Ok(self
+            .expect(node, "an object or a four-vector", |kind| {
+                matches!(kind, Type::Vector | Type::Object(_))
+            })?
+            .expr)
+    }
+
+    pub fn list(&mut self, node: &Node) -> Result<(Expr, usize)> {
+        match self.check(node)? {
+            Typed { expr, kind: Type::List(collection) } => Ok((expr, collection)),
+            other => Err(mismatch(node, other.kind, "a list of objects")),
+        }
+    }
+
+    /// Checks what is evaluated for each object of a list.
+    pub fn for_each(&mut self, node: &Node, collection: usize) -> Result<Typed> {
+        if self.loops.len() == limits::NESTED_LOOPS {
+            bail!("loops over objects are nested deeper than the limit of {}", limits::NESTED_LOOPS; "use variables");
+        }
+        let (name, body) = match node.form {
+            Form::Lambda(name) => (Some(name.to_owned()), &node.parts[0]),
+            _ => (None, node),
+        };
+        self.loops.push((name, collection));
+        let typed = self.check(body);
+        self.loops.pop();
+        typed
+    }
+
+    fn position(&mut self, node: &Node) -> Result<usize> {
+        match self.number(node)?.expr {
+            Expr::Number(value) if value >= 0.0 && value.fract() == 0.0 => Ok(value as usize),
+            _ => bail!("the index `{}` is not a constant whole number", node.shown(); "objects count from 0"),
+        }
+    }
+
+    /// The object of the innermost loop that has this name, or no name.
+    fn local(&self, name: Option<&str>) -> Option<Typed> {
+        let mut loops = self.loops.iter().rev().enumerate();
+        let (depth, (_, collection)) = loops.find(|(_, (own, _))| own.as_deref() == name)?;
+        Some(Typed::new(Expr::Local(depth), Type::Object(*collection)))
+    }
+
+    fn attribute_names(&self, owner: Type) -> Vec<String> {
+        let attributes =
+            Attribute::ALL.iter().filter(|(attribute, _)| owner != Type::Vector || attribute.is_kinematic());
+        let outputs =
+            if let Type::Object(collection) = owner { self.scope.outputs(collection) } else { Vec::new() };
+        attributes
+            .map(|(_, name)| *name)
+            .chain(outputs.iter().map(|(name, _)| *name))
+            .map(str::to_owned)
+            .collect()
+    }
+
+    fn find_attribute(&self, owner: Typed, name: &str) -> Option<Typed> {
+        let object = Box::new(owner.expr);
+
+        if let Type::Object(collection) = owner.kind
+            && let Some(&(_, output)) =
+                self.scope.outputs(collection).iter().find(|(known, _)| *known == name)
+        {
+            return Some(Typed::new(Expr::Output(object, output), Type::Number(None)));
+        }
+        let attribute = Attribute::named(name)
+            .filter(|attribute| owner.kind != Type::Vector || attribute.is_kinematic())?;
+        Some(Typed::new(Expr::Attribute(object, attribute), Type::Number(Some(attribute.is_energy().into()))))
+    }
+
+    pub fn attribute(&self, node: &Node, owner: Typed, name: &str) -> Result<Typed> {
+        let kind = owner.kind;
+        if !matches!(kind, Type::Object(_) | Type::Vector) {
+            return Err(mismatch(node, kind, &format!("an object with `{name}`")));
+        }
+        self.find_attribute(owner, name)
+            .ok_or_else(|| Error::unknown("attribute", name, self.attribute_names(kind)))
+    }
+
+    fn name(&mut self, name: &str) -> Result<Typed> {
+        let current = self.local(None);
+        let local = match name {
+            "true" | "false" => Some(Typed::new(Expr::Bool(name == "true"), Type::Bool)),
+            "it" => current.clone(),
+            _ => self.local(Some(name)).or_else(|| self.find_attribute(current.clone()?, name)),
+        };
+        if let Some(typed) = local.map_or_else(|| self.scope.lookup(name), |typed| Ok(Some(typed)))? {
+            return Ok(typed);
+        }
+        if name == "pi" {
+            return Ok(Typed::new(Expr::Number(std::f64::consts::PI), Type::Number(Some(0))));
+        }
+        if Attribute::named(name).is_some() {
+            bail!("unknown name `{name}`: it is an attribute, and there is no object here"; "name one, as in jets[0].{name}");
+        }
+        let attributes = current.map(|object| self.attribute_names(object.kind)).unwrap_or_default();
+        Err(Error::unknown("name", name, self.scope.names().into_iter().chain(attributes)))
+    }
+
+    fn arithmetic(&mut self, node: &Node, operator: &str, left: &Node, right: &Node) -> Result<Typed> {
+        let a = self.check(left)?;
+        let additive = match operator {
+            "+" => Some(Arithmetic::Add),
+            "-" => Some(Arithmetic::Subtract),
+            _ => None,
+        };
+        let power = match (a.kind, additive) {
+            (Type::Number(power), _) => power,
+            (Type::Object(_) | Type::Vector, Some(operator)) => {
+                return Ok(Typed::new(arithmetic(operator, a.expr, self.vector(right)?), Type::Vector));
+            }
+            _ => return Err(mismatch(left, a.kind, "a number")),
+        };
+        let b = self.number(right)?;
+        let powers = if let Type::Number(other) = b.kind { power.zip(other) } else { None };
+        let (operator, kind) = match (additive, operator) {
+            (Some(operator), _) => (operator, common(node, a.kind, b.kind)?),
+            (_, "*") => (Arithmetic::Multiply, Type::Number(powers.and_then(|(a, b)| a.checked_add(b)))),
+            (_, "/") => (Arithmetic::Divide, Type::Number(powers.and_then(|(a, b)| a.checked_sub(b)))),
+            _ => {
+                let exponent = if let Expr::Number(exponent) = b.expr { exponent } else { f64::NAN };
+                (Arithmetic::Power, raised(power, exponent))
+            }
+        };
+        Ok(Typed::new(arithmetic(operator, a.expr, b.expr), kind))
+    }
+
+    fn chain(&mut self, node: &Node, operators: &[&str]) -> Result<Typed> {
+        let sides = node.parts.iter().map(|part| self.number(part)).collect::<Result<Vec<_>>>()?;
+        // A side in the middle is used twice, so nested chains would double at every level.
+        let mut size = 0;
+        sides.iter().for_each(|side| side.expr.visit(&mut |_| size += 1));
+        if size > limits::EXPRESSION_BYTES {
+            bail!("the expression is too large"; "split it into variables");
+        }
+        let mut all = Expr::Bool(true);
+        for (index, (operator, pair)) in operators.iter().zip(sides.windows(2)).enumerate() {
+            common(node, pair[0].kind, pair[1].kind)?;
+            let link = compare(operator, pair[0].expr.clone(), pair[1].expr.clone());
+            all = if index == 0 { link } else { Expr::And(Box::new([all, link])) };
+        }
+        Ok(Typed::new(all, Type::Bool))
+    }
+}
+
+pub(super) fn raised(power: Option<i8>, exponent: f64) -> Type {
+    let power = power.map(|power| f64::from(power) * exponent);
+    Type::Number(power.filter(|power| power.fract() == 0.0 && power.abs() < 100.0).map(|power| power as i8))
+}

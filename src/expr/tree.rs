@@ -1,0 +1,171 @@
+//! Expressions after type checking: every name is resolved and every operator has one meaning.
+
+use crate::physics::jet::Attribute;
+use crate::physics::momentum::{Momentum, delta_phi};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Expr {
+    Number(f64),
+    Bool(bool),
+    /// A named object list or variable, or a table's column.
+    Definition(usize),
+    /// All jets of a clustering.
+    Collection(usize),
+    /// The object of an enclosing loop, counted from the innermost.
+    Local(usize),
+    Attribute(Box<Expr>, Attribute),
+    /// The value of a surrogate's output for an object, which needs draws.
+    Output(Box<Expr>, usize),
+    /// An output against a constant, which needs only a probability.
+    Exceeds {
+        object: Box<Expr>,
+        output: usize,
+        threshold: f64,
+        inclusive: bool,
+    },
+    Function(Function, Box<Expr>),
+    Arithmetic(Arithmetic, Box<[Expr; 2]>),
+    Compare(Comparison, Box<[Expr; 2]>),
+    Separation(Separation, Box<[Expr; 2]>),
+    Not(Box<Expr>),
+    And(Box<[Expr; 2]>),
+    Or(Box<[Expr; 2]>),
+    If(Box<[Expr; 3]>),
+    Default(Box<[Expr; 2]>),
+    Index(Box<Expr>, usize),
+    Slice(Box<Expr>, usize, usize),
+    /// A list, and what is evaluated for each of its objects.
+    Fold(Fold, Box<[Expr; 2]>),
+}
+
+impl Expr {
+    pub fn parts(&self) -> &[Self] {
+        match self {
+            Self::Number(_) | Self::Bool(_) | Self::Definition(_) | Self::Collection(_) | Self::Local(_) => {
+                &[]
+            }
+            Self::Attribute(part, _)
+            | Self::Output(part, _)
+            | Self::Exceeds { object: part, .. }
+            | Self::Function(_, part)
+            | Self::Not(part)
+            | Self::Index(part, _)
+            | Self::Slice(part, ..) => std::slice::from_ref(part),
+            Self::Arithmetic(_, parts)
+            | Self::Compare(_, parts)
+            | Self::Separation(_, parts)
+            | Self::And(parts)
+            | Self::Or(parts)
+            | Self::Default(parts)
+            | Self::Fold(_, parts) => &parts[..],
+            Self::If(parts) => &parts[..],
+        }
+    }
+
+    /// Visits this node and all below it, without entering definitions.
+    pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Self)) {
+        visitor(self);
+        self.parts().iter().for_each(|part| part.visit(visitor));
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Function {
+    Negate,
+    Abs,
+    Sqrt,
+    Ln,
+    Log10,
+    Exp,
+    Sin,
+    Cos,
+    Tan,
+    Sinh,
+    Cosh,
+    Tanh,
+    Floor,
+}
+
+impl Function {
+    pub(super) fn apply(self, x: f64) -> f64 {
+        match self {
+            Self::Negate => -x,
+            Self::Abs => x.abs(),
+            Self::Sqrt => x.sqrt(),
+            Self::Ln => x.ln(),
+            Self::Log10 => x.log10(),
+            Self::Exp => x.exp(),
+            Self::Sin => x.sin(),
+            Self::Cos => x.cos(),
+            Self::Tan => x.tan(),
+            Self::Sinh => x.sinh(),
+            Self::Cosh => x.cosh(),
+            Self::Tanh => x.tanh(),
+            Self::Floor => x.floor(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Power,
+    Min,
+    Max,
+}
+
+impl Arithmetic {
+    pub(super) fn apply(self, a: f64, b: f64) -> f64 {
+        match self {
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b,
+            Self::Divide => a / b,
+            Self::Power => a.powf(b),
+            Self::Min => a.min(b),
+            Self::Max => a.max(b),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Comparison {
+    /// `a < b` is stored as `b > a`.
+    Above,
+    AtLeast,
+    Equal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Separation {
+    R,
+    Phi,
+    Eta,
+}
+
+impl Separation {
+    pub(super) fn apply(self, a: &Momentum, b: &Momentum) -> f64 {
+        match self {
+            Self::R => a.delta_r(b),
+            Self::Phi => delta_phi(a.phi(), b.phi()),
+            Self::Eta => (a.eta() - b.eta()).abs(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Fold {
+    Count,
+    Any,
+    All,
+    Filter,
+    Sum,
+    VectorSum,
+    Min,
+    Max,
+    /// By falling value.
+    Sort,
+}

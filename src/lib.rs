@@ -1,0 +1,37 @@
+//! Recasts LHC searches that cut on neural jet taggers, with Bayesian surrogate ensembles.
+//!
+//! Each module uses only those declared before it; `docs/architecture.md` describes them.
+
+mod base;
+
+mod physics;
+
+mod events;
+
+mod expr;
+
+mod network;
+
+mod surrogate;
+
+mod stats;
+
+mod card;
+
+mod run;
+
+mod recast;
+
+mod report;
+
+mod cli;
+
+#[cfg(fuzzing)]
+pub mod fuzzing;
+
+/// Runs the `tagcast` program on this process's arguments.
+///
+/// The exit status is 0 for success, 1 if a check failed, and 2 if the command could not run.
+pub fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,5 @@
+//! The `tagcast` program.
+
+fn main() -> std::process::ExitCode {
+    tagcast::main()
+}

@@ -1,0 +1,295 @@
+//! Translates the ONNX operators of dense networks into a [`Program`].
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::activation::Activation;
+use super::affine::{Affine, Builder};
+use super::onnx::{DOUBLE, FLOAT, Graph, Node};
+use super::program::{Program, Stage};
+
+/// An input of shape [batch, width].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Port<'a> {
+    pub name: &'a str,
+    pub width: usize,
+    pub stage: Stage,
+}
+
+#[derive(Debug)]
+enum Tensor {
+    Constant { dims: Vec<usize>, values: Vec<f64> },
+    Batch(Vec<Affine>),
+}
+
+struct Lowering<'a> {
+    builder: Builder,
+    tensors: HashMap<&'a str, Rc<Tensor>>,
+}
+
+/// The error says what the native engine cannot do; ONNX Runtime may still run the graph.
+pub(crate) fn lower(graph: &Graph, ports: &[Port], output: &str) -> Result<Program, String> {
+    let too_large = || "a network of this size".to_owned();
+    let mut lowering = Lowering { builder: Builder::new(), tensors: HashMap::new() };
+    for tensor in &graph.initializers {
+        if let Some((dims, values)) = tensor.values() {
+            lowering.tensors.insert(&tensor.name, Rc::new(Tensor::Constant { dims, values }));
+        }
+    }
+    let mut inputs = Vec::new();
+    for port in ports {
+        let declared = graph.inputs.iter().find(|input| input.name == port.name);
+        if declared.and_then(|input| input.shape()).is_some_and(|shape| shape.len() != 2) {
+            return Err(format!("the input `{}`, whose shape is not [batch, width]", port.name));
+        }
+        let (features, values) = lowering.builder.input(port.width, port.stage).ok_or_else(too_large)?;
+        inputs.push(features);
+        lowering.tensors.insert(port.name, Rc::new(Tensor::Batch(values)));
+    }
+    for node in &graph.nodes {
+        match lowering.node(node).zip(node.outputs.first()) {
+            Some((tensor, name)) => drop(lowering.tensors.insert(name, tensor)),
+            None if lowering.builder.is_exhausted() => return Err(too_large()),
+            None => return Err(format!("the operator `{}`, as this graph uses it", node.op_type)),
+        }
+    }
+    match lowering.tensors.get(output).map(|tensor| &**tensor) {
+        Some(Tensor::Batch(values)) => lowering.builder.finish(inputs, values).ok_or_else(too_large),
+        _ => Err(format!("the output `{output}`, which does not depend on the inputs")),
+    }
+}
+
+fn activation(node: &Node) -> Option<Activation> {
+    Some(match node.op_type.as_str() {
+        "Elu" => Activation::Elu { alpha: node.float("alpha", 1.0), scale: 1.0 },
+        "Selu" => {
+            Activation::Elu { alpha: node.float("alpha", 1.673_263_2), scale: node.float("gamma", 1.050_701) }
+        }
+        "Relu" => Activation::LeakyRelu(0.0),
+        "LeakyRelu" => Activation::LeakyRelu(node.float("alpha", 0.01)),
+        "Gelu" if node.attribute("approximate").is_some_and(|way| way.text.as_deref() == Some(b"tanh")) => {
+            Activation::GeluTanh
+        }
+        "Gelu" => Activation::Gelu,
+        "Sigmoid" => Activation::Sigmoid,
+        "Tanh" => Activation::Tanh,
+        "Softplus" => Activation::Softplus,
+        "Erf" => Activation::Erf,
+        "Sin" => Activation::Sin,
+        "Cos" => Activation::Cos,
+        "Exp" => Activation::Exp,
+        "Log" => Activation::Log,
+        "Abs" => Activation::Abs,
+        "Sqrt" => Activation::Power(0.5),
+        "Reciprocal" => Activation::Power(-1.0),
+        _ => return None,
+    })
+}
+
+fn is_last_axis(axis: i64) -> bool {
+    axis == 1 || axis == -1
+}
+
+impl Tensor {
+    fn batch(&self) -> Option<&[Affine]> {
+        if let Self::Batch(values) = self { Some(values) } else { None }
+    }
+
+    /// The values of a constant that is the same for every row.
+    fn row(&self) -> Option<&[f64]> {
+        match self {
+            Self::Constant { dims, values } if matches!(dims[..], [] | [_] | [1, _]) => Some(values),
+            _ => None,
+        }
+    }
+
+    fn scalar(&self) -> Option<f64> {
+        self.row().filter(|values| values.len() == 1).map(|values| values[0])
+    }
+
+    fn width(&self) -> Option<usize> {
+        self.batch().map(<[_]>::len).or(self.row().map(<[_]>::len))
+    }
+}
+
+impl Lowering<'_> {
+    fn input(&self, node: &Node, index: usize) -> Option<Rc<Tensor>> {
+        self.tensors.get(node.inputs.get(index)?.as_str()).cloned()
+    }
+
+    /// `Some(None)` for an input that is left out, and `None` for one that cannot be used.
+    fn optional(&self, node: &Node, index: usize) -> Option<Option<Rc<Tensor>>> {
+        if node.inputs.get(index).is_none_or(String::is_empty) {
+            Some(None)
+        } else {
+            self.input(node, index).map(Some)
+        }
+    }
+
+    fn optional_scalar(&self, node: &Node, index: usize, default: f64) -> Option<f64> {
+        self.optional(node, index)?.map_or(Some(default), |tensor| tensor.scalar())
+    }
+
+    fn node(&mut self, node: &Node) -> Option<Rc<Tensor>> {
+        if !["", "ai.onnx"].contains(&node.domain.as_str()) {
+            return None;
+        }
+        if node.op_type == "Constant" {
+            let (dims, values) = node.attribute("value")?.tensor.as_ref()?.values()?;
+            return Some(Rc::new(Tensor::Constant { dims, values }));
+        }
+        let first = self.input(node, 0)?;
+        let unchanged = match node.op_type.as_str() {
+            "Identity" => true,
+            "Dropout" => node.inputs.len() < 3,
+            "Cast" => [FLOAT, DOUBLE].map(i64::from).contains(&node.integer("to", 0)),
+            "Flatten" => first.batch().is_some() && is_last_axis(node.integer("axis", 1)),
+            "Reshape" => {
+                matches!(self.input(node, 1)?.row()?, &[-1.0 | 0.0, width] if width == first.batch()?.len() as f64)
+            }
+            _ => false,
+        };
+        if unchanged {
+            return Some(first);
+        }
+        let values = match node.op_type.as_str() {
+            "Gemm" | "MatMul" => self.product(node, first.batch()?)?,
+            operator @ ("Add" | "Sub" | "Mul" | "Div") => {
+                self.elementwise(operator, &first, &*self.input(node, 1)?)?
+            }
+            "Concat" if is_last_axis(node.integer("axis", 0)) => {
+                let mut joined = Vec::new();
+                for index in 0..node.inputs.len() {
+                    joined.extend(self.builder.copy(self.input(node, index)?.batch()?)?);
+                }
+                joined
+            }
+            "Slice" => self.slice(node, first.batch()?)?,
+            "BatchNormalization" if node.integer("training_mode", 0) == 0 => {
+                self.batch_normalisation(node, first.batch()?)?
+            }
+            "LayerNormalization" if is_last_axis(node.integer("axis", -1)) => {
+                self.layer_normalisation(node, first.batch()?)?
+            }
+            "Neg" => self.scale(first.batch()?, |_| Some((-1.0, 0.0)))?,
+            "Pow" => {
+                let exponent = self.input(node, 1)?.scalar()? as f32;
+                self.builder.activate(first.batch()?, Activation::Power(exponent))?
+            }
+            "Clip" => {
+                let low = self.optional_scalar(node, 1, node.float("min", f32::MIN).into())?;
+                let high = self.optional_scalar(node, 2, node.float("max", f32::MAX).into())?;
+                self.builder.activate(first.batch()?, Activation::Clip(low as f32, high as f32))?
+            }
+            _ => self.builder.activate(first.batch()?, activation(node)?)?,
+        };
+        (!values.is_empty()).then(|| Rc::new(Tensor::Batch(values)))
+    }
+
+    /// Multiplies each value by a factor and adds a constant; `of` gives the two by position.
+    fn scale(&mut self, values: &[Affine], of: impl Fn(usize) -> Option<(f64, f64)>) -> Option<Vec<Affine>> {
+        let scaled = values.iter().enumerate().map(|(index, value)| {
+            let (factor, constant) = of(index)?;
+            self.builder.combine(constant, [(factor, value)].into_iter())
+        });
+        scaled.collect()
+    }
+
+    fn broadcast(&mut self, tensor: &Tensor, width: usize) -> Option<Vec<Affine>> {
+        let values = match tensor {
+            Tensor::Batch(values) => self.builder.copy(values)?,
+            constant => constant.row()?.iter().map(|&value| Affine::constant(value)).collect(),
+        };
+        match values.len() {
+            1 => (0..width).map(|_| self.builder.copy(&values)?.pop()).collect(),
+            own => (own == width).then_some(values),
+        }
+    }
+
+    fn elementwise(&mut self, operator: &str, a: &Tensor, b: &Tensor) -> Option<Vec<Affine>> {
+        a.batch().or(b.batch())?;
+        let width = a.width()?.max(b.width()?);
+        let (left, right) = (self.broadcast(a, width)?, self.broadcast(b, width)?);
+        match (operator, a.batch().is_some(), b.batch().is_some()) {
+            ("Add" | "Sub", ..) => {
+                let sign = if operator == "Add" { 1.0 } else { -1.0 };
+                left.iter()
+                    .zip(&right)
+                    .map(|(a, b)| self.builder.combine(0.0, [(1.0, a), (sign, b)].into_iter()))
+                    .collect()
+            }
+            ("Mul", _, false) => self.scale(&left, |index| Some((right[index].constant, 0.0))),
+            ("Mul", false, _) => self.scale(&right, |index| Some((left[index].constant, 0.0))),
+            ("Mul", ..) => self.builder.multiply(&left, &right),
+            (_, _, false) => self.scale(&left, |index| Some((right[index].constant.recip(), 0.0))),
+            _ => {
+                let reciprocal = self.builder.activate(&right, Activation::Power(-1.0))?;
+                self.builder.multiply(&left, &reciprocal)
+            }
+        }
+    }
+
+    fn product(&mut self, node: &Node, inputs: &[Affine]) -> Option<Vec<Affine>> {
+        let matrix = self.input(node, 1)?;
+        let Tensor::Constant { dims, values } = &*matrix else { return None };
+        let (width, per_input, per_output) =
+            match (&dims[..], node.integer("transB", 0), node.integer("transA", 0)) {
+                (&[rows, columns], 0, 0) if rows == inputs.len() => (columns, columns, 1),
+                (&[rows, columns], 1, 0) if columns == inputs.len() => (rows, 1, columns),
+                _ => return None,
+            };
+        let (alpha, beta) = (f64::from(node.float("alpha", 1.0)), f64::from(node.float("beta", 1.0)));
+        let bias = match self.optional(node, 2)? {
+            Some(bias) => self.broadcast(&bias, width)?,
+            None => Vec::new(),
+        };
+        let outputs = (0..width).map(|output| {
+            let weight = |input: usize| alpha * values[input * per_input + output * per_output];
+            let weighted = inputs.iter().enumerate().map(|(input, value)| (weight(input), value));
+            self.builder.combine(0.0, weighted.chain(bias.get(output).map(|bias| (beta, bias))))
+        });
+        outputs.collect()
+    }
+
+    fn slice(&mut self, node: &Node, values: &[Affine]) -> Option<Vec<Affine>> {
+        let along_features = is_last_axis(self.optional_scalar(node, 3, 0.0)? as i64);
+        let width = values.len() as f64;
+        let bound = |index| {
+            let bound = self.input(node, index)?.scalar()?;
+            Some(if bound < 0.0 { bound + width } else { bound }.clamp(0.0, width) as usize)
+        };
+        let part = values.get(bound(1)?..bound(2)?)?;
+        if along_features && self.optional_scalar(node, 4, 1.0)? == 1.0 {
+            self.builder.copy(part)
+        } else {
+            None
+        }
+    }
+
+    fn batch_normalisation(&mut self, node: &Node, values: &[Affine]) -> Option<Vec<Affine>> {
+        let [scale, bias, mean, variance] = [1, 2, 3, 4].map(|index| self.input(node, index));
+        let epsilon = f64::from(node.float("epsilon", 1e-5));
+        self.scale(values, |index| {
+            let at = |tensor: &Option<Rc<Tensor>>| tensor.as_ref()?.row()?.get(index).copied();
+            let factor = at(&scale)? / (at(&variance)? + epsilon).sqrt();
+            Some((factor, at(&bias)? - factor * at(&mean)?))
+        })
+    }
+
+    fn layer_normalisation(&mut self, node: &Node, values: &[Affine]) -> Option<Vec<Affine>> {
+        let share = 1.0 / values.len() as f64;
+        let mean = self.builder.combine(0.0, values.iter().map(|value| (share, value)))?;
+        let centred = self.elementwise("Sub", &Tensor::Batch(values.to_vec()), &Tensor::Batch(vec![mean]))?;
+        let squares = self.builder.multiply(&centred, &centred)?;
+        let variance = self
+            .builder
+            .combine(node.float("epsilon", 1e-5).into(), squares.iter().map(|square| (share, square)))?;
+        let factor = self.builder.activate(&[variance], Activation::Power(-0.5))?;
+        let normalised = self.elementwise("Mul", &Tensor::Batch(centred), &Tensor::Batch(factor))?;
+        let scaled = self.elementwise("Mul", &Tensor::Batch(normalised), &*self.input(node, 1)?)?;
+        match self.optional(node, 2)? {
+            Some(bias) => self.elementwise("Add", &Tensor::Batch(scaled), &bias),
+            None => Some(scaled),
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Neural networks in ONNX files, run by built-in SIMD kernels or by ONNX Runtime.
+
+mod activation;
+mod affine;
+pub(crate) mod kernel;
+pub(crate) mod lower;
+pub(crate) mod onnx;
+pub(crate) mod program;
+pub(crate) mod runtime;

@@ -1,0 +1,246 @@
+//! The parts of the ONNX protobuf schema that tagcast uses. The tags are those of the standard.
+
+use prost::Message;
+
+use crate::base::error::{Result, bail};
+
+pub(crate) const FLOAT: i32 = 1;
+const INT32: i32 = 6;
+const INT64: i32 = 7;
+pub(crate) const DOUBLE: i32 = 11;
+/// Decoding a node takes some hundred bytes however short it is in the file, so they are counted first.
+const MAX_MESSAGES: usize = 200_000;
+
+#[derive(Clone, PartialEq, Message)]
+pub(crate) struct Model {
+    #[prost(int64, tag = "1")]
+    pub ir_version: i64,
+    #[prost(message, optional, tag = "7")]
+    pub graph: Option<Graph>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(crate) struct Graph {
+    #[prost(message, repeated, tag = "1")]
+    pub nodes: Vec<Node>,
+    #[prost(message, repeated, tag = "5")]
+    pub initializers: Vec<Tensor>,
+    #[prost(message, repeated, tag = "11")]
+    pub inputs: Vec<ValueInfo>,
+    #[prost(message, repeated, tag = "12")]
+    pub outputs: Vec<ValueInfo>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(crate) struct Node {
+    #[prost(string, repeated, tag = "1")]
+    pub inputs: Vec<String>,
+    #[prost(string, repeated, tag = "2")]
+    pub outputs: Vec<String>,
+    #[prost(string, tag = "4")]
+    pub op_type: String,
+    #[prost(message, repeated, tag = "5")]
+    pub attributes: Vec<Attribute>,
+    #[prost(string, tag = "7")]
+    pub domain: String,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(crate) struct Attribute {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(float, optional, tag = "2")]
+    pub float: Option<f32>,
+    #[prost(int64, optional, tag = "3")]
+    pub integer: Option<i64>,
+    #[prost(bytes = "vec", optional, tag = "4")]
+    pub text: Option<Vec<u8>>,
+    #[prost(message, optional, tag = "5")]
+    pub tensor: Option<Tensor>,
+    #[prost(int64, repeated, packed = "false", tag = "8")]
+    pub integers: Vec<i64>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(crate) struct Tensor {
+    #[prost(int64, repeated, packed = "false", tag = "1")]
+    pub dims: Vec<i64>,
+    #[prost(int32, tag = "2")]
+    pub data_type: i32,
+    #[prost(float, repeated, tag = "4")]
+    pub floats: Vec<f32>,
+    #[prost(int32, repeated, tag = "5")]
+    pub int32s: Vec<i32>,
+    #[prost(int64, repeated, tag = "7")]
+    pub int64s: Vec<i64>,
+    #[prost(string, tag = "8")]
+    pub name: String,
+    #[prost(bytes = "vec", tag = "9")]
+    pub raw: Vec<u8>,
+    #[prost(double, repeated, tag = "10")]
+    pub doubles: Vec<f64>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(crate) struct ValueInfo {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(message, optional, tag = "2")]
+    pub kind: Option<Type>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(crate) struct Type {
+    #[prost(message, optional, tag = "1")]
+    pub tensor: Option<TensorType>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(crate) struct TensorType {
+    #[prost(int32, tag = "1")]
+    pub element: i32,
+    #[prost(message, optional, tag = "2")]
+    pub shape: Option<Shape>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(crate) struct Shape {
+    #[prost(message, repeated, tag = "1")]
+    pub dims: Vec<Dimension>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(crate) struct Dimension {
+    #[prost(int64, optional, tag = "1")]
+    pub size: Option<i64>,
+}
+
+/// The kinds of message that can hold a tensor or many others, whether or not they are decoded above.
+#[derive(Clone, Copy, PartialEq)]
+enum Nested {
+    Model,
+    Training,
+    Function,
+    Graph,
+    Node,
+    Attribute,
+    Sparse,
+    Tensor,
+    /// A value's declaration, this many levels above its dimensions.
+    Declaration(u8),
+}
+
+impl Nested {
+    fn child(self, tag: u32) -> Option<Self> {
+        Some(match (self, tag) {
+            (Self::Model, 7) | (Self::Attribute, 6 | 11) | (Self::Training, 1 | 2) => Self::Graph,
+            (Self::Model, 20) => Self::Training,
+            (Self::Model, 25) => Self::Function,
+            (Self::Graph, 1) | (Self::Function, 7) => Self::Node,
+            (Self::Node, 5) | (Self::Function, 11) => Self::Attribute,
+            (Self::Graph, 15) | (Self::Attribute, 22 | 23) => Self::Sparse,
+            (Self::Graph, 5) | (Self::Attribute, 5 | 10) | (Self::Sparse, 1 | 2) => Self::Tensor,
+            (Self::Graph, 11 | 12) => Self::Declaration(4),
+            (Self::Declaration(level @ (2 | 4)), 2) | (Self::Declaration(level @ (1 | 3)), 1) => {
+                Self::Declaration(level - 1)
+            }
+            _ => return None,
+        })
+    }
+}
+
+/// Refuses tensors kept in other files, through which a bundle could read outside its folder.
+fn inspect(mut bytes: &[u8], kind: Nested, depth: usize, budget: &mut usize) -> Result<()> {
+    use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
+    while let Ok((tag, wire)) = decode_key(&mut bytes) {
+        let before = bytes;
+        if skip_field(wire, tag, &mut bytes, DecodeContext::default()).is_err() {
+            break;
+        }
+        let mut field = &before[..before.len() - bytes.len()];
+        let prefix = decode_varint(&mut field).unwrap_or(0);
+        if kind == Nested::Tensor && (tag == 13 || tag == 14 && prefix != 0) {
+            bail!("it keeps weights in another file"; "export it as one file (in PyTorch, external_data=False)");
+        }
+        // Lists of small integers take eight times their size once decoded.
+        let integers = matches!((kind, tag), (Nested::Tensor, 1 | 5 | 7) | (Nested::Attribute, 8));
+        let cost =
+            if integers { 1 + field.len() / 32 } else { usize::from(wire == WireType::LengthDelimited) };
+        *budget = budget.saturating_sub(cost);
+        if *budget == 0 || depth > 32 {
+            bail!("its graph is larger or deeper than the limit of {MAX_MESSAGES} entries"; "export a simpler graph");
+        }
+        if let Some(child) = kind.child(tag).filter(|_| wire == WireType::LengthDelimited) {
+            inspect(field, child, depth + 1, budget)?;
+        }
+    }
+    Ok(())
+}
+
+impl Graph {
+    pub fn decode_model(bytes: &[u8]) -> Result<Self> {
+        inspect(bytes, Nested::Model, 0, &mut { MAX_MESSAGES })?;
+        match Model::decode(bytes) {
+            Ok(Model { graph: Some(graph), .. }) => Ok(graph),
+            _ => {
+                bail!("it is not an ONNX model"; "export it again; with Git LFS, fetch the file and not its pointer")
+            }
+        }
+    }
+
+    /// The inputs that have no stored value.
+    pub fn free_inputs(&self) -> impl Iterator<Item = &ValueInfo> {
+        let stored: std::collections::HashSet<&str> =
+            self.initializers.iter().map(|tensor| &*tensor.name).collect();
+        self.inputs.iter().filter(move |input| !stored.contains(&*input.name))
+    }
+}
+
+impl ValueInfo {
+    /// The declared sizes, with `None` for a free one.
+    pub fn shape(&self) -> Option<Vec<Option<i64>>> {
+        Some(self.kind.as_ref()?.tensor.as_ref()?.shape.as_ref()?.dims.iter().map(|dim| dim.size).collect())
+    }
+
+    pub fn element(&self) -> Option<i32> {
+        Some(self.kind.as_ref()?.tensor.as_ref()?.element)
+    }
+}
+
+impl Node {
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes.iter().find(|attribute| attribute.name == name)
+    }
+
+    pub fn float(&self, name: &str, default: f32) -> f32 {
+        self.attribute(name).map_or(default, |attribute| attribute.float.unwrap_or(0.0))
+    }
+
+    pub fn integer(&self, name: &str, default: i64) -> i64 {
+        self.attribute(name).map_or(default, |attribute| attribute.integer.unwrap_or(0))
+    }
+}
+
+impl Tensor {
+    /// The sizes and values; `None` for other types, or if the two do not agree.
+    pub fn values(&self) -> Option<(Vec<usize>, Vec<f64>)> {
+        fn read<T: Copy, const N: usize>(
+            listed: &[T],
+            raw: &[u8],
+            decode: fn([u8; N]) -> T,
+            widen: fn(T) -> f64,
+        ) -> Vec<f64> {
+            listed.iter().copied().chain(raw.as_chunks().0.iter().copied().map(decode)).map(widen).collect()
+        }
+        let values = match self.data_type {
+            FLOAT => read(&self.floats, &self.raw, f32::from_le_bytes, f64::from),
+            DOUBLE => read(&self.doubles, &self.raw, f64::from_le_bytes, f64::from),
+            INT32 => read(&self.int32s, &self.raw, i32::from_le_bytes, f64::from),
+            INT64 => read(&self.int64s, &self.raw, i64::from_le_bytes, |value| value as f64),
+            _ => return None,
+        };
+        let dims: Vec<usize> = self.dims.iter().map(|&size| size.try_into().ok()).collect::<Option<_>>()?;
+        let count = dims.iter().try_fold(1usize, |count, &size| count.checked_mul(size))?;
+        (count == values.len() && count > 0).then_some((dims, values))
+    }
+}

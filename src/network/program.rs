@@ -1,0 +1,83 @@
+//! A network as the native engine runs it: a list of steps on the features of one tile.
+
+use std::ops::Range;
+
+use pulp::{Arch, Simd, WithSimd};
+
+use super::activation::Activation;
+use super::kernel::{Dense, Lanes};
+
+#[derive(Clone, Debug)]
+pub(super) enum Operation {
+    Dense(Dense, Activation),
+    /// Of two ranges of features that start here.
+    Multiply([usize; 2]),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Step {
+    /// Always after every feature that the step reads.
+    pub outputs: Range<usize>,
+    pub operation: Operation,
+    pub stage: Stage,
+}
+
+/// Which inputs a step depends on.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(crate) enum Stage {
+    /// Only those that stay the same while a solver iterates.
+    Fixed,
+    Varying,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Program {
+    pub(super) steps: Vec<Step>,
+    pub(super) features: usize,
+    /// Where the inputs and the output lie among the features.
+    pub inputs: Vec<Range<usize>>,
+    pub output: Range<usize>,
+}
+
+impl Program {
+    pub fn features(&self) -> Vec<Lanes> {
+        vec![Lanes::ZERO; self.features]
+    }
+
+    /// Runs the steps of `stage` on the first `rows` rows of a tile.
+    pub fn run(&self, arch: Arch, stage: Stage, features: &mut [Lanes], rows: usize) {
+        arch.dispatch(Run { program: self, stage, features, rows });
+    }
+}
+
+struct Run<'a> {
+    program: &'a Program,
+    stage: Stage,
+    features: &'a mut [Lanes],
+    rows: usize,
+}
+
+impl WithSimd for Run<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        for step in &self.program.steps {
+            if step.stage != self.stage {
+                continue;
+            }
+            let (before, outputs) = self.features[..step.outputs.end].split_at_mut(step.outputs.start);
+            match &step.operation {
+                Operation::Dense(dense, activation) => {
+                    dense.apply(simd, before, outputs, self.rows);
+                    activation.apply(simd, outputs);
+                }
+                Operation::Multiply([a, b]) => {
+                    for ((product, a), b) in outputs.iter_mut().zip(&before[*a..]).zip(&before[*b..]) {
+                        product.0 = std::array::from_fn(|row| a.0[row] * b.0[row]);
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! Finds and loads ONNX Runtime at run time, and opens sessions on the device asked for.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::str::FromStr;
+use std::sync::OnceLock;
+use std::{env, fmt, fs};
+
+use ort::environment::Environment;
+use ort::session::builder::GraphOptimizationLevel;
+use ort::session::{Session as OrtSession, SessionInputValue};
+use ort::value::Tensor;
+
+use crate::base::error::{Error, Result, bail, error};
+
+pub(crate) const HOW_TO_INSTALL: &str = "install ONNX Runtime with `pip install onnxruntime` (onnxruntime-gpu for CUDA), or set ORT_DYLIB_PATH to its library";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Device {
+    #[default]
+    Cpu,
+    Cuda(u16),
+}
+
+impl FromStr for Device {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        match text {
+            "cpu" => Ok(Self::Cpu),
+            "cuda" => Ok(Self::Cuda(0)),
+            _ => text
+                .strip_prefix("cuda:")
+                .and_then(|n| n.parse().ok())
+                .map(Self::Cuda)
+                .ok_or("write cpu, cuda or cuda:N"),
+        }
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Cpu => write!(f, "cpu"),
+            Self::Cuda(number) => write!(f, "cuda:{number}"),
+        }
+    }
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+fn library_in(folder: &Path) -> Option<PathBuf> {
+    entries(folder).into_iter().rfind(|path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name == "onnxruntime.dll"
+            || name.starts_with("libonnxruntime.so")
+            || name.starts_with("libonnxruntime.") && name.ends_with("dylib")
+    })
+}
+
+/// In a virtual or conda environment.
+fn library_under(prefix: &Path) -> Option<PathBuf> {
+    let pythons = entries(&prefix.join("lib")).into_iter().chain([prefix.join("Lib")]);
+    let mut packages = pythons.map(|python| python.join("site-packages/onnxruntime/capi"));
+    packages.find_map(|folder| library_in(&folder)).or_else(|| library_in(&prefix.join("lib")))
+}
+
+fn library_of_python() -> Option<PathBuf> {
+    // The current folder is taken off the module path: it may hold a stranger's files.
+    let script = "import sys; sys.path = [p for p in sys.path if p]; import importlib.util as u; \
+        print(u.find_spec('onnxruntime').submodule_search_locations[0])";
+    ["python3", "python"].iter().find_map(|python| {
+        let output = Command::new(python).args(["-c", script]).stdin(Stdio::null()).output().ok()?;
+        let package = String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?;
+        library_in(&Path::new(package.trim()).join("capi"))
+    })
+}
+
+fn find_library() -> PathBuf {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    if let Some(path) = variable("ORT_DYLIB_PATH") {
+        return library_in(&path).unwrap_or_else(|| fs::canonicalize(&path).unwrap_or(path));
+    }
+    let own_prefix = env::current_exe().ok().and_then(|exe| Some(exe.parent()?.parent()?.to_owned()));
+    let mut prefixes = [variable("VIRTUAL_ENV"), variable("CONDA_PREFIX"), own_prefix].into_iter().flatten();
+    let system = variable("LD_LIBRARY_PATH").unwrap_or_default();
+    let standard =
+        [format!("/usr/lib/{}-linux-gnu", env::consts::ARCH), "/usr/lib64".into(), "/usr/local/lib".into()];
+    let mut system =
+        env::split_paths(&system).filter(|folder| folder.is_absolute()).chain(standard.map(PathBuf::from));
+    prefixes
+        .find_map(|prefix| library_under(&prefix))
+        .or_else(library_of_python)
+        .or_else(|| system.find_map(|folder| library_in(&folder)))
+        .unwrap_or_else(|| {
+            format!("{}onnxruntime{}", env::consts::DLL_PREFIX, env::consts::DLL_SUFFIX).into()
+        })
+}
+
+pub(crate) struct Runtime {
+    environment: Environment,
+    library: PathBuf,
+}
+
+impl Runtime {
+    pub fn get() -> Result<&'static Self> {
+        static RUNTIME: OnceLock<Result<Runtime>> = OnceLock::new();
+        let load = || {
+            let library = find_library();
+            let unusable = |cause: String| error!("cannot load ONNX Runtime: {cause}"; "{HOW_TO_INSTALL}");
+            let builder = ort::init_from(&library).map_err(|cause| unusable(cause.to_string()))?;
+            let environment =
+                builder.with_telemetry(false).build().map_err(|cause| unusable(cause.to_string()))?;
+            Ok(Self { environment, library })
+        };
+        RUNTIME.get_or_init(load).as_ref().map_err(Error::clone)
+    }
+
+    /// The library's file name, which holds its version.
+    pub fn name(&self) -> String {
+        self.library.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub fn session(&self, model: &[u8], device: Device) -> Result<Session> {
+        // The runner has its own threads.
+        let mut builder = OrtSession::builder(&self.environment).map_err(failed)?;
+        builder = builder.with_intra_threads(1).map_err(failed)?;
+        builder = builder.with_optimization_level(GraphOptimizationLevel::All).map_err(failed)?;
+        if let Device::Cuda(number) = device {
+            // TF32 is too coarse for probabilities in the tail, and a failure must not fall back to the CPU.
+            let cuda = ort::ep::CUDA::default()
+                .with_device_id(number.into())
+                .with_tf32(false)
+                .build()
+                .error_on_failure();
+            builder = builder.with_execution_providers([cuda]).map_err(|cause| {
+                error!("the GPU {device} cannot be used with {}: {cause}", self.name();
+                    "install onnxruntime-gpu and the CUDA libraries that it needs, or pass --device cpu")
+            })?;
+        }
+        Ok(Session(builder.commit_from_memory(model).map_err(failed)?))
+    }
+}
+
+fn failed(cause: impl fmt::Display) -> Error {
+    error!("ONNX Runtime failed: {cause}"; "export the network in float32, with a dynamic batch axis")
+}
+
+pub(crate) struct Session(OrtSession);
+
+impl Session {
+    /// `inputs` are names, shapes and values.
+    pub fn run(
+        &mut self,
+        inputs: &[(&str, Vec<usize>, &[f32])],
+        output: &str,
+        result: &mut [f32],
+    ) -> Result<()> {
+        let mut feed: Vec<(&str, SessionInputValue)> = Vec::new();
+        for (name, shape, values) in inputs {
+            feed.push((name, Tensor::from_array((shape.clone(), values.to_vec())).map_err(failed)?.into()));
+        }
+        let outputs = self.0.run(feed).map_err(failed)?;
+        let Some(tensor) = outputs.get(output) else { bail!("the network has no output `{output}`") };
+        let (_, values) = tensor.try_extract_tensor::<f32>().map_err(failed)?;
+        if values.len() != result.len() {
+            bail!("the output `{output}` has {} values where {} are expected", values.len(), result.len();
+                "list one entry under `outputs` for each of its columns");
+        }
+        result.copy_from_slice(values);
+        Ok(())
+    }
+}

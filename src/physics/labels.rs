@@ -1,0 +1,85 @@
+//! Truth flavour: the heavy hadrons and the hadronic top and boson decays near a jet.
+
+use std::collections::{HashMap, HashSet};
+
+use super::momentum::Momentum;
+use super::pdg::{self, HIGGS, TOP, W, Z};
+use super::record::{NO_VERTEX, Particle, Record};
+
+const MIN_HADRON_PT: f64 = 5.0;
+/// No real decay has more products or more copies of one boson, and a cyclic record must not hang.
+const MAX_PRODUCTS: usize = 8;
+const MAX_COPIES: usize = 200;
+
+/// What jets of one event are matched to.
+pub(crate) struct Truth {
+    /// The heaviest quark and the momentum of each weakly decaying b and c hadron.
+    hadrons: Vec<(u32, Momentum)>,
+    /// The id of each top or boson that decays to quarks, and those quarks.
+    decays: Vec<(u32, Vec<Momentum>)>,
+}
+
+impl Truth {
+    pub fn new(record: &Record) -> Self {
+        let heavy = || {
+            let flavoured = record.particles.iter().filter_map(|p| Some((pdg::heaviest_quark(p.id)?, p)));
+            flavoured.filter(|&(quark, _)| quark >= 4)
+        };
+        let produced: HashSet<_> = heavy()
+            .filter(|(_, p)| p.production != NO_VERTEX)
+            .map(|(quark, p)| (quark, p.production))
+            .collect();
+        let hadrons = heavy()
+            .filter(|&(quark, p)| p.momentum.pt() > MIN_HADRON_PT && !produced.contains(&(quark, p.decay)))
+            .map(|(quark, p)| (quark, p.momentum))
+            .collect();
+
+        let resonances =
+            || record.particles.iter().filter(|p| matches!(p.id.unsigned_abs(), TOP | HIGGS | W | Z));
+        let copies: Copies =
+            resonances().filter(|p| p.production != NO_VERTEX).map(|p| ((p.id, p.production), p)).collect();
+        let decays = resonances()
+            .filter(|p| !copies.contains_key(&(p.id, p.decay)))
+            .filter_map(|p| Some((p.id.unsigned_abs(), quarks(record, &copies, p)?)))
+            .collect();
+        Self { hadrons, decays }
+    }
+
+    pub fn hadrons_near(&self, quark: u32, jet: &Momentum, radius: f64) -> usize {
+        self.hadrons
+            .iter()
+            .filter(|(heaviest, hadron)| *heaviest == quark && hadron.delta_r(jet) < radius)
+            .count()
+    }
+
+    /// The id of the first of top, Higgs, W and Z whose quarks all lie in the jet, or 0.
+    pub fn label(&self, jet: &Momentum, radius: f64) -> u32 {
+        let contained = |quarks: &[Momentum]| quarks.iter().all(|quark| quark.delta_r(jet) < radius);
+        [TOP, HIGGS, W, Z]
+            .into_iter()
+            .find(|&wanted| self.decays.iter().any(|(id, quarks)| *id == wanted && contained(quarks)))
+            .unwrap_or(0)
+    }
+}
+
+/// Tops and bosons by their id and production vertex.
+type Copies<'a> = HashMap<(i32, u32), &'a Particle>;
+
+/// The products of `mother` if all are quarks, following a top through its W.
+fn quarks(record: &Record, copies: &Copies, mother: &Particle) -> Option<Vec<Momentum>> {
+    let mut found = Vec::new();
+    for daughter in record.daughters(mother) {
+        if mother.id.unsigned_abs() == TOP && daughter.id.unsigned_abs() == W {
+            let chain = std::iter::successors(Some(daughter), |w| copies.get(&(w.id, w.decay)).copied());
+            found.extend(quarks(record, copies, chain.take(MAX_COPIES).last()?)?);
+        } else if pdg::is_quark(daughter.id) {
+            found.push(daughter.momentum);
+        } else {
+            return None;
+        }
+        if found.len() > MAX_PRODUCTS {
+            return None;
+        }
+    }
+    (found.len() >= 2).then_some(found)
+}

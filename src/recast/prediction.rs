@@ -1,0 +1,160 @@
+//! Expected events in each slot of a card, with their uncertainties as results show them.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::base::error::Result;
+use crate::base::units::Number;
+use crate::card::layout::{ALL_EVENTS, Layout, Selection};
+use crate::run::tally::Tallied;
+use crate::run::yields::{Efficiencies, Estimate};
+
+pub(crate) struct Prediction<'a> {
+    pub tallied: &'a Tallied,
+    pub layout: Layout,
+    pub signal: Efficiencies,
+}
+
+/// A cut-flow row, or the total of some bins. Yields are null without a cross-section or luminosity.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(crate) struct Count {
+    /// Generated events, each counted with its probability to get here.
+    pub events: f64,
+    pub sum_weights: f64,
+    /// Of all generated events.
+    pub efficiency: f64,
+    pub efficiency_mc_stat: f64,
+    pub efficiency_epistemic: f64,
+    #[serde(rename = "yield")]
+    pub yields: Option<f64>,
+    pub poisson: Option<f64>,
+    pub mc_stat: Option<f64>,
+    pub epistemic: Option<f64>,
+    pub out_of_domain: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(crate) struct Row {
+    pub cut: String,
+    #[serde(flatten)]
+    pub count: Count,
+}
+
+/// A region or histogram. Lists have an entry for each bin, and yields are in events.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(crate) struct Binned {
+    /// Empty for a region of one bin. An open end is "inf" or "-inf".
+    pub edges: Vec<Number>,
+    /// The ensemble's mean, with the part that is out of domain.
+    #[serde(rename = "yield")]
+    pub yields: Option<Vec<f64>>,
+    /// The square root of the yield.
+    pub poisson: Option<Vec<f64>>,
+    /// From the finite number of generated events.
+    pub mc_stat: Option<Vec<f64>>,
+    /// The standard deviation of the members' yields.
+    pub epistemic: Option<Vec<f64>>,
+    /// The part of the yield that rests on jets outside a surrogate's domain.
+    pub out_of_domain: Option<Vec<f64>>,
+    pub efficiency: Vec<f64>,
+    /// By bundle and then member.
+    pub members: IndexMap<String, Vec<Vec<f64>>>,
+    pub members_in_domain: IndexMap<String, Vec<Vec<f64>>>,
+    /// The yields at the two ends of each weight variation.
+    pub variations: IndexMap<String, Band>,
+    pub total: Count,
+    /// Of the events that read a surrogate's output, the weighted share that read one out of its domain.
+    pub out_of_domain_event_share: f64,
+    pub cutflow: Vec<Row>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(crate) struct Band {
+    pub up: Vec<f64>,
+    pub down: Vec<f64>,
+}
+
+impl<'a> Prediction<'a> {
+    pub fn new(tallied: &'a Tallied) -> Result<Self> {
+        let layout = Layout::of(&tallied.card)?;
+        Ok(Self { signal: tallied.signal(layout.slots)?, tallied, layout })
+    }
+
+    /// The signal events produced at the card's luminosity.
+    pub fn produced(&self) -> Option<f64> {
+        Some(self.tallied.card.luminosity?.per_pb() * self.signal.cross_section_pb?)
+    }
+
+    pub fn count(&self, slot: usize) -> Count {
+        let share = &self.signal.shares[slot];
+        let scaled = |efficiency: f64| self.produced().map(|produced| produced * efficiency);
+        let (mc_stat, epistemic) = (share.all.variance.sqrt(), self.tallied.epistemic(&share.all));
+        Count {
+            events: share.events,
+            sum_weights: share.sum_weights,
+            efficiency: share.all.value,
+            efficiency_mc_stat: mc_stat,
+            efficiency_epistemic: epistemic,
+            yields: scaled(share.all.value),
+            poisson: scaled(share.all.value.max(0.0)).map(f64::sqrt),
+            mc_stat: scaled(mc_stat),
+            epistemic: scaled(epistemic),
+            out_of_domain: scaled(share.all.value - share.in_domain.value),
+        }
+    }
+
+    /// The share of a slot's yield that is out of domain.
+    pub fn out_of_domain_share(&self, slot: usize) -> f64 {
+        let share = &self.signal.shares[slot];
+        if share.all.value == 0.0 { 0.0 } else { 1.0 - share.in_domain.value / share.all.value }
+    }
+
+    pub fn cutflow(&self, selection: &Selection) -> Vec<Row> {
+        let cuts = selection.cuts.iter().map(|(label, _)| label.as_str()).zip(selection.rows.clone());
+        [("all", ALL_EVENTS)]
+            .into_iter()
+            .chain(cuts)
+            .map(|(cut, slot)| Row { cut: cut.to_owned(), count: self.count(slot) })
+            .collect()
+    }
+
+    pub fn binned(&self, selection: &Selection) -> Binned {
+        let counts: Vec<Count> = selection.bins.clone().map(|slot| self.count(slot)).collect();
+        let column = |of: fn(&Count) -> Option<f64>| counts.iter().map(of).collect();
+        let shares = &self.signal.shares[selection.bins.clone()];
+        let scaled = |estimates: &mut dyn Iterator<Item = &Estimate>| -> Vec<Estimate> {
+            estimates.filter_map(|estimate| Some(estimate.scaled(self.produced()?))).collect()
+        };
+        let all = scaled(&mut shares.iter().map(|share| &share.all));
+        let in_domain = scaled(&mut shares.iter().map(|share| &share.in_domain));
+        let positions: Vec<usize> = (0..self.tallied.tally.members()).collect();
+        let members = |bins: &[Estimate]| {
+            let bundles = self.tallied.tally.by_bundle(&positions).filter(|_| !bins.is_empty());
+            let yields = |&member: &usize| bins.iter().map(|bin| bin.members[member]).collect();
+            bundles.map(|(bundle, members)| (bundle.label(), members.iter().map(yields).collect())).collect()
+        };
+        let variations = self.tallied.settings.read.variations.iter().enumerate().filter(|_| !all.is_empty());
+        let variations = variations.map(|(index, variation)| {
+            let up = all.iter().map(|bin| bin.value + bin.variations[index][0]).collect();
+            let down = all.iter().map(|bin| bin.value - bin.variations[index][1]).collect();
+            (variation.name.clone(), Band { up, down })
+        });
+        let [reading, outside] = selection.reading.map(|slot| self.signal.shares[slot].all.value);
+        Binned {
+            edges: selection.edges.iter().copied().map(Number).collect(),
+            yields: column(|count| count.yields),
+            poisson: column(|count| count.poisson),
+            mc_stat: column(|count| count.mc_stat),
+            epistemic: column(|count| count.epistemic),
+            out_of_domain: column(|count| count.out_of_domain),
+            efficiency: counts.iter().map(|count| count.efficiency).collect(),
+            members: members(&all),
+            members_in_domain: members(&in_domain),
+            variations: variations.collect(),
+            total: self.count(selection.total),
+            out_of_domain_event_share: if reading == 0.0 { 0.0 } else { outside / reading },
+            cutflow: self.cutflow(selection),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! What a user must know before trusting a result.
+
+use indexmap::IndexSet;
+
+use super::prediction::Prediction;
+use crate::base::text::{percent, significant};
+use crate::card::layout::Kind;
+use crate::events::ledger::Ledger;
+use crate::events::options::Shard;
+use crate::physics::pdg;
+use crate::run::tally::{INPUT_BINS, RunTally, Tallied};
+
+pub(super) fn warnings(prediction: &Prediction) -> Vec<String> {
+    let Prediction { tallied, signal, layout } = prediction;
+    let (card, tally) = (&tallied.card, &tallied.tally);
+    let mut all: IndexSet<String> = tally.runs().flat_map(|run| about_run(run, tallied)).collect();
+    all.extend(signal.warnings.iter().cloned());
+    if tally.shard != Shard::WHOLE {
+        all.insert(format!(
+            "this is shard {}, and its numbers rest on its events alone; join all with `tagcast merge`",
+            tally.shard
+        ));
+    }
+    if let Some(process) = signal.processes.iter().find(|process| process.cross_section_pb.is_none()) {
+        let why = &process.cross_section_origin;
+        all.insert(format!(
+            "there are efficiencies but no yields, for lack of a cross-section ({why}); pass --cross-section"
+        ));
+    } else if card.luminosity.is_none() {
+        all.insert("there are efficiencies but no yields, because the card has no `luminosity`".into());
+    }
+    let undefined: f64 = tally.blocks().map(|block| block.undefined_events).sum();
+    if undefined > 0.0 {
+        all.insert(format!("in {undefined} events an expression was undefined, as 0/0 is, and counted as missing; guard it with if(…)"));
+    }
+    for bundle in &tally.bundles {
+        if !bundle.has_domain {
+            all.insert(format!("{} has no validity domain, so extrapolation goes unnoticed", bundle.name));
+        }
+        if bundle.members < 2 {
+            all.insert(format!(
+                "{} has one member, so its epistemic uncertainty is unknown, not zero",
+                bundle.name
+            ));
+        }
+    }
+    let shares =
+        layout.of_kind(Kind::Region).map(|region| (region, prediction.out_of_domain_share(region.total)));
+    let outside: Vec<String> = shares
+        .filter(|(_, share)| *share != 0.0)
+        .map(|(region, share)| format!("{} in {}", percent(share), region.name))
+        .collect();
+    if !outside.is_empty() {
+        let fate = if tallied.settings.extrapolate {
+            "it is extrapolated"
+        } else {
+            "upper limits leave it out unless --extrapolate is given"
+        };
+        all.insert(format!(
+            "signal out of the surrogate's domain: {}{}; {fate}",
+            outside.join(", "),
+            culprits(tallied)
+        ));
+    }
+    all.into_iter().collect()
+}
+
+/// Each input's jets below its range, in each of its bins, and above it.
+pub(super) fn input_counts(tallied: &Tallied) -> Vec<Vec<f64>> {
+    let axes: usize = tallied.tally.bundles.iter().map(|bundle| bundle.inputs.len()).sum();
+    let mut counts = vec![0.0; axes * (INPUT_BINS + 2)];
+    for block in tallied.tally.blocks() {
+        counts.iter_mut().zip(&block.input_counts).for_each(|(count, more)| *count += more);
+    }
+    counts.chunks(INPUT_BINS + 2).map(<[f64]>::to_vec).collect()
+}
+
+/// The inputs that put the most jets out of domain.
+fn culprits(tallied: &Tallied) -> String {
+    let axes = tallied.tally.bundles.iter().flat_map(|bundle| &bundle.inputs).zip(input_counts(tallied));
+    let ends = axes.filter(|(axis, _)| axis.is_domain).flat_map(|(axis, counts)| {
+        [(counts[0], "low", &axis.name), (counts[INPUT_BINS + 1], "high", &axis.name)]
+    });
+    let mut ends: Vec<_> = ends.filter(|(jets, ..)| *jets > 0.0).collect();
+    ends.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let named: Vec<String> =
+        ends.iter().take(3).map(|(jets, end, name)| format!("{jets} with {end} {name}")).collect();
+    if named.is_empty() { String::new() } else { format!(" (jets: {})", named.join(", ")) }
+}
+
+fn about_run(run: &RunTally, tallied: &Tallied) -> Vec<String> {
+    let (mut found, ledger) =
+        (run.info.warnings.clone(), Ledger::total(run.blocks.values().map(|block| &block.ledger)));
+    if let Some((beams, sqrt_s)) = run.info.beams.zip(tallied.card.sqrt_s) {
+        if (beams.sqrt_s() / sqrt_s.0 - 1.0).abs() > 1e-3 {
+            let [own, wanted] = [beams.sqrt_s(), sqrt_s.0].map(|gev| significant(gev / 1e3, 4));
+            found.push(format!("its beams collide at {own} TeV, and the card's sqrt_s is {wanted} TeV"));
+        }
+        if beams.ids != [pdg::PROTON; 2] {
+            found.push(format!(
+                "its beams are {} and {}, and cards are for protons",
+                beams.ids[0], beams.ids[1]
+            ));
+        }
+    }
+    if ledger.parton_level_events > 0 && tallied.tally.needs_hadrons {
+        found.push(format!(
+            "{} of its {} events are parton-level, and the card needs hadrons for its surrogates or substructure; shower them first",
+            ledger.parton_level_events, ledger.events
+        ));
+    }
+    if !ledger.invisible_ids.is_empty() {
+        found.push(format!(
+            "its stable particles with PDG ids {:?} count as invisible",
+            Vec::from_iter(&ledger.invisible_ids)
+        ));
+    }
+    found.into_iter().map(|warning| format!("{}: {warning}", run.info.file)).collect()
+}

@@ -1,0 +1,4 @@
+//! Results as people read them.
+
+pub(crate) mod summary;
+pub(crate) mod table;

@@ -1,0 +1,142 @@
+//! The tables and lines that sum up a run.
+
+use super::table::Table;
+use crate::base::text::{percent, printable, significant};
+use crate::card::types::{Region, Status};
+use crate::recast::prediction::{Binned, Row};
+use crate::recast::result::RunResult;
+
+fn shown(value: Option<f64>, digits: usize) -> String {
+    value.map(|value| significant(value, digits)).unwrap_or_default()
+}
+
+/// The card, the sample and the surrogates, a line each.
+pub(super) fn heading(result: &RunResult) -> Vec<String> {
+    let (card, tally) = (&result.tallied.card, &result.tallied.tally);
+    let title = Some(&card.title)
+        .filter(|title| !title.is_empty())
+        .map(|title| format!(": {title}"))
+        .unwrap_or_default();
+    let luminosity = card.luminosity.map(|luminosity| format!(", {} /fb", luminosity.0)).unwrap_or_default();
+    let status = match card.status {
+        Some(Status::Demonstration) => " (a demonstration, not a real search)",
+        Some(Status::Unvalidated) => " (not validated)",
+        _ => "",
+    };
+    let processes = result.processes.iter().map(|process| {
+        let cross_section = process
+            .cross_section_pb
+            .map_or("no cross-section".into(), |pb| format!("{} pb", significant(pb, 4)));
+        let k_factor =
+            if process.k_factor == 1.0 { String::new() } else { format!(", times {}", process.k_factor) };
+        format!(
+            "{}: {} events, {cross_section} ({}{k_factor})",
+            process.name, process.events, process.cross_section_origin
+        )
+    });
+    let engines = Vec::from_iter(tally.engines.iter().cloned()).join(" and ");
+    let bundles = tally.bundles.iter().map(|bundle| {
+        format!("surrogate: {} {}, {} members, on {engines}", bundle.name, bundle.version, bundle.members)
+    });
+    let sampled: f64 = tally.blocks().map(|block| block.sampled_events).sum();
+    let sampled = (sampled > 0.0).then(|| {
+        format!("outcomes of {sampled} events were sampled, with {} draws", result.tallied.settings.draws)
+    });
+    [format!("{}{title}{luminosity}{status}", card.name)]
+        .into_iter()
+        .chain(processes)
+        .chain(bundles)
+        .chain(sampled)
+        .collect()
+}
+
+pub(super) fn cutflow(title: &str, rows: &[Row]) -> Table {
+    let mut table = Table::new([
+        title,
+        "events",
+        "Σ weights",
+        "efficiency",
+        "of previous",
+        "yield",
+        "± MC",
+        "± epistemic",
+    ]);
+    for (index, Row { cut, count }) in rows.iter().enumerate() {
+        let previous =
+            index.checked_sub(1).map(|before| rows[before].count.efficiency).filter(|before| *before != 0.0);
+        table.push([
+            cut.clone(),
+            if count.events.fract() == 0.0 { count.events.to_string() } else { significant(count.events, 4) },
+            significant(count.sum_weights, 4),
+            percent(count.efficiency),
+            previous.map(|before| percent(count.efficiency / before)).unwrap_or_default(),
+            shown(count.yields, 4),
+            shown(count.mc_stat, 2),
+            shown(count.epistemic.filter(|spread| *spread != 0.0), 2),
+        ]);
+    }
+    table
+}
+
+pub(super) fn bins(title: &str, binned: &Binned, region: Option<&Region>) -> Table {
+    let header = [title, "efficiency", "yield", "± Poisson", "± MC", "± epistemic", "out of domain"];
+    let names = binned.variations.keys().map(String::as_str);
+    let mut table = Table::new(header.into_iter().chain(names).chain(["background", "observed"]));
+    let efficiency = |value: f64| if binned.yields.is_none() { percent(value) } else { String::new() };
+    for (bin, &share) in binned.efficiency.iter().enumerate() {
+        let label = binned
+            .edges
+            .get(bin..bin + 2)
+            .map_or("all".into(), |ends| format!("{} to {}", ends[0].0, ends[1].0));
+        let at = |column: &Option<Vec<f64>>| column.as_ref().map(|values| values[bin]);
+        let errors = [&binned.poisson, &binned.mc_stat, &binned.epistemic, &binned.out_of_domain]
+            .map(|column| shown(at(column), 2));
+        let nominal = at(&binned.yields).unwrap_or(0.0);
+        let bands = binned.variations.values().map(|band| {
+            format!(
+                "+{} −{}",
+                significant(band.up[bin] - nominal, 2),
+                significant(nominal - band.down[bin], 2)
+            )
+        });
+        let background = region.and_then(|region| {
+            region.background.values().map(|sample| sample.yields[bin]).reduce(|a, b| a + b)
+        });
+        let observed =
+            region.and_then(|region| Some(region.observed.as_ref()?[bin].to_string())).unwrap_or_default();
+        let start = [label, efficiency(share), shown(at(&binned.yields), 4)];
+        table.push(start.into_iter().chain(errors).chain(bands).chain([shown(background, 4), observed]));
+    }
+    if binned.efficiency.len() > 1 {
+        let total = &binned.total;
+        let errors =
+            [total.poisson, total.mc_stat, total.epistemic, total.out_of_domain].map(|error| shown(error, 2));
+        table.push(
+            ["total".into(), efficiency(total.efficiency), shown(total.yields, 4)].into_iter().chain(errors),
+        );
+    }
+    table
+}
+
+pub(crate) fn terminal(result: &RunResult) -> String {
+    let mut parts: Vec<String> = vec![heading(result).iter().map(|line| printable(line) + "\n").collect()];
+    parts.extend(
+        result.cutflows.iter().map(|(name, rows)| cutflow(&format!("cut flow {name}"), rows).aligned()),
+    );
+    for ((name, binned), region) in result.regions.iter().zip(result.tallied.card.regions.values()) {
+        // A cut flow that is shown already is not repeated.
+        let inherits =
+            region.after.as_ref().is_some_and(|after| result.cutflows.contains_key(after.as_str()));
+        if !inherits || region.cuts.len() > 1 {
+            parts.push(cutflow(&format!("cuts of {name}"), &binned.cutflow).aligned());
+        }
+        parts.push(bins(&format!("region {name}"), binned, Some(region)).aligned());
+    }
+    parts.extend(
+        result
+            .histograms
+            .iter()
+            .map(|(name, binned)| bins(&format!("histogram {name}"), binned, None).aligned()),
+    );
+    parts.join("\n")
+}

@@ -1,0 +1,68 @@
+//! Everything beside the card and the events that a result depends on.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::units::CrossSection;
+use crate::events::options::ReadOptions;
+
+pub(crate) const DEFAULT_DRAWS: usize = 16;
+/// The name of the process whose files are given without one.
+pub(crate) const SIGNAL: &str = "signal";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Settings {
+    pub seed: u64,
+    /// For each jet, where outcomes cannot be summed.
+    pub draws: usize,
+    /// Sample even where outcomes could be summed.
+    pub sample: bool,
+    pub true_outputs: bool,
+    pub extrapolate: bool,
+    pub processes: Vec<Process>,
+    pub read: ReadOptions,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let (processes, read) = (vec![Process::named(SIGNAL)], ReadOptions::default());
+        Self {
+            seed: 0,
+            draws: DEFAULT_DRAWS,
+            sample: false,
+            true_outputs: false,
+            extrapolate: false,
+            processes,
+            read,
+        }
+    }
+}
+
+/// Its runs are averaged, and its yields add to those of the other processes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Process {
+    pub name: String,
+    /// In place of what the files state.
+    pub cross_section: Option<CrossSection>,
+    pub k_factor: f64,
+}
+
+impl Process {
+    pub fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), cross_section: None, k_factor: 1.0 }
+    }
+}
+
+impl Settings {
+    /// Without what only says which events of a file there are, since that may differ between runs that merge.
+    pub fn comparable(&self) -> Self {
+        let read = ReadOptions {
+            max_events: None,
+            allow_truncated: false,
+            table: Default::default(),
+            ..self.read.clone()
+        };
+        Self { read, ..self.clone() }
+    }
+}

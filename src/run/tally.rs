@@ -1,0 +1,191 @@
+//! Raw sums of weights. They add across chunks, shards and files, and everything else follows from them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::settings::Settings;
+use crate::card::types::Card;
+use crate::events::header::RunInfo;
+use crate::events::ledger::{Ledger, add_to};
+use crate::events::options::Shard;
+use crate::surrogate::bundle::Bundle;
+
+/// Between the two ends of an input's range.
+pub(crate) const INPUT_BINS: usize = 20;
+
+/// All that is needed to work out, or merge, a result.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Tallied {
+    /// With its imports resolved.
+    pub card: Card,
+    pub settings: Settings,
+    pub tally: Tally,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Tally {
+    pub shard: Shard,
+    pub bundles: Vec<BundleInfo>,
+    pub engines: BTreeSet<String>,
+    /// The card means nothing on parton-level events.
+    pub needs_hadrons: bool,
+    /// The runs of each process in the settings.
+    pub processes: Vec<Vec<RunTally>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct BundleInfo {
+    pub name: String,
+    pub version: String,
+    pub digest: String,
+    pub citation: String,
+    pub members: usize,
+    pub has_domain: bool,
+    pub inputs: Vec<InputAxis>,
+}
+
+/// The range over which an input is histogrammed: its domain, or failing that four scales around its mean.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct InputAxis {
+    pub name: String,
+    pub range: [f64; 2],
+    pub is_domain: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct RunTally {
+    pub info: RunInfo,
+    /// By the subprocess that is normalised on its own; usually there is only 0.
+    pub blocks: Blocks,
+}
+
+pub(crate) type Blocks = BTreeMap<i64, Block>;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Block {
+    pub ledger: Ledger,
+    /// All events; then for each cut flow, region and histogram its rows, its bins, their total, and
+    /// the events that read a surrogate anywhere and out of its domain.
+    pub slots: Vec<Sums>,
+    /// For each input of each bundle, the jets below its range, in each bin, and above it.
+    pub input_counts: Vec<f64>,
+    /// Events in which an expression had no value, as 0/0 has none.
+    pub undefined_events: f64,
+    /// Events whose outcomes were sampled, and not summed.
+    pub sampled_events: f64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Sums {
+    /// The sum of probabilities, without weights.
+    pub events: f64,
+    pub all: Part,
+    pub in_domain: Part,
+}
+
+/// Sums of weight times probability. An empty list stands for zeros.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Part {
+    /// With the ensembles' mean probability.
+    pub sum: f64,
+    /// Of each event's or NLO group's contribution to `sum`.
+    pub squares: f64,
+    /// With the probability of each member of each bundle in turn.
+    pub members: Vec<f64>,
+    /// With each weight variation.
+    pub streams: Vec<f64>,
+}
+
+impl BundleInfo {
+    pub fn of(bundle: &Bundle) -> Self {
+        let manifest = &bundle.manifest;
+        let inputs = manifest.inputs.iter().zip(&bundle.ranges).map(|(input, &range)| {
+            let is_domain = range[0].is_finite();
+            let range =
+                if is_domain { range } else { [-4.0, 4.0].map(|scales| input.mean + scales * input.scale) };
+            InputAxis { name: input.name.value.clone(), range, is_domain }
+        });
+        Self {
+            name: manifest.name.value.clone(),
+            version: manifest.version.clone(),
+            digest: bundle.digest.clone(),
+            citation: manifest.citation.clone(),
+            members: bundle.members.len(),
+            has_domain: manifest.domain.is_some(),
+            inputs: inputs.collect(),
+        }
+    }
+
+    /// Unique to this bundle, and the same wherever it is used.
+    pub fn label(&self) -> String {
+        format!("{}_{}", self.name, self.digest.get(..8).unwrap_or_default())
+    }
+}
+
+impl InputAxis {
+    /// 0 below the range and `INPUT_BINS + 1` above it.
+    pub fn bin(&self, value: f64) -> usize {
+        let [low, high] = self.range;
+        match value {
+            _ if value < low => 0,
+            _ if value > high => INPUT_BINS + 1,
+            _ => 1 + (((value - low) / (high - low) * INPUT_BINS as f64) as usize).min(INPUT_BINS - 1),
+        }
+    }
+}
+
+impl Part {
+    fn merge(&mut self, other: &Self) {
+        self.sum += other.sum;
+        self.squares += other.squares;
+        add_to(&mut self.members, other.members.iter().copied());
+        add_to(&mut self.streams, other.streams.iter().copied());
+    }
+}
+
+impl Block {
+    fn merge(&mut self, other: &Self) {
+        self.ledger.merge(&other.ledger);
+        self.slots.resize_with(self.slots.len().max(other.slots.len()), Sums::default);
+        for (sums, more) in self.slots.iter_mut().zip(&other.slots) {
+            sums.events += more.events;
+            sums.all.merge(&more.all);
+            sums.in_domain.merge(&more.in_domain);
+        }
+        add_to(&mut self.input_counts, other.input_counts.iter().copied());
+        self.undefined_events += other.undefined_events;
+        self.sampled_events += other.sampled_events;
+    }
+}
+
+pub(crate) fn merge_blocks(blocks: &mut Blocks, others: &Blocks) {
+    others.iter().for_each(|(&subprocess, block)| blocks.entry(subprocess).or_default().merge(block));
+}
+
+impl Tally {
+    pub fn runs(&self) -> impl Iterator<Item = &RunTally> {
+        self.processes.iter().flatten()
+    }
+
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        self.runs().flat_map(|run| run.blocks.values())
+    }
+
+    pub fn members(&self) -> usize {
+        self.bundles.iter().map(|bundle| bundle.members).sum()
+    }
+
+    /// Each bundle with its part of a list that has an entry for every member.
+    pub fn by_bundle<'a, T>(
+        &'a self,
+        mut members: &'a [T],
+    ) -> impl Iterator<Item = (&'a BundleInfo, &'a [T])> {
+        self.bundles.iter().map(move |bundle| {
+            let own;
+            (own, members) = members.split_at(bundle.members);
+            (bundle, own)
+        })
+    }
+}

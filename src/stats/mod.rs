@@ -1,0 +1,3 @@
+//! HistFactory models in pyhf's JSON format.
+
+pub(crate) mod workspace;

@@ -1,0 +1,125 @@
+//! A bundle whose manifest and checksums have been checked.
+
+use std::path::Path;
+
+use super::contents::Contents;
+use super::manifest::{FILE_NAME, FORMAT, Manifest};
+use super::test_vectors::{self, TestVectors};
+use crate::base::error::{Error, Place, Result, bail};
+use crate::base::folder::{self, Found, SURROGATES};
+use crate::base::{files, yaml};
+use crate::expr::RowExprs;
+
+pub(crate) struct Member {
+    pub place: Place,
+    pub onnx: Vec<u8>,
+}
+
+pub(crate) struct Bundle {
+    pub manifest: Manifest,
+    /// The SHA-256 of the manifest, which holds those of the other files.
+    pub digest: String,
+    pub members: Vec<Member>,
+    pub inputs: RowExprs,
+    /// Of each input; infinite where the manifest gives none.
+    pub ranges: Vec<[f64; 2]>,
+    pub(super) test_vectors: Option<TestVectors>,
+}
+
+impl Bundle {
+    /// Finds a bundle by its path from `beside`, or by its name.
+    pub fn find(name: &str, beside: &Found) -> Result<Self> {
+        let archives = [".tar.gz", ".zip"].map(|end| format!("{name}{end}"));
+        let fits = |path: &Path| path.is_file() || path.join(FILE_NAME).is_file();
+        let Some(found) = folder::find(&[name, &archives[0], &archives[1]], beside, &SURROGATES, fits) else {
+            let shipped: Vec<_> = SURROGATES.dirs().map(|folder| folder.path().to_string_lossy()).collect();
+            bail!("unknown bundle `{name}`"; "give the path of a folder that holds {FILE_NAME} or of its archive, \
+                put it on TAGCAST_PATH, or use one that is built in: {}", shipped.join(", "));
+        };
+        Self::load(&found)
+    }
+
+    pub(super) fn load(found: &Found) -> Result<Self> {
+        let mut contents = Contents::open(found)?;
+        let path = contents.label.join(FILE_NAME);
+        let text = yaml::read_text(&contents.read(FILE_NAME)?[..], &path)?;
+        let manifest: Manifest = yaml::parse(&text, &path, FORMAT)?;
+        manifest.check()?;
+        let mut checked = indexmap::IndexMap::new();
+        for (name, expected) in &manifest.sha256 {
+            let bytes = contents.read(name).map_err(|error| error.at(&expected.place))?;
+            if !files::sha256(&bytes).eq_ignore_ascii_case(expected) {
+                bail!(at expected.place, "`{}` has changed: its SHA-256 checksum is {}", contents.label.join(name).display(), files::sha256(&bytes);
+                    "get the bundle again; if the change is meant, pack it anew");
+            }
+            checked.insert(name.as_str(), bytes);
+        }
+        let mut take = |name: &str, place: &Place| {
+            checked.swap_remove(name).ok_or_else(|| {
+                let error = Error::new(format!("`{name}` has no checksum, or is listed twice"));
+                error.help("make the bundle with `tagcast surrogate pack`").at(place)
+            })
+        };
+        let members = manifest.members.iter().map(|name| {
+            Ok(Member {
+                place: Place::file(contents.label.join(&name.value)),
+                onnx: take(name, &name.place)?,
+            })
+        });
+        let members = members.collect::<Result<_>>()?;
+        let vectors = take(test_vectors::FILE_NAME, &Place::file(&path))?;
+        let vectors = files::parse_json(&vectors, &contents.label.join(test_vectors::FILE_NAME))?;
+        if manifest.solver.is_none() {
+            bail!(at Place::file(&path), "the key `solver` is missing"; "make the bundle with `tagcast surrogate pack`");
+        }
+        Ok(Self {
+            digest: files::sha256(text.as_bytes()),
+            test_vectors: Some(vectors),
+            ..Self::new(manifest, members)?
+        })
+    }
+
+    /// A bundle in the making, with no digest or test vectors yet.
+    pub(crate) fn new(manifest: Manifest, members: Vec<Member>) -> Result<Self> {
+        let inputs = manifest.check()?;
+        let range = |name: &str| manifest.domain.as_ref()?.ranges.get(name).copied();
+        let ranges = manifest
+            .inputs
+            .iter()
+            .map(|input| range(&input.name).unwrap_or([f64::NEG_INFINITY, f64::INFINITY]));
+        Ok(Self {
+            ranges: ranges.collect(),
+            manifest,
+            digest: String::new(),
+            members,
+            inputs,
+            test_vectors: None,
+        })
+    }
+
+    /// The inputs of a jet whose `row` holds `self.inputs.columns`.
+    pub fn input_values(&self, row: &[f64]) -> Result<Vec<f64>> {
+        let values: Vec<f64> = self.inputs.evaluate(row).collect();
+        match values.iter().zip(self.manifest.inputs.iter()).find(|(value, _)| !(value.abs() < 1e30)) {
+            Some((value, input)) => {
+                bail!("the input `{}` of {} is {value} for a jet", input.name, self.manifest.name;
+                "cut such jets away, or guard the input's expression with max(…) or default(…)")
+            }
+            None => Ok(values),
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        let Manifest { name, version, solver, .. } = &self.manifest;
+        let steps = solver.as_ref().map_or(0, |solver| solver.steps);
+        format!(
+            "{name} {version} ({} members, {steps} solver steps, digest {})",
+            self.members.len(),
+            self.digest
+        )
+    }
+
+    pub fn in_domain(&self, values: &[f64]) -> bool {
+        values.iter().zip(&self.ranges).all(|(value, [low, high])| (low..=high).contains(&value))
+    }
+}

@@ -1,0 +1,46 @@
+//! The validity domain: the jets on which a surrogate's training gives it a right to speak.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::manifest::Input;
+use crate::base::error::{Error, Result, bail};
+use crate::base::yaml::Text;
+
+/// The share of the training rows that lies beyond each end of an input's range.
+const TAIL: f64 = 1e-4;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Domain {
+    /// The lowest and highest value of inputs, by name, before their mean and scale are applied.
+    pub ranges: IndexMap<Text, [f64; 2]>,
+}
+
+impl Domain {
+    /// `values` holds the inputs of one or more jets, row after row.
+    pub fn from_rows(inputs: &[Input], values: &[f64]) -> Self {
+        let range = |(index, input): (usize, &Input)| {
+            let mut column: Vec<f64> = values.iter().skip(index).step_by(inputs.len()).copied().collect();
+            column.sort_by(f64::total_cmp);
+            let tail = (TAIL * column.len() as f64) as usize;
+            (input.name.clone(), [column[tail], column[column.len() - 1 - tail]])
+        };
+        Self { ranges: inputs.iter().enumerate().map(range).collect() }
+    }
+
+    pub(super) fn check(&self, inputs: &[Input]) -> Result<()> {
+        for (name, [low, high]) in &self.ranges {
+            if !inputs.iter().any(|input| input.name == *name) {
+                return Err(
+                    Error::unknown("input", name, inputs.iter().map(|input| &input.name)).at(&name.place)
+                );
+            }
+            if !(low.is_finite() && high.is_finite() && low <= high) {
+                bail!(at name.place, "the range of `{name}` is [{low}, {high}]"; "give two finite numbers, the lower first");
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,174 @@
+//! A bundle on an engine: exact probabilities from thresholds, and draws from latent points.
+
+use std::sync::Arc;
+
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
+use sha2::{Digest, Sha256};
+
+use super::bundle::Bundle;
+use super::engine::{self, Engine, EngineChoice, Solve};
+use super::manifest::Time;
+use super::solver::Path;
+use crate::base::error::{Result, bail};
+use crate::base::normal;
+
+/// For a probability of a flow with several outputs, which has no exact one.
+const PROBABILITY_DRAWS: usize = 240;
+
+pub(crate) struct Ensemble {
+    pub bundle: Arc<Bundle>,
+    engine: Box<dyn Engine>,
+    /// The solver's.
+    pub(super) steps: usize,
+}
+
+/// Rows for one solve: a point in the flow's space and the jet's inputs for each.
+#[derive(Clone, Default)]
+pub(crate) struct Batch {
+    points: Vec<f32>,
+    inputs: Vec<f64>,
+    rows: usize,
+}
+
+impl Batch {
+    /// Gives the number of the new row.
+    pub fn push(&mut self, point: &[f64], inputs: &[f64]) -> usize {
+        self.points.extend(point.iter().map(|&value| value as f32));
+        self.inputs.extend_from_slice(inputs);
+        self.rows += 1;
+        self.rows - 1
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+}
+
+/// Where each member carries each row.
+#[derive(Default)]
+pub(crate) struct Solved {
+    values: Vec<f32>,
+    rows: usize,
+    width: usize,
+}
+
+impl Solved {
+    pub fn get(&self, member: usize, row: usize, output: usize) -> f64 {
+        self.values[(member * self.rows + row) * self.width + output].into()
+    }
+}
+
+impl Ensemble {
+    /// Also runs the bundle's test vectors, which guards against a faulty engine or an edited manifest.
+    pub fn open(bundle: Arc<Bundle>, choice: EngineChoice) -> Result<Self> {
+        let steps = bundle.manifest.solver.as_ref().map_or(1, |solver| solver.steps);
+        let ensemble = Self { engine: engine::open(&bundle, choice)?, bundle, steps };
+        ensemble.test_vector_deviation()?;
+        Ok(ensemble)
+    }
+
+    /// The largest deviation from the test vectors, or an error if it is too large.
+    pub fn test_vector_deviation(&self) -> Result<f64> {
+        self.bundle.test_vectors.as_ref().map_or(Ok(0.0), |vectors| vectors.check(self))
+    }
+
+    pub fn engine(&self) -> String {
+        self.engine.describe()
+    }
+
+    pub fn members(&self) -> usize {
+        self.bundle.members.len()
+    }
+
+    /// Only a one-dimensional flow is monotone, so that a threshold maps to a probability.
+    pub fn has_exact_probabilities(&self) -> bool {
+        self.bundle.manifest.outputs.len() == 1
+    }
+
+    /// By jet and member, the probability that `output` is above `threshold`.
+    pub fn probabilities_above(
+        &self,
+        jets: &[Vec<f64>],
+        output: usize,
+        threshold: f64,
+    ) -> Result<Vec<Vec<f64>>> {
+        let encoded = self.bundle.manifest.outputs[output].encode(threshold);
+        if encoded.abs() > 1e30 {
+            return Ok(vec![vec![normal::above(encoded); self.members()]; jets.len()]);
+        }
+        if !self.has_exact_probabilities() {
+            return jets.iter().map(|inputs| self.share_above(inputs, output, encoded)).collect();
+        }
+        let mut batch = Batch::default();
+        for inputs in jets {
+            batch.push(&[encoded], inputs);
+        }
+        let latents = self.to_latent(&batch)?;
+        let members =
+            |row| (0..self.members()).map(|member| normal::above(latents.get(member, row, 0))).collect();
+        Ok((0..jets.len()).map(members).collect())
+    }
+
+    fn share_above(&self, inputs: &[f64], output: usize, encoded: f64) -> Result<Vec<f64>> {
+        let key = Sha256::digest(inputs.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<u8>>());
+        let drawn = self.draw(inputs, PROBABILITY_DRAWS, key.into())?;
+        let above =
+            |member| (0..PROBABILITY_DRAWS).filter(|&draw| drawn.get(member, draw, output) > encoded).count();
+        Ok((0..self.members()).map(|member| above(member) as f64 / PROBABILITY_DRAWS as f64).collect())
+    }
+
+    /// `count` draws of a jet's encoded outputs. The latent points are stratified, and the same for every
+    /// member, so that the members' spread holds little sampling noise.
+    pub fn draw(&self, inputs: &[f64], count: usize, key: [u8; 32]) -> Result<Solved> {
+        let mut random = rand_chacha::ChaCha8Rng::from_seed(key);
+        let mut points = vec![Vec::new(); count];
+        for _ in self.bundle.manifest.outputs.iter() {
+            let mut strata: Vec<usize> = (0..count).collect();
+            strata.shuffle(&mut random);
+            for (point, stratum) in points.iter_mut().zip(strata) {
+                let share = (stratum as f64 + random.random::<f64>()) / count as f64;
+                point.push(normal::quantile(share.clamp(1e-15, 1.0 - 1e-15)));
+            }
+        }
+        let mut batch = Batch::default();
+        for point in &points {
+            batch.push(point, inputs);
+        }
+        self.to_outputs(&batch)
+    }
+
+    /// From encoded outputs to the standard normal.
+    pub fn to_latent(&self, batch: &Batch) -> Result<Solved> {
+        self.solve(batch, Time::DataToNormal)
+    }
+
+    /// From the standard normal to encoded outputs.
+    pub fn to_outputs(&self, batch: &Batch) -> Result<Solved> {
+        self.solve(batch, Time::NormalToData)
+    }
+
+    fn solve(&self, batch: &Batch, direction: Time) -> Result<Solved> {
+        let manifest = &self.bundle.manifest;
+        if batch.rows == 0 {
+            return Ok(Solved::default());
+        }
+        let standardised = batch.inputs.iter().zip(manifest.inputs.iter().cycle());
+        let conditions: Vec<f32> =
+            standardised.map(|(value, input)| ((value - input.mean) / input.scale) as f32).collect();
+        let (from, to) = if direction == *manifest.time { (0.0, 1.0) } else { (1.0, 0.0) };
+        let path = Path { from, to, steps: self.steps };
+        let values = self.engine.solve(&Solve {
+            start: &batch.points,
+            conditions: &conditions,
+            rows: batch.rows,
+            path,
+        })?;
+        if let Some(index) = values.iter().position(|value| !value.is_finite()) {
+            let (row, width) = (index / manifest.outputs.len() % batch.rows, manifest.inputs.len());
+            bail!("the flow of {} diverges for a jet with the inputs {:?}", manifest.name, &batch.inputs[row * width..][..width];
+                "cut away jets this far from the training data, or check the bundle with `tagcast surrogate verify`");
+        }
+        Ok(Solved { values, rows: batch.rows, width: manifest.outputs.len() })
+    }
+}

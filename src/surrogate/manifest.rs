@@ -1,0 +1,206 @@
+//! `bundle.yaml`. The description that `pack` takes is the same, less what `pack` fills in.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::domain::Domain;
+use crate::base::error::{Place, Result, bail};
+use crate::base::limits;
+use crate::base::yaml::{Located, Text};
+use crate::expr::{RowExprs, is_name};
+use crate::physics::jet::JetDefinition;
+
+pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FILE_NAME: &str = "bundle.yaml";
+
+/// A tagcast surrogate bundle.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Manifest {
+    /// The version of the bundle format.
+    pub format: u32,
+    pub name: Text,
+    /// The publisher's version of this bundle.
+    pub version: String,
+    #[serde(default)]
+    pub kind: Kind,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub description: String,
+    #[serde(alias = "license")]
+    pub licence: String,
+    /// What users of the bundle should cite.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub citation: String,
+    /// The samples, detector and tagger that it was made from.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub provenance: String,
+    /// How the members were drawn, such as `bootstrap`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub posterior: String,
+    /// The truth jets that it was trained on. A card with other jets is refused.
+    pub jets: Located<JetDefinition>,
+    /// In the order of the conditioning tensor's columns.
+    pub inputs: Located<Vec<Input>>,
+    /// In the order of the state tensor's columns.
+    pub outputs: Located<Vec<Output>>,
+    #[serde(default)]
+    pub tensors: Located<Tensors>,
+    /// Which end of the flow lies at t = 0.
+    pub time: Located<Time>,
+    /// `pack` chooses one if it is left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub solver: Option<Located<Solver>>,
+    /// The ONNX files. For `pack`, a name may hold `*` and `?`.
+    pub members: Located<Vec<Text>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub domain: Option<Located<Domain>>,
+    /// The digest of each member and of the test vectors, by file name.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub sha256: IndexMap<String, Text>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kind {
+    /// Each member is a vector field v(t, x, c), and tagcast solves dx/dt = v.
+    #[default]
+    Flow,
+}
+
+fn one() -> f64 {
+    1.0
+}
+
+/// The network sees (value − mean) / scale.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Input {
+    pub name: Text,
+    /// On the jet's attributes. If it is left out, the input is the attribute called `name`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expression: Option<Text>,
+    #[serde(default)]
+    pub mean: f64,
+    #[serde(default = "one")]
+    pub scale: f64,
+}
+
+/// The flow's state is (transform(value) − mean) / scale.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Output {
+    pub name: Text,
+    #[serde(default)]
+    pub transform: Transform,
+    #[serde(default)]
+    pub mean: f64,
+    #[serde(default = "one")]
+    pub scale: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Transform {
+    #[default]
+    Identity,
+    Log,
+    Logit,
+}
+
+/// The names of the ONNX tensors.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct Tensors {
+    pub time: String,
+    pub state: String,
+    pub conditions: String,
+    pub velocity: String,
+}
+
+impl Default for Tensors {
+    fn default() -> Self {
+        Self { time: "t".into(), state: "x".into(), conditions: "c".into(), velocity: "v".into() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Time {
+    NormalToData,
+    DataToNormal,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Solver {
+    #[serde(default)]
+    pub method: Method,
+    pub steps: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Method {
+    /// Classical Runge-Kutta with equal steps.
+    #[default]
+    Rk4,
+}
+
+impl Output {
+    /// The flow's state for `value`; infinite at and beyond the ends of the output's range.
+    pub fn encode(&self, value: f64) -> f64 {
+        let transformed = match self.transform {
+            Transform::Identity => value,
+            Transform::Log => value.max(0.0).ln(),
+            Transform::Logit => value.max(0.0).ln() - (-value.min(1.0)).ln_1p(),
+        };
+        (transformed - self.mean) / self.scale
+    }
+
+    pub fn decode(&self, state: f64) -> f64 {
+        let transformed = state * self.scale + self.mean;
+        match self.transform {
+            Transform::Identity => transformed,
+            Transform::Log => transformed.exp(),
+            Transform::Logit => 1.0 / (1.0 + (-transformed).exp()),
+        }
+    }
+}
+
+impl Manifest {
+    /// Checks what the types cannot, and compiles the inputs.
+    pub fn check(&self) -> Result<RowExprs> {
+        self.jets.check().map_err(|error| error.at(&self.jets.place))?;
+        let within = |count: usize, limit: usize, what: &str, place: &Place| match count {
+            1.. if count <= limit => Ok(()),
+            _ => bail!(at place, "there are {count} {what}"; "give from 1 to {limit}"),
+        };
+        within(self.members.len(), limits::MEMBERS, "members", &self.members.place)?;
+        within(self.inputs.len(), limits::SURROGATE_INPUTS, "inputs", &self.inputs.place)?;
+        within(self.outputs.len(), limits::SURROGATE_INPUTS, "outputs", &self.outputs.place)?;
+        if let Some(solver) = &self.solver {
+            within(solver.steps, limits::SOLVER_STEPS, "solver steps", &solver.place)?;
+        }
+        let inputs = self.inputs.iter().map(|input| (&input.name, input.mean, input.scale));
+        let outputs = self.outputs.iter().map(|output| (&output.name, output.mean, output.scale));
+        let mut names = std::collections::HashSet::new();
+        for (name, mean, scale) in inputs.chain(outputs) {
+            if !is_name(name) || !names.insert(name) {
+                bail!(at name.place, "`{name}` is used twice, or cannot be a name"; "use letters, digits and `_`, once each");
+            }
+            if !(mean.is_finite() && scale.is_finite() && scale > 0.0) {
+                bail!(at name.place, "`{name}` has mean {mean} and scale {scale}"; "give finite numbers, and a positive scale");
+            }
+        }
+        if let Some(domain) = &self.domain {
+            domain.check(&self.inputs)?;
+        }
+        let mut exprs = RowExprs::default();
+        for input in self.inputs.iter() {
+            let text = input.expression.as_ref().unwrap_or(&input.name);
+            exprs.push(text).map_err(|error| error.at(&text.place))?;
+        }
+        Ok(exprs)
+    }
+}

@@ -1,0 +1,13 @@
+//! Surrogate bundles: their manifest and files, and the probabilities and draws of their flows.
+
+pub(crate) mod bundle;
+mod contents;
+pub(crate) mod domain;
+pub(crate) mod engine;
+pub(crate) mod ensemble;
+pub(crate) mod manifest;
+mod native;
+pub(crate) mod pack;
+mod runtime;
+mod solver;
+mod test_vectors;

@@ -1,0 +1,282 @@
+//! Makes a bundle from ONNX files and their description.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rand::SeedableRng;
+use rand_distr::{Distribution, StandardNormal};
+use wildmatch::WildMatch;
+
+use super::bundle::{Bundle, Member};
+use super::domain::Domain;
+use super::engine::EngineChoice;
+use super::ensemble::{Batch, Ensemble};
+use super::manifest::{self, Manifest, Method, Solver};
+use super::test_vectors::{self, TestVector, TestVectors};
+use crate::base::error::{Error, Place, Result, bail};
+use crate::base::folder::Found;
+use crate::base::yaml::{self, Text};
+use crate::base::{files, limits, normal};
+use crate::events::table::Table;
+
+const TEST_VECTORS: usize = 12;
+/// The jets on which the solver and the description are tried.
+const PROBES: usize = 480;
+const REFERENCE_STEPS: usize = 128;
+const STEP_CHOICES: [usize; 10] = [2, 4, 6, 8, 12, 16, 24, 32, 48, 64];
+/// What the solver may miss a probability by: absolutely, and relatively down to `SMALLEST`.
+const SOLVER_TOLERANCE: [f64; 2] = [0.003, 0.05];
+const SMALLEST: f64 = 1e-5;
+
+/// Jets to try a bundle on.
+#[derive(Default)]
+pub(crate) struct Probes {
+    /// The attributes of each, if they come from a table.
+    rows: Vec<Vec<f64>>,
+    inputs: Vec<Vec<f64>>,
+    /// The real tagger's outputs, if the table has them.
+    outputs: Vec<Vec<f64>>,
+}
+
+impl Probes {
+    pub fn has_outputs(&self) -> bool {
+        !self.outputs.is_empty()
+    }
+}
+
+/// Reads a description, and the ONNX files that it names.
+pub(crate) fn read_description(path: &Path) -> Result<Bundle> {
+    let mut manifest: Manifest =
+        yaml::parse(&yaml::read_text(files::open(path)?, path)?, path, manifest::FORMAT)?;
+    let (mut members, mut names, mut bytes) = (Vec::new(), Vec::<Text>::new(), 0);
+    for pattern in manifest.members.iter() {
+        for file in
+            matching(&files::parent(path).join(&pattern.value)).map_err(|error| error.at(&pattern.place))?
+        {
+            let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let onnx = files::read_limited(files::open(&file)?, &file, limits::BUNDLE_BYTES)?;
+            bytes += onnx.len();
+            if names.iter().any(|other| other.value == name) || bytes > limits::BUNDLE_BYTES {
+                bail!(at pattern.place, "`{name}` is listed twice, or takes the bundle past {} MiB", limits::BUNDLE_BYTES / limits::MIB;
+                    "list each member once, under a file name of its own");
+            }
+            names.push(name.into());
+            members.push(Member { place: Place::file(&file), onnx });
+        }
+    }
+    manifest.members.value = names;
+    Bundle::new(manifest, members)
+}
+
+/// The files that fit the last part of `pattern`, with `member_2` before `member_10`.
+fn matching(pattern: &Path) -> Result<Vec<PathBuf>> {
+    let name = WildMatch::new(&pattern.file_name().unwrap_or_default().to_string_lossy());
+    let entries = fs::read_dir(files::parent(pattern)).into_iter().flatten().flatten();
+    let mut found: Vec<PathBuf> = entries
+        .filter(|entry| name.matches(&entry.file_name().to_string_lossy()))
+        .map(|entry| entry.path())
+        .collect();
+    found.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
+    if found.is_empty() {
+        bail!("no file matches `{}`", pattern.display(); "paths start from the description's folder");
+    }
+    Ok(found)
+}
+
+/// Sets the bundle's domain from the training table, unless it has one, and picks jets to try it on.
+pub(crate) fn survey(bundle: Bundle, path: &Path) -> Result<(Bundle, Probes)> {
+    let mut names: Vec<&str> = bundle.inputs.columns.iter().map(String::as_str).collect();
+    let (table, attributes) = (Table::open(path, &names)?, names.len());
+    let jets = &bundle.manifest.jets;
+    let radius = table.metadata("jet_radius", |text| text.parse::<f64>().ok())?;
+    if let Some(radius) = radius.filter(|radius| (radius - jets.radius).abs() > 1e-6) {
+        bail!(at jets.place, "the table's jets have radius {radius}"; "describe the jets that the networks were trained on");
+    }
+    if bundle.manifest.outputs.iter().all(|output| table.has(&output.name)) {
+        names.extend(bundle.manifest.outputs.iter().map(|output| output.name.as_str()));
+    }
+    let values = table.read(&names)?;
+    if values.is_empty() {
+        bail!(at table.place, "the table has no rows"; "give the table that the networks were trained on");
+    }
+    let (mut inputs, mut probes) = (Vec::new(), Probes::default());
+    let stride = (values.len() / names.len()).div_ceil(PROBES);
+    for (index, row) in values.chunks(names.len()).enumerate() {
+        let jet = bundle
+            .input_values(row)
+            .map_err(|error| error.during(format!("row {}", index + 1)).at(&table.place))?;
+        inputs.extend_from_slice(&jet);
+        if index % stride == 0 {
+            probes.rows.push(row[..attributes].to_vec());
+            probes.inputs.push(jet);
+            probes.outputs.extend(Some(row[attributes..].to_vec()).filter(|outputs| !outputs.is_empty()));
+        }
+    }
+    let Bundle { mut manifest, members, .. } = bundle;
+    manifest.domain.get_or_insert_with(|| Domain::from_rows(&manifest.inputs, &inputs).into());
+    Ok((Bundle::new(manifest, members)?, probes))
+}
+
+/// The fewest steps that keep probabilities within the tolerance of a much finer solve.
+fn choose_steps(ensemble: &mut Ensemble, probes: &Probes, latents: &[Vec<f64>]) -> Result<usize> {
+    let (members, width) = (ensemble.members(), ensemble.bundle.manifest.outputs.len());
+    let (mut draws, mut thresholds) = (Batch::default(), Batch::default());
+    // Twice as wide as the normal, so that the tails are tried too.
+    for (inputs, latent) in probes.inputs.iter().zip(latents) {
+        draws.push(&latent.iter().map(|z| (2.0 * z).clamp(-4.5, 4.5)).collect::<Vec<_>>(), inputs);
+    }
+    ensemble.steps = REFERENCE_STEPS;
+    let drawn = ensemble.to_outputs(&draws)?;
+    for (row, inputs) in probes.inputs.iter().enumerate() {
+        thresholds.push(
+            &(0..width).map(|output| drawn.get(row % members, row, output)).collect::<Vec<_>>(),
+            inputs,
+        );
+    }
+    let reference = ensemble.to_latent(&thresholds)?;
+    let entries =
+        || (0..members).flat_map(|member| (0..thresholds.rows() * width).map(move |index| (member, index)));
+    for steps in STEP_CHOICES {
+        ensemble.steps = steps;
+        let Ok(solved) = ensemble.to_latent(&thresholds) else { continue };
+        let misses = entries().filter(|&(member, index)| {
+            let [found, exact] =
+                [&solved, &reference].map(|z| normal::above(z.get(member, index / width, index % width)));
+            (found - exact).abs() > SOLVER_TOLERANCE[0].min(SOLVER_TOLERANCE[1] * exact.max(SMALLEST))
+        });
+        if misses.count() == 0 {
+            return Ok(steps);
+        }
+    }
+    Ok(REFERENCE_STEPS)
+}
+
+/// A sound flow carries the real tagger's outputs to a standard normal. One with the wrong direction
+/// of time, order of inputs or scaling does not, and would otherwise give wrong yields silently.
+fn check_closure(ensemble: &Ensemble, probes: &Probes) -> Result<()> {
+    let (manifest, mut batch) = (&ensemble.bundle.manifest, Batch::default());
+    for (inputs, outputs) in probes.inputs.iter().zip(&probes.outputs) {
+        let point: Vec<f64> =
+            manifest.outputs.iter().zip(outputs).map(|(output, &value)| output.encode(value)).collect();
+        if point.iter().all(|value| value.is_finite()) {
+            batch.push(&point, inputs);
+        }
+    }
+    let (solved, rows) = (ensemble.to_latent(&batch)?, batch.rows() as f64);
+    for (index, output) in manifest.outputs.iter().enumerate().filter(|_| rows >= 50.0) {
+        let latents = || (0..batch.rows()).map(|row| solved.get(row % ensemble.members(), row, index));
+        let mean = latents().sum::<f64>() / rows;
+        let width = (latents().map(|z| (z - mean).powi(2)).sum::<f64>() / rows).sqrt();
+        if mean.abs() > 0.7 || !(0.55..1.6).contains(&width) {
+            bail!(at manifest.time.place, "the flow carries the table's `{}` to a mean of {mean:.2} and a width of {width:.2}, not 0 and 1", output.name;
+                "check `time`, the order of the inputs, and each transform, mean and scale");
+        }
+    }
+    Ok(())
+}
+
+fn readme(manifest: &Manifest) -> String {
+    let inputs = manifest.inputs.iter().map(|input| {
+        let range = manifest.domain.as_ref().and_then(|domain| domain.ranges.get(&input.name));
+        let range = range.map_or("any".into(), |[low, high]| format!("{low:.4} to {high:.4}"));
+        format!("| `{}` | `{}` | {range} |\n", input.name, input.expression.as_ref().unwrap_or(&input.name))
+    });
+    let outputs: Vec<String> = manifest.outputs.iter().map(|output| format!("`{}`", output.name)).collect();
+    let facts = [
+        ("Outputs", outputs.join(", ")),
+        ("Jets", format!("`{}`", manifest.jets.value)),
+        ("Members", manifest.members.len().to_string()),
+        ("Posterior", manifest.posterior.clone()),
+        ("Provenance", manifest.provenance.clone()),
+        ("Cite", manifest.citation.clone()),
+        ("Licence", manifest.licence.clone()),
+    ];
+    let plain = |text: &str| text.trim().replace('<', "&lt;");
+    let facts = facts
+        .iter()
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(key, text)| format!("- {key}: {}\n", plain(text)));
+    let (facts, inputs): (String, String) = (facts.collect(), inputs.collect());
+    let title = plain(&format!("{} {}", manifest.name, manifest.version));
+    format!(
+        "# {title}\n\n{}\n\n{facts}\n| input | expression | valid for |\n|---|---|---|\n{inputs}",
+        plain(&manifest.description)
+    )
+}
+
+/// Completes `bundle` and writes it to the folder `target`, which appears whole or not at all.
+pub(crate) fn pack(
+    bundle: Bundle,
+    mut probes: Probes,
+    choice: EngineChoice,
+    target: &Path,
+) -> Result<Bundle> {
+    let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(0);
+    let mut normal = || -> f64 { StandardNormal.sample(&mut random) };
+    if probes.inputs.is_empty() {
+        let ranges = || bundle.manifest.inputs.iter().zip(&bundle.ranges);
+        let mut jet = || {
+            ranges()
+                .map(|(input, &[low, high])| (input.mean + input.scale * normal()).clamp(low, high))
+                .collect()
+        };
+        probes.inputs = (0..PROBES).map(|_| jet()).collect();
+    }
+    let latents: Vec<Vec<f64>> =
+        probes.inputs.iter().map(|_| bundle.manifest.outputs.iter().map(|_| normal()).collect()).collect();
+
+    let mut ensemble = Ensemble::open(bundle.into(), choice)?;
+    if ensemble.bundle.manifest.solver.is_none() {
+        ensemble.steps = choose_steps(&mut ensemble, &probes, &latents)?;
+    }
+    check_closure(&ensemble, &probes)?;
+    let vectors =
+        probes.inputs.iter().zip(latents).enumerate().take(TEST_VECTORS).map(|(index, (inputs, latent))| {
+            let attributes = probes.rows.get(index).into_iter().flatten().copied();
+            let jet = ensemble.bundle.inputs.columns.iter().cloned().zip(attributes).collect();
+            TestVector { jet, inputs: inputs.clone(), latent, outputs: Vec::new() }
+        });
+    let vectors = files::to_json(&TestVectors::record(&ensemble, vectors.collect())?);
+
+    let (mut manifest, members) = (ensemble.bundle.manifest.clone(), &ensemble.bundle.members);
+    manifest.solver = Some(Solver { method: Method::Rk4, steps: ensemble.steps }.into());
+    let mut contents: Vec<(String, Vec<u8>)> = manifest
+        .members
+        .iter()
+        .zip(members)
+        .map(|(name, member)| (name.value.clone(), member.onnx.clone()))
+        .collect();
+    contents.push((test_vectors::FILE_NAME.into(), vectors));
+    manifest.sha256 =
+        contents.iter().map(|(name, bytes)| (name.clone(), files::sha256(bytes).into())).collect();
+    contents.push((
+        manifest::FILE_NAME.into(),
+        serde_saphyr::to_string(&manifest).map_err(Error::new)?.into_bytes(),
+    ));
+    contents.push(("README.md".into(), readme(&manifest).into_bytes()));
+    write_folder(&contents, target)?;
+    Bundle::load(&Found::Disk(target.to_owned()))
+}
+
+fn write_folder(contents: &[(String, Vec<u8>)], target: &Path) -> Result<()> {
+    let unwritable = |cause| Error::io("write", target, cause);
+    let present: Vec<_> =
+        fs::read_dir(target).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
+    // An earlier bundle is replaced only if that loses nothing else.
+    let is_replaced = |name: &std::ffi::OsString| contents.iter().any(|(own, _)| name == own.as_str());
+    if target.is_file()
+        || !present.is_empty()
+            && !(present.iter().all(is_replaced) && target.join(test_vectors::FILE_NAME).exists())
+    {
+        bail!(at Place::file(target), "this exists, and holds more than an earlier version of the bundle"; "choose a new folder");
+    }
+    files::create_folder(files::parent(target))?;
+    let staged = files::staging(0o777).tempdir_in(files::parent(target)).map_err(unwritable)?;
+    let (new, old) = (staged.path().join("new"), staged.path().join("old"));
+    files::create_folder(&new)?;
+    contents.iter().try_for_each(|(name, bytes)| fs::write(new.join(name), bytes)).map_err(unwritable)?;
+    if target.exists() {
+        fs::rename(target, &old).map_err(unwritable)?;
+    }
+    fs::rename(&new, target).inspect_err(|_| drop(fs::rename(&old, target))).map_err(unwritable)
+}

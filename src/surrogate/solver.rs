@@ -1,0 +1,56 @@
+//! Classical Runge-Kutta with equal steps, for any engine's vector field.
+
+use crate::base::error::Result;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Path {
+    pub from: f32,
+    pub to: f32,
+    pub steps: usize,
+}
+
+impl Path {
+    /// Carries `state` along dx/dt = v, where `field(t, x, v)` fills in v.
+    pub fn follow(
+        self,
+        state: &mut [f32],
+        mut field: impl FnMut(f32, &[f32], &mut [f32]) -> Result<()>,
+    ) -> Result<()> {
+        let step = (self.to - self.from) / self.steps as f32;
+        let (mut probe, mut velocity, mut next) = (state.to_vec(), state.to_vec(), state.to_vec());
+        for index in 0..self.steps {
+            // Where each stage lies in the step, its weight, and how far the next stage looks ahead.
+            for (offset, weight, reach) in
+                [(0.0, 1.0, 0.5), (0.5, 2.0, 0.5), (0.5, 2.0, 1.0), (1.0, 1.0, 0.0)]
+            {
+                field(self.from + (index as f32 + offset) * step, &probe, &mut velocity)?;
+                for (((next, probe), x), v) in next.iter_mut().zip(&mut probe).zip(&*state).zip(&velocity) {
+                    *next += weight * step / 6.0 * v;
+                    *probe = x + reach * step * v;
+                }
+            }
+            state.copy_from_slice(&next);
+            probe.copy_from_slice(&next);
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn converges_at_fourth_order() {
+        let error = |steps| {
+            let mut state = [1.0];
+            let field = |t: f32, x: &[f32], v: &mut [f32]| {
+                v[0] = 4.0 * t * x[0];
+                Ok(())
+            };
+            Path { from: 0.0, to: 1.0, steps }.follow(&mut state, field).unwrap();
+            (state[0] - 2f32.exp()).abs()
+        };
+        assert!((11.0..20.0).contains(&(error(5) / error(10))), "{} {}", error(5), error(10));
+    }
+}
