@@ -21,7 +21,7 @@ luminosity: 1 /fb
 objects:
   jets: {cluster: {algorithm: antikt, radius: 0.8}, where: pt > 20 and abs(eta) < 2}
 regions:
-  all: {cuts: ['sum(jets, sd_mass + tau2 + n_b + label + n_charged) > 1']}
+  all: {cuts: ['sum(jets, sd_mass / pt + tau2 + n_b + label + n_charged) > 1']}
 ";
 
 fn compile(card: &str) -> Result<Plan> {
@@ -33,8 +33,8 @@ fn run(plan: &Plan, events: &[u8], allow_truncated: bool) -> Result<RunResult> {
     std::fs::write(&file, events).expect("room for a temporary file");
     let mut settings = Settings::default();
     settings.read.allow_truncated = allow_truncated;
-    let runner = Runner::new(plan, settings, Machine { threads: 1, engine: Default::default() })?;
-    RunResult::new(&runner.run(&[vec![file.path().to_owned()]], Shard::WHOLE, &ProgressBar::hidden())?)
+    let mut runner = Runner::new(plan, settings, Machine { threads: 1, engine: Default::default() })?;
+    RunResult::new(&runner.run(&[vec![file.path().to_owned()]], Shard::WHOLE, &ProgressBar::hidden())?, 1)
 }
 
 /// HepMC, LHE and jet tables, through clustering to the result.

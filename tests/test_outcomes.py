@@ -120,7 +120,8 @@ def test_flows_with_two_outputs(analyse, tmp_path):
 
 
 def test_overlapping_regions_cannot_be_declared_exclusive(analyse, tmp_path):
-    body = "regions:\n  a: {cuts: ['jets[0].score > 1']}\n  b: {cuts: ['jets[0].score < %s']}\nlikelihood: {exclusive: [[a, b]]}"
+    body = "regions:\n  a: {cuts: ['jets[0].score > 1']}\n  b: {cuts: ['jets[0].score < %s']}\n"
+    body += "likelihood: {exclusive: [[a, b]]}"
     assert sum(region["total"]["events"] for region in analyse(card(body % 1))["regions"].values()) == pytest.approx(4)
     overlapping = write(tmp_path / "card.yaml", card(body % 1.1))
     refused("run", overlapping, tmp_path / "jets.csv", "-o", tmp_path, says="both `a` and `b`")

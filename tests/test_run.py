@@ -49,7 +49,7 @@ def test_nuisances_have_the_members_covariance(example):
         [next(iter(result["regions"][name]["members_in_domain"].values())) for name in model.config.channels]
     )
     bins = [[name, index] for name in model.config.channels for index in range(5)]
-    whole = [position for position, own in enumerate(bins) if own not in result["model"]["clipped_bins"]]
+    whole = [position for position, own in enumerate(bins) if own not in result["limits"]["clipped_bins"]]
     assert len(shifts) == 11 and len(whole) >= 9
     shifts = np.array(shifts)[:, whole]
     np.testing.assert_allclose(shifts.T @ shifts, np.cov(members[:, whole].T), rtol=1e-7, atol=1e-10)
@@ -121,7 +121,8 @@ def test_check_tells_a_pass_from_a_miss_and_from_no_run(tmp_path):
     write(tmp_path / "events.hepmc", hepmc3([event(30), event(60), event(70), event(150)]))
 
     def check(numbers, status, events="events.hepmc"):
-        reference = f"references:\n  r: {{source: by hand, events: {events}, tolerance: {{relative: 1%, sigmas: 2}}, {numbers}}}"
+        tolerance = "{relative: 1%, sigmas: 2}"
+        reference = f"references:\n  r: {{source: arithmetic, events: {events}, tolerance: {tolerance}, {numbers}}}"
         done = tagcast("check", write(tmp_path / "card.yaml", COUNTING_CARD + reference), status=status)
         return done.stdout + done.stderr
 

@@ -40,4 +40,10 @@ pub(crate) const SURROGATE_INPUTS: usize = 256;
 pub(crate) const SOLVER_STEPS: usize = 1024;
 pub(crate) const DRAWS: usize = 10_000;
 
+/// The Hessian is dense.
+pub(crate) const MODEL_PARAMETERS: usize = 3000;
+pub(crate) const COVARIANCE_BINS: usize = 1000;
+pub(crate) const TOYS: u64 = 10_000_000;
+pub(crate) const SCAN_POINTS: usize = 10_000;
+
 pub(crate) const JSON_BYTES: usize = 256 * MIB;

@@ -103,3 +103,17 @@ impl<T: JsonSchema> JsonSchema for List<T> {
         json_schema!({"anyOf": [item, {"type": "array", "items": item}]})
     }
 }
+
+/// Any scalar, as text.
+#[derive(Clone, Debug)]
+pub(crate) struct Scalar(pub String);
+
+impl<'de> Deserialize<'de> for Scalar {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match serde_json::Value::deserialize(deserializer)? {
+            serde_json::Value::String(text) => Ok(Self(text)),
+            serde_json::Value::Number(number) => Ok(Self(number.to_string())),
+            _ => Err(de::Error::custom("expected a number or text")),
+        }
+    }
+}

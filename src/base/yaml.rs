@@ -106,7 +106,8 @@ fn line(lines: &[Place], number: u64) -> Place {
     lines.get(number as usize).cloned().unwrap_or_else(|| lines[0].at_line(number))
 }
 
-/// Decodes UTF-8, or UTF-16 with a byte-order mark, and gives every line a plain end.
+/// Decodes UTF-8, or UTF-16 with a byte-order mark, with plain line ends, and plain spaces for the
+/// non-breaking ones that come with text copied from a paper.
 pub(crate) fn read_text(reader: impl Read, path: &Path) -> Result<String> {
     let bytes =
         files::read_limited(encoding_rs_io::DecodeReaderBytes::new(reader), path, limits::YAML_BYTES)?;
@@ -116,7 +117,7 @@ pub(crate) fn read_text(reader: impl Read, path: &Path) -> Result<String> {
         error!("this is not UTF-8 text"; "check that it is the YAML file you meant, and save it as UTF-8")
             .at(&place)
     })?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "))
 }
 
 /// Parses a document that starts with `format: N`, for an N up to `newest`.
@@ -188,6 +189,9 @@ fn explain(cause: &YamlError, lines: &[Place]) -> Error {
                     "check the indentation, and put quotes around text that holds `: ` or ` #`, \
                         or that holds brackets or commas inside `{…}`",
                 ),
+                _ if message.starts_with("invalid") => {
+                    error.help("write a plain number or value here, without quotes")
+                }
                 _ => error,
             }
         }

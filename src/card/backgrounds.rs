@@ -1,15 +1,15 @@
-//! What a card says of backgrounds and of how its regions combine.
+//! The background and observed counts of a region.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::types::{Card, Region};
-use crate::base::error::{Error, Result, bail};
+use crate::base::error::{Result, bail};
 use crate::base::shorthand::List;
 use crate::base::units::Fraction;
 use crate::base::yaml::{Located, Text};
 
-pub(crate) type Counts = Located<List<f64>>;
+type Counts = Located<List<f64>>;
 
 /// Expected events in each bin of a region, at the card's luminosity.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -28,20 +28,6 @@ pub(crate) struct Background {
     /// A relative uncertainty shared by all bins and regions of this sample.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub normalisation_error: Option<Fraction>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Likelihood {
-    /// Groups of regions that share no events, and so may be fitted together.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub exclusive: Vec<Vec<Text>>,
-}
-
-impl Likelihood {
-    pub fn is_empty(&self) -> bool {
-        self.exclusive.is_empty()
-    }
 }
 
 fn check_counts(counts: &Counts, name: &Text, region: &Region) -> Result<()> {
@@ -76,15 +62,5 @@ pub(super) fn check(card: &Card) -> Result<()> {
                 "add `observed`; for an expected limit alone, repeat the total background");
         }
     }
-    for group in &card.likelihood.exclusive {
-        for (index, name) in group.iter().enumerate() {
-            if !card.regions.contains_key(name) {
-                return Err(Error::unknown("region", name, card.regions.keys()).at(&name.place));
-            }
-            if group[..index].contains(name) {
-                bail!(at name.place, "`{name}` stands twice in one exclusive group"; "list it once");
-            }
-        }
-    }
-    Ok(())
+    card.likelihood.check(card)
 }

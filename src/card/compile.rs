@@ -68,8 +68,8 @@ impl Plan {
         });
         let steps = steps.collect::<Result<_>>()?;
         let regions =
-            |group: &Vec<Text>| group.iter().map(|name| layout.position(Kind::Region, name)).collect();
-        let exclusive = card.likelihood.exclusive.iter().map(regions).collect::<Result<_>>()?;
+            |group: &Vec<&Text>| group.iter().map(|name| layout.position(Kind::Region, name)).collect();
+        let exclusive = card.likelihood.exclusive_sets().iter().map(regions).collect::<Result<_>>()?;
         let objects = card.objects.keys().filter_map(|name| match compiler.named[name.as_str()].expr {
             Expr::Definition(index) => Some(index),
             _ => None,

@@ -68,8 +68,12 @@ fn inherited<'a>(card: &'a Card, mut after: Option<&'a Text>, own: &'a [Cut]) ->
             (Some(cuts), _) => (cuts, None),
             (_, Some(region)) => (&region.cuts, region.after.as_ref()),
             _ => {
-                return Err(Error::unknown("cut flow", name, card.cutflows.keys().chain(card.regions.keys()))
-                    .at(&name.place));
+                return Err(Error::unknown(
+                    "cut flow",
+                    name,
+                    card.cutflows.keys().chain(card.regions.keys()),
+                )
+                .at(&name.place));
             }
         };
         chain.push(cuts);

@@ -2,7 +2,9 @@
 
 pub(crate) mod backgrounds;
 mod compile;
+pub(crate) mod data;
 pub(crate) mod layout;
+pub(crate) mod likelihood;
 pub(crate) mod load;
 pub(crate) mod plan;
 mod preselection;

@@ -4,7 +4,8 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::backgrounds::{Background, Likelihood};
+use super::backgrounds::Background;
+use super::likelihood::Likelihood;
 use super::references::Reference;
 use crate::base::shorthand::{Either, List, or_empty};
 use crate::base::units::{Energy, Luminosity, Number};

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::options::Threads;
 use super::{Exit, output};
 use crate::base::error::Result;
 use crate::recast::result::{self, RunResult};
@@ -19,12 +20,14 @@ pub(super) struct Merge {
     /// The folder for the joined result
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
+    #[command(flatten)]
+    threads: Threads,
 }
 
 impl Merge {
     pub fn execute(self) -> Result<Exit> {
         let parts = self.results.iter().map(|path| result::read(path)).collect::<Result<_>>()?;
-        output::publish(&RunResult::new(&merge(parts)?)?, &self.output)?;
+        output::publish(&RunResult::new(&merge(parts)?, self.threads.count())?, &self.output)?;
         Ok(Exit::Success)
     }
 }

@@ -2,11 +2,14 @@
 
 mod check;
 mod events;
+mod interpolate;
+mod limit;
 mod merge;
 mod objects;
 mod options;
 mod output;
 mod run;
+mod scan;
 mod schema;
 mod surrogate;
 
@@ -29,6 +32,9 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    Limit(limit::Limit),
+    Scan(scan::Scan),
+    Interpolate(interpolate::Interpolate),
     Merge(merge::Merge),
     Check(check::Check),
     Events(events::Events),
@@ -49,6 +55,9 @@ enum Exit {
 pub(crate) fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(command) => command.execute(),
+        Command::Limit(command) => command.execute(),
+        Command::Scan(command) => command.execute(),
+        Command::Interpolate(command) => command.execute(),
         Command::Merge(command) => command.execute(),
         Command::Check(command) => command.execute(),
         Command::Events(command) => command.execute(),

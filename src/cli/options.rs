@@ -103,3 +103,8 @@ impl Reading {
         }
     }
 }
+
+/// Fewer than a hundred toys cannot resolve 5%.
+pub(super) fn toy_count() -> clap::builder::RangedU64ValueParser {
+    clap::value_parser!(u64).range(100..=crate::base::limits::TOYS)
+}

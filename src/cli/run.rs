@@ -5,10 +5,10 @@ use std::str::FromStr;
 
 use clap::Args;
 
-use super::options::{Computing, Reading};
+use super::options::{Computing, Reading, toy_count};
 use super::{Exit, output};
 use crate::base::error::{Error, Result, bail};
-use crate::base::units::CrossSection;
+use crate::base::units::{CrossSection, Luminosity};
 use crate::base::{files, limits};
 use crate::card::load::load;
 use crate::card::plan::Plan;
@@ -19,7 +19,7 @@ use crate::recast::result::RunResult;
 use crate::run::runner::Runner;
 use crate::run::settings::{DEFAULT_DRAWS, Process, SIGNAL, Settings};
 
-/// Run a card on events: yields, their uncertainties and the statistical model
+/// Run a card on events: yields, their uncertainties, the statistical model and the limits
 #[derive(Args)]
 #[command(after_help = "Example: tagcast run boosted_ttbar events.hepmc.gz -o out")]
 pub(super) struct Run {
@@ -56,6 +56,15 @@ pub(super) struct Analysis {
     /// The variation that repeats the nominal setting, if they are on another scale
     #[arg(long, value_name = "NAME")]
     central_weight: Option<String>,
+    /// Another folder in which to look for the card's data files; may be repeated
+    #[arg(long, value_name = "DIR")]
+    data: Vec<PathBuf>,
+    /// Also project the expected limits to this luminosity, such as 3000/fb
+    #[arg(long, value_name = "VALUE", help_heading = "Limits")]
+    luminosity: Option<Luminosity>,
+    /// Use N pseudo-experiments for each hypothesis, in place of the asymptotic formulae
+    #[arg(long, value_name = "N", value_parser = toy_count(), help_heading = "Limits")]
+    toys: Option<u64>,
     /// Trust the surrogates outside their domain, and keep that signal in limits
     #[arg(long, help_heading = "Surrogates")]
     extrapolate: bool,
@@ -68,13 +77,13 @@ pub(super) struct Analysis {
     /// Draws for each jet, where outcomes are sampled
     #[arg(long, value_name = "N", default_value_t = DEFAULT_DRAWS, help_heading = "Surrogates")]
     draws: usize,
-    /// Seeds the draws
+    /// Seeds the draws and the pseudo-experiments
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Surrogates")]
     seed: u64,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
-    pub computing: Computing,
+    computing: Computing,
 }
 
 /// A value, perhaps after the name of the process that it is for.
@@ -92,7 +101,17 @@ impl<T: FromStr<Err: ToString>> FromStr for For<T> {
 }
 
 impl Analysis {
-    pub fn settings(&self, processes: Vec<Process>) -> Result<Settings> {
+    pub fn plan(&self, card: &str) -> Result<Plan> {
+        let mut plan = Plan::compile(load(card)?)?;
+        plan.card.read_data(&self.data)?;
+        Ok(plan)
+    }
+
+    pub fn runner<'a>(&self, plan: &'a Plan, processes: Vec<Process>) -> Result<Runner<'a>> {
+        Runner::new(plan, self.settings(processes)?, self.computing.machine())?.with_backgrounds(&self.data)
+    }
+
+    fn settings(&self, processes: Vec<Process>) -> Result<Settings> {
         if !(1..=limits::DRAWS).contains(&self.draws) {
             bail!("--draws is {}", self.draws; "give from 1 to {}", limits::DRAWS);
         }
@@ -104,8 +123,8 @@ impl Analysis {
         }
         let read =
             ReadOptions { variations, central_weight: self.central_weight.clone(), ..self.reading.options() };
-        let Self { seed, draws, sample, true_outputs, extrapolate, .. } = *self;
-        Ok(Settings { seed, draws, sample, true_outputs, extrapolate, processes, read })
+        let Self { seed, draws, sample, true_outputs, extrapolate, toys, luminosity, .. } = *self;
+        Ok(Settings { seed, draws, sample, true_outputs, extrapolate, toys, luminosity, processes, read })
     }
 }
 
@@ -157,17 +176,14 @@ impl Run {
     }
 
     pub fn execute(self) -> Result<Exit> {
-        let plan = Plan::compile(load(&self.card)?)?;
+        let plan = self.analysis.plan(&self.card)?;
         let (processes, paths) = self.processes()?;
-        let runner =
-            Runner::new(&plan, self.analysis.settings(processes)?, self.analysis.computing.machine())?;
+        let mut runner = self.analysis.runner(&plan, processes)?;
         files::check_writable(&self.output)?;
-        let tallied = runner.run(
-            &paths,
-            self.shard.unwrap_or(Shard::WHOLE),
-            &output::reading(paths.iter().flatten()),
-        )?;
-        output::publish(&RunResult::new(&tallied)?, &self.output)?;
+        let progress = output::reading(paths.iter().chain(&runner.background_files).flatten());
+        let tallied = runner.run(&paths, self.shard.unwrap_or(Shard::WHOLE), &progress)?;
+        progress.finish_and_clear();
+        output::publish(&RunResult::new(&tallied, runner.threads)?, &self.output)?;
         Ok(Exit::Success)
     }
 }

@@ -245,6 +245,9 @@ fn leftover(declaration: &TableDeclaration, listed: &Listed, place: &Place) -> R
         bail!(at place, "the table does not state the total weight of its events, those without a row included";
             "pass --sum-weights, or put `sum_weights` in its metadata (in CSV, a first line `# sum_weights: 5000`)");
     };
+    if listed.events == 0 && declaration.events.is_none() {
+        bail!(at place, "the table has no rows"; "if no event had a jet, state their number with --total-events");
+    }
     let (weight, rounding) = (total - listed.sum, WEIGHT_ROUNDING * listed.sum_abs);
     if listed.all_positive && weight < -rounding {
         bail!(at place, "its events weigh {} in all, more than its sum_weights of {total}", listed.sum;

@@ -174,8 +174,11 @@ pub(crate) fn normalise(runs: &[Run], given_pb: Option<f64>, partial: bool) -> R
             parts.push(None);
             continue;
         }
-        let (stated, origin) = run
-            .cross_sections(partial, &mut |warning| given_pb.is_none().then(|| warn(warning)).unwrap_or(()));
+        let (stated, origin) = run.cross_sections(partial, &mut |warning| {
+            if given_pb.is_none() {
+                warn(warning)
+            }
+        });
         let total = run.total();
         let stated_pb =
             stated.as_ref().map(|each| each.iter().sum::<f64>()).filter(|pb| *pb > 0.0 && pb.is_finite());

@@ -141,7 +141,7 @@ pub(crate) fn compare(
         });
     }
     for region in plan.layout.of_kind(Kind::Region) {
-        let share = prediction.out_of_domain_share(region.total);
+        let share = prediction.signal.out_of_domain_share(&[region.total]);
         let bounds =
             reference.out_of_domain.iter().flat_map(|bounds| [(">", bounds.above), ("<", bounds.below)]);
         for (side, bound) in bounds.filter_map(|(side, bound)| Some((side, bound?.0))) {

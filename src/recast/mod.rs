@@ -1,8 +1,9 @@
 //! From tallies to results: yields, statistical models, and checks against references.
 
 pub(crate) mod check;
-mod model;
+pub(crate) mod model;
 pub(crate) mod prediction;
 pub(crate) mod result;
-mod samples;
+pub(crate) mod scan;
+pub(crate) mod verdict;
 mod warnings;

@@ -4,16 +4,23 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::base::error::Result;
+use crate::base::error::{Result, bail};
 use crate::base::units::Number;
-use crate::card::layout::{ALL_EVENTS, Layout, Selection};
+use crate::base::yaml::Text;
+use crate::card::layout::{ALL_EVENTS, Kind, Layout, Selection};
+use crate::events::options::Shard;
+use crate::run::settings::Process;
 use crate::run::tally::Tallied;
-use crate::run::yields::{Efficiencies, Estimate};
+use crate::run::yields::{Efficiencies, Estimate, Share};
 
 pub(crate) struct Prediction<'a> {
     pub tallied: &'a Tallied,
     pub layout: Layout,
     pub signal: Efficiencies,
+    /// Of each simulated background of the card.
+    pub simulated: Vec<Efficiencies>,
+    /// For a signal between scanned points: each named error of interpolating, by slot, as an efficiency.
+    pub interpolation: Vec<(String, Vec<f64>)>,
 }
 
 /// A cut-flow row, or the total of some bins. Yields are null without a cross-section or luminosity.
@@ -63,6 +70,9 @@ pub(crate) struct Binned {
     pub members_in_domain: IndexMap<String, Vec<Vec<f64>>>,
     /// The yields at the two ends of each weight variation.
     pub variations: IndexMap<String, Band>,
+    /// By sample: those that the card gives, and those simulated. A published workspace's are not listed.
+    pub backgrounds: IndexMap<String, Vec<f64>>,
+    pub observed: Option<Vec<f64>>,
     pub total: Count,
     /// Of the events that read a surrogate's output, the weighted share that read one out of its domain.
     pub out_of_domain_event_share: f64,
@@ -78,7 +88,34 @@ pub(crate) struct Band {
 impl<'a> Prediction<'a> {
     pub fn new(tallied: &'a Tallied) -> Result<Self> {
         let layout = Layout::of(&tallied.card)?;
-        Ok(Self { signal: tallied.signal(layout.slots)?, tallied, layout })
+        let simulated = tallied.card.likelihood.simulated.iter().zip(&tallied.tally.backgrounds).map(|((name, sample), runs)| {
+            let own = tallied.efficiencies(&Process { cross_section: sample.cross_section, ..Process::named(name) }, runs, layout.slots)?;
+            if own.cross_section_pb.is_none() && tallied.tally.shard == Shard::WHOLE {
+                bail!(at name.place, "the background `{name}` has no cross-section ({})", own.processes[0].cross_section_origin; "give it a `cross_section`");
+            }
+            Ok(own)
+        });
+        let simulated = simulated.collect::<Result<_>>()?;
+        Ok(Self {
+            signal: tallied.signal(layout.slots)?,
+            tallied,
+            layout,
+            simulated,
+            interpolation: Vec::new(),
+        })
+    }
+
+    /// For each simulated background, the events produced and their shares.
+    pub fn backgrounds(&self) -> impl Iterator<Item = (f64, &[Share])> {
+        let per_pb = self.tallied.card.luminosity.map_or(0.0, |luminosity| luminosity.per_pb());
+        self.simulated
+            .iter()
+            .map(move |own| (per_pb * own.cross_section_pb.unwrap_or_default(), &own.shares[..]))
+    }
+
+    pub fn out_of_domain_share_of(&self, regions: &[&Text]) -> Result<f64> {
+        let totals = regions.iter().map(|name| Ok(self.layout.get(Kind::Region, name)?.total));
+        Ok(self.signal.out_of_domain_share(&totals.collect::<Result<Vec<_>>>()?))
     }
 
     /// The signal events produced at the card's luminosity.
@@ -102,12 +139,6 @@ impl<'a> Prediction<'a> {
             epistemic: scaled(epistemic),
             out_of_domain: scaled(share.all.value - share.in_domain.value),
         }
-    }
-
-    /// The share of a slot's yield that is out of domain.
-    pub fn out_of_domain_share(&self, slot: usize) -> f64 {
-        let share = &self.signal.shares[slot];
-        if share.all.value == 0.0 { 0.0 } else { 1.0 - share.in_domain.value / share.all.value }
     }
 
     pub fn cutflow(&self, selection: &Selection) -> Vec<Row> {
@@ -141,7 +172,22 @@ impl<'a> Prediction<'a> {
             (variation.name.clone(), Band { up, down })
         });
         let [reading, outside] = selection.reading.map(|slot| self.signal.shares[slot].all.value);
+        let card = &self.tallied.card;
+        let region = card.regions.get(&selection.name).filter(|_| selection.kind == Kind::Region);
+        let given = region
+            .iter()
+            .flat_map(|region| &region.background)
+            .map(|(name, own)| (name.value.clone(), own.yields.to_vec()));
+        let simulated =
+            card.likelihood.simulated.keys().zip(self.backgrounds()).map(|(name, (produced, shares))| {
+                (
+                    name.value.clone(),
+                    shares[selection.bins.clone()].iter().map(|share| produced * share.all.value).collect(),
+                )
+            });
         Binned {
+            backgrounds: given.chain(simulated).collect(),
+            observed: region.and_then(|region| Some(region.observed.as_ref()?.to_vec())),
             edges: selection.edges.iter().copied().map(Number).collect(),
             yields: column(|count| count.yields),
             poisson: column(|count| count.poisson),

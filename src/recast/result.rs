@@ -6,18 +6,22 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::model::{self, ModelSummary};
+use super::model::SignalModel;
 use super::prediction::{Binned, Prediction, Row};
+use super::verdict::{Candidates, Verdict};
 use super::warnings::{input_counts, warnings};
-use crate::base::error::{Place, Result, bail};
+use crate::base::error::{Error, Place, Result, bail};
 use crate::base::{files, limits};
 use crate::card::layout::{Kind, Layout};
 use crate::run::tally::{BundleInfo, Tallied};
 use crate::run::yields::ProcessSummary;
-use crate::stats::workspace::Workspace;
 
 pub(crate) const FORMAT: u32 = 1;
 pub(crate) const FILE_NAME: &str = "result.json";
+pub(crate) const WORKSPACE_NAME: &str = "workspace.json";
+pub(crate) const PATCH_NAME: &str = "patch.json";
+pub(crate) const REPORT_NAME: &str = "report.html";
+pub(crate) const FILE_NAMES: [&str; 4] = [FILE_NAME, WORKSPACE_NAME, PATCH_NAME, REPORT_NAME];
 
 /// The result of a tagcast run.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -27,6 +31,8 @@ pub(crate) struct RunResult {
     pub name: String,
     pub provenance: Provenance,
     pub warnings: Vec<String>,
+    /// Null without yields or backgrounds, for a shard, and if a fit failed.
+    pub limits: Option<Verdict>,
     pub luminosity_per_fb: Option<f64>,
     /// Of all processes together, with their K-factors.
     pub cross_section_pb: Option<f64>,
@@ -36,11 +42,13 @@ pub(crate) struct RunResult {
     pub histograms: IndexMap<String, Binned>,
     /// By bundle and input: the jets that were read below the input's range, in each of its equal bins, and above it.
     pub surrogate_inputs: IndexMap<String, IndexMap<String, Vec<f64>>>,
-    pub model: Option<ModelSummary>,
     #[serde(flatten)]
     pub tallied: Tallied,
     #[serde(skip)]
-    pub workspace: Option<Workspace>,
+    pub model: Option<SignalModel>,
+    /// Why there are no limits, if a fit failed. The yields still stand.
+    #[serde(skip)]
+    pub failure: Option<Error>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -57,7 +65,8 @@ pub(crate) struct Provenance {
 }
 
 impl RunResult {
-    pub fn new(tallied: &Tallied) -> Result<Self> {
+    /// `threads` are for pseudo-experiments.
+    pub fn new(tallied: &Tallied, threads: usize) -> Result<Self> {
         let prediction = Prediction::new(tallied)?;
         let Tallied { card, settings, tally } = tallied;
         let binned = |kind| {
@@ -75,7 +84,14 @@ impl RunResult {
         let inputs = |bundle: &BundleInfo| {
             (bundle.label(), bundle.inputs.iter().map(|axis| axis.name.clone()).zip(&mut counts).collect())
         };
-        let (workspace, model) = model::model(&prediction)?.unzip();
+        let mut warnings = warnings(&prediction);
+        let (limits, model, failure) =
+            match Candidates::new(&prediction)?.map(|candidates| (candidates.verdict(threads), candidates)) {
+                None => (None, None, None),
+                Some((Ok((limits, model)), _)) => (Some(limits), Some(model), None),
+                Some((Err(error), candidates)) => (None, candidates.models.into_iter().next(), Some(error)),
+            };
+        warnings.extend(failure.as_ref().map(|error| format!("there are no limits: {}", error.brief())));
         Ok(Self {
             format: FORMAT,
             name: card.name.clone(),
@@ -91,7 +107,8 @@ impl RunResult {
                 seed: settings.seed,
                 truncated: tally.runs().any(|run| run.info.truncated),
             },
-            warnings: warnings(&prediction),
+            warnings,
+            limits,
             luminosity_per_fb: card.luminosity.map(|luminosity| luminosity.0),
             cross_section_pb: prediction.signal.cross_section_pb,
             processes: prediction.signal.processes.clone(),
@@ -100,7 +117,7 @@ impl RunResult {
             histograms: binned(Kind::Histogram),
             surrogate_inputs: tally.bundles.iter().map(inputs).collect(),
             model,
-            workspace,
+            failure,
             tallied: tallied.clone(),
         })
     }
@@ -127,6 +144,8 @@ pub(crate) fn read(path: &Path) -> Result<(PathBuf, Tallied)> {
         && (1..=tally.shard.count).contains(&tally.shard.index)
         && !tally.processes.is_empty()
         && tally.processes.len() == settings.processes.len()
+        && tally.backgrounds.len() == card.likelihood.simulated.len()
+        && settings.toys.is_none_or(|count| (1..=limits::TOYS).contains(&count))
         && tally
             .blocks()
             .all(|block| block.slots.len() == slots && block.slots[0].all.members.len() == tally.members());

@@ -11,10 +11,10 @@ use crate::physics::pdg;
 use crate::run::tally::{INPUT_BINS, RunTally, Tallied};
 
 pub(super) fn warnings(prediction: &Prediction) -> Vec<String> {
-    let Prediction { tallied, signal, layout } = prediction;
+    let Prediction { tallied, signal, layout, simulated, .. } = prediction;
     let (card, tally) = (&tallied.card, &tallied.tally);
     let mut all: IndexSet<String> = tally.runs().flat_map(|run| about_run(run, tallied)).collect();
-    all.extend(signal.warnings.iter().cloned());
+    all.extend(simulated.iter().chain([signal]).flat_map(|own| own.warnings.iter().cloned()));
     if tally.shard != Shard::WHOLE {
         all.insert(format!(
             "this is shard {}, and its numbers rest on its events alone; join all with `tagcast merge`",
@@ -28,6 +28,12 @@ pub(super) fn warnings(prediction: &Prediction) -> Vec<String> {
         ));
     } else if card.luminosity.is_none() {
         all.insert("there are efficiencies but no yields, because the card has no `luminosity`".into());
+    }
+    if card.likelihood.fits(card).is_empty() && card.regions.values().any(|region| region.observed.is_some())
+    {
+        all.insert(
+            "there are no limits, because no signal region has both a background and observed counts".into(),
+        );
     }
     let undefined: f64 = tally.blocks().map(|block| block.undefined_events).sum();
     if undefined > 0.0 {
@@ -44,10 +50,11 @@ pub(super) fn warnings(prediction: &Prediction) -> Vec<String> {
             ));
         }
     }
-    let shares =
-        layout.of_kind(Kind::Region).map(|region| (region, prediction.out_of_domain_share(region.total)));
+    let shares = layout
+        .of_kind(Kind::Region)
+        .map(|region| (region, prediction.signal.out_of_domain_share(&[region.total])));
     let outside: Vec<String> = shares
-        .filter(|(_, share)| *share != 0.0)
+        .filter(|(_, share)| share.abs() > 1e-4)
         .map(|(region, share)| format!("{} in {}", percent(share), region.name))
         .collect();
     if !outside.is_empty() {
@@ -65,11 +72,11 @@ pub(super) fn warnings(prediction: &Prediction) -> Vec<String> {
     all.into_iter().collect()
 }
 
-/// Each input's jets below its range, in each of its bins, and above it.
+/// Each input's signal jets below its range, in each of its bins, and above it.
 pub(super) fn input_counts(tallied: &Tallied) -> Vec<Vec<f64>> {
     let axes: usize = tallied.tally.bundles.iter().map(|bundle| bundle.inputs.len()).sum();
     let mut counts = vec![0.0; axes * (INPUT_BINS + 2)];
-    for block in tallied.tally.blocks() {
+    for block in tallied.tally.processes.iter().flatten().flat_map(|run| run.blocks.values()) {
         counts.iter_mut().zip(&block.input_counts).for_each(|(count, more)| *count += more);
     }
     counts.chunks(INPUT_BINS + 2).map(<[f64]>::to_vec).collect()

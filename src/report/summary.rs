@@ -2,7 +2,7 @@
 
 use super::table::Table;
 use crate::base::text::{percent, printable, significant};
-use crate::card::types::{Region, Status};
+use crate::card::types::Status;
 use crate::recast::prediction::{Binned, Row};
 use crate::recast::result::RunResult;
 
@@ -50,7 +50,7 @@ pub(super) fn heading(result: &RunResult) -> Vec<String> {
         .collect()
 }
 
-pub(super) fn cutflow(title: &str, rows: &[Row]) -> Table {
+fn cutflow(title: &str, rows: &[Row]) -> Table {
     let mut table = Table::new([
         title,
         "events",
@@ -78,7 +78,7 @@ pub(super) fn cutflow(title: &str, rows: &[Row]) -> Table {
     table
 }
 
-pub(super) fn bins(title: &str, binned: &Binned, region: Option<&Region>) -> Table {
+fn bins(title: &str, binned: &Binned) -> Table {
     let header = [title, "efficiency", "yield", "± Poisson", "± MC", "± epistemic", "out of domain"];
     let names = binned.variations.keys().map(String::as_str);
     let mut table = Table::new(header.into_iter().chain(names).chain(["background", "observed"]));
@@ -99,11 +99,8 @@ pub(super) fn bins(title: &str, binned: &Binned, region: Option<&Region>) -> Tab
                 significant(nominal - band.down[bin], 2)
             )
         });
-        let background = region.and_then(|region| {
-            region.background.values().map(|sample| sample.yields[bin]).reduce(|a, b| a + b)
-        });
-        let observed =
-            region.and_then(|region| Some(region.observed.as_ref()?[bin].to_string())).unwrap_or_default();
+        let background = binned.backgrounds.values().map(|yields| yields[bin]).reduce(|a, b| a + b);
+        let observed = at(&binned.observed).map(|count| count.to_string()).unwrap_or_default();
         let start = [label, efficiency(share), shown(at(&binned.yields), 4)];
         table.push(start.into_iter().chain(errors).chain(bands).chain([shown(background, 4), observed]));
     }
@@ -118,25 +115,28 @@ pub(super) fn bins(title: &str, binned: &Binned, region: Option<&Region>) -> Tab
     table
 }
 
-pub(crate) fn terminal(result: &RunResult) -> String {
-    let mut parts: Vec<String> = vec![heading(result).iter().map(|line| printable(line) + "\n").collect()];
-    parts.extend(
-        result.cutflows.iter().map(|(name, rows)| cutflow(&format!("cut flow {name}"), rows).aligned()),
-    );
+pub(super) fn tables(result: &RunResult) -> Vec<Table> {
+    let mut tables: Vec<Table> =
+        result.cutflows.iter().map(|(name, rows)| cutflow(&format!("cut flow {name}"), rows)).collect();
     for ((name, binned), region) in result.regions.iter().zip(result.tallied.card.regions.values()) {
-        // A cut flow that is shown already is not repeated.
+        // One cut after a flow that is shown already needs no table: the region's total is its row.
         let inherits =
             region.after.as_ref().is_some_and(|after| result.cutflows.contains_key(after.as_str()));
         if !inherits || region.cuts.len() > 1 {
-            parts.push(cutflow(&format!("cuts of {name}"), &binned.cutflow).aligned());
+            tables.push(cutflow(&format!("cuts of {name}"), &binned.cutflow));
         }
-        parts.push(bins(&format!("region {name}"), binned, Some(region)).aligned());
+        tables.push(bins(&format!("region {name}"), binned));
     }
-    parts.extend(
-        result
-            .histograms
-            .iter()
-            .map(|(name, binned)| bins(&format!("histogram {name}"), binned, None).aligned()),
-    );
-    parts.join("\n")
+    tables.extend(result.histograms.iter().map(|(name, binned)| bins(&format!("histogram {name}"), binned)));
+    tables
+}
+
+pub(super) fn lines(lines: &[String]) -> String {
+    lines.iter().map(|line| printable(line) + "\n").collect()
+}
+
+/// Everything but the verdict.
+pub(crate) fn terminal(result: &RunResult) -> String {
+    lines(&heading(result))
+        + &String::from_iter(tables(result).iter().map(|table| format!("\n{}", table.aligned())))
 }

@@ -4,7 +4,7 @@ use crate::base::text::printable;
 
 pub(crate) struct Table {
     /// The first row is the header.
-    pub rows: Vec<Vec<String>>,
+    rows: Vec<Vec<String>>,
 }
 
 impl Table {
@@ -16,22 +16,30 @@ impl Table {
         self.rows.push(row.into_iter().collect());
     }
 
-    /// The first column is aligned left and the others right. Columns without content are left out.
+    /// The rows, all equally long, without the columns that have no content.
+    pub fn filled(&self) -> Vec<Vec<String>> {
+        let cell = |row: &Vec<String>, column: usize| {
+            row.get(column).map(|text| printable(text)).unwrap_or_default()
+        };
+        let is_used =
+            |&column: &usize| column == 0 || self.rows[1..].iter().any(|row| !cell(row, column).is_empty());
+        let columns: Vec<usize> = (0..self.rows[0].len()).filter(is_used).collect();
+        self.rows.iter().map(|row| columns.iter().map(|&column| cell(row, column)).collect()).collect()
+    }
+
+    /// The first column is aligned left and the others right.
     pub fn aligned(&self) -> String {
-        let rows: Vec<Vec<String>> =
-            self.rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
-        let width = |rows: &[Vec<String>], column: usize| {
-            rows.iter().filter_map(|row| Some(row.get(column)?.chars().count())).max().unwrap_or(0)
-        };
-        let columns = (0..rows[0].len()).filter(|&column| column == 0 || width(&rows[1..], column) > 0);
-        let columns: Vec<(usize, usize)> = columns.map(|column| (column, width(&rows, column))).collect();
-        let line = |row: &Vec<String>| {
-            let cells = columns.iter().map(|&(column, width)| {
-                let cell = row.get(column).map_or("", String::as_str);
-                if column == 0 { format!("{cell:<width$}") } else { format!("  {cell:>width$}") }
-            });
-            cells.collect::<String>().trim_end().to_owned() + "\n"
-        };
+        let rows = self.filled();
+        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
+        let line =
+            |row: &Vec<String>| {
+                let cells = row.iter().zip(&widths).enumerate();
+                let cells = cells.map(|(column, (cell, &width))| {
+                    if column == 0 { format!("{cell:<width$}") } else { format!("  {cell:>width$}") }
+                });
+                cells.collect::<String>().trim_end().to_owned() + "\n"
+            };
         rows.iter().map(line).collect()
     }
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::tally::{RunTally, Tallied, merge_blocks};
 use crate::base::error::{Place, Result, bail};
+use crate::base::files::to_json;
 use crate::base::text::shorten;
 use crate::events::options::Shard;
 
@@ -26,32 +27,38 @@ fn difference(a: &Value, b: &Value, path: &str) -> Option<String> {
     };
     // Comparing the text also notices another order, on which the tally's slots depend.
     within.or_else(|| {
-        (a.to_string() != b.to_string())
-            .then(|| format!("{path} is {} here and {} there", shown(a), shown(b)))
+        (to_json(a) != to_json(b)).then(|| format!("{path} is {} here and {} there", shown(a), shown(b)))
     })
 }
 
-fn check_compatible(part: &(PathBuf, Tallied), first: &(PathBuf, Tallied)) -> Result<()> {
-    let aspects = |tallied: &Tallied| {
-        let digests: Vec<_> = tallied
-            .tally
-            .bundles
-            .iter()
-            .map(|bundle| (&bundle.name, &bundle.digest, bundle.members))
-            .collect();
-        [
-            ("card", serde_json::json!(tallied.card)),
-            ("settings", serde_json::json!(tallied.settings.comparable())),
-            ("bundles", serde_json::json!(digests)),
-        ]
-    };
-    for ((name, own), (_, other)) in aspects(&part.1).iter().zip(&aspects(&first.1)) {
-        if let Some(difference) = difference(own, other, name) {
+fn check_same(
+    name: &str,
+    of: fn(&Tallied) -> Value,
+    part: &(PathBuf, Tallied),
+    first: &(PathBuf, Tallied),
+) -> Result<()> {
+    match difference(&of(&part.1), &of(&first.1), name) {
+        Some(difference) => {
             bail!(at Place::file(&part.0), "this and {} have different {name}: {difference}", first.0.display();
-                "merge only runs of one card, with the same bundles and options");
+            "join only runs of one card, with the same bundles and options")
         }
+        None => Ok(()),
     }
-    Ok(())
+}
+
+/// Whether the sums of two results mean the same. Each comes with its file.
+pub(crate) fn check_same_analysis(part: &(PathBuf, Tallied), first: &(PathBuf, Tallied)) -> Result<()> {
+    let bundles = |tallied: &Tallied| {
+        tallied.tally.bundles.iter().map(|own| json!([own.name, own.digest, own.members])).collect()
+    };
+    check_same("card", |tallied| json!(tallied.card), part, first)?;
+    check_same("bundles", bundles, part, first)?;
+    check_same(
+        "backgrounds",
+        |tallied| tallied.tally.backgrounds.iter().flatten().map(|run| json!(run.info.fingerprint)).collect(),
+        part,
+        first,
+    )
 }
 
 /// A run, and the shards of it that have been added.
@@ -103,7 +110,10 @@ fn join_runs<'a>(parts: impl Iterator<Item = (&'a Path, Shard, &'a [RunTally])>)
 
 /// `parts` are results and their files; there must be at least one.
 pub(crate) fn merge(mut parts: Vec<(PathBuf, Tallied)>) -> Result<Tallied> {
-    parts.iter().try_for_each(|part| check_compatible(part, &parts[0]))?;
+    for part in &parts {
+        check_same_analysis(part, &parts[0])?;
+        check_same("settings", |tallied| json!(tallied.settings.comparable()), part, &parts[0])?;
+    }
     parts.sort_by_key(|(_, tallied)| tallied.tally.shard.index);
     let mut merged = parts[0].1.clone();
     merged.tally.shard = Shard::WHOLE;
@@ -112,6 +122,15 @@ pub(crate) fn merge(mut parts: Vec<(PathBuf, Tallied)>) -> Result<Tallied> {
     for (index, runs) in merged.tally.processes.iter_mut().enumerate() {
         *runs = join_runs(
             parts.iter().map(|(path, part)| (&**path, part.tally.shard, &part.tally.processes[index][..])),
+        )?;
+    }
+    // Independent runs have each read the same backgrounds, so one set of their shards is enough.
+    let count = parts[0].1.tally.shard.count;
+    parts.retain(|(_, part)| part.tally.shard.count == count);
+    parts.dedup_by_key(|(_, part)| part.tally.shard);
+    for (index, runs) in merged.tally.backgrounds.iter_mut().enumerate() {
+        *runs = join_runs(
+            parts.iter().map(|(path, part)| (&**path, part.tally.shard, &part.tally.backgrounds[index][..])),
         )?;
     }
     Ok(merged)

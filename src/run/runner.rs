@@ -7,9 +7,12 @@ use indicatif::ProgressBar;
 use super::settings::Settings;
 use super::tally::{Blocks, BundleInfo, RunTally, Tallied, Tally, merge_blocks};
 use crate::base::error::{Place, Result, bail};
+use crate::base::folder::find_data;
 use crate::base::limits;
 use crate::card::plan::Plan;
-use crate::events::options::Shard;
+use crate::card::types::Card;
+use crate::events::input::expand;
+use crate::events::options::{ReadOptions, Shard};
 use crate::events::source::{Piece, Request};
 use crate::surrogate::engine::EngineChoice;
 use crate::surrogate::ensemble::Ensemble;
@@ -22,12 +25,16 @@ pub(crate) struct Machine {
 }
 
 pub(crate) struct Runner<'a> {
-    pub(super) plan: &'a Plan,
+    pub plan: &'a Plan,
     pub settings: Settings,
     /// One for each of the plan's taggers; none with true outputs.
     pub(super) ensembles: Vec<Ensemble>,
     pub(super) bundles: Vec<BundleInfo>,
-    threads: usize,
+    pub threads: usize,
+    /// Of each simulated background of the card.
+    pub background_files: Vec<Vec<PathBuf>>,
+    /// Their tallies, which the points of a scan share.
+    backgrounds: Option<(Shard, Vec<Vec<RunTally>>)>,
 }
 
 impl<'a> Runner<'a> {
@@ -43,7 +50,29 @@ impl<'a> Runner<'a> {
             bail!("this run has no surrogate, so nothing of it would use the GPU"; "leave out --device");
         }
         let bundles = ensembles.iter().map(|ensemble| BundleInfo::of(&ensemble.bundle)).collect();
-        Ok(Self { plan, settings, ensembles, bundles, threads: machine.threads })
+        Ok(Self {
+            plan,
+            settings,
+            ensembles,
+            bundles,
+            threads: machine.threads,
+            background_files: Vec::new(),
+            backgrounds: None,
+        })
+    }
+
+    /// Makes runs take in the card's simulated backgrounds. `folders` are searched for their files too.
+    pub fn with_backgrounds(mut self, folders: &[PathBuf]) -> Result<Self> {
+        for simulated in self.plan.card.likelihood.simulated.values() {
+            let paths = simulated.events.iter().map(|name| find_data(name, &simulated.events.place, folders));
+            self.background_files.push(expand(&paths.collect::<Result<Vec<_>>>()?, &mut Vec::new())?);
+        }
+        Ok(self)
+    }
+
+    /// The card as results embed it.
+    pub fn card(&self) -> Card {
+        Card { references: Default::default(), ..self.plan.card.clone() }
     }
 
     pub(super) fn members(&self) -> usize {
@@ -58,29 +87,38 @@ impl<'a> Runner<'a> {
     }
 
     /// `files` has those of each process in the settings.
-    pub fn run(&self, files: &[Vec<PathBuf>], shard: Shard, progress: &ProgressBar) -> Result<Tallied> {
-        let mut seen = Vec::new();
-        let processes = files
-            .iter()
-            .map(|files| self.tally_files(files, shard, progress, &mut seen))
-            .collect::<Result<_>>()?;
+    pub fn run(&mut self, files: &[Vec<PathBuf>], shard: Shard, progress: &ProgressBar) -> Result<Tallied> {
+        let tally_all = |files: &[Vec<PathBuf>], options: &ReadOptions| {
+            let mut seen = Vec::new();
+            files
+                .iter()
+                .map(|files| self.tally_files(files, options, shard, progress, &mut seen))
+                .collect::<Result<Vec<_>>>()
+        };
+        let processes = tally_all(files, &self.settings.read)?;
+        // The options for reading describe the signal's files, and not those of the card.
+        let backgrounds = match self.backgrounds.clone().filter(|(own, _)| *own == shard) {
+            Some((_, backgrounds)) => backgrounds,
+            None => tally_all(&self.background_files, &ReadOptions::default())?,
+        };
+        self.backgrounds = Some((shard, backgrounds.clone()));
         let engines = self.ensembles.iter().map(Ensemble::engine).collect();
-        let mut card = self.plan.card.clone();
-        card.references.clear();
         let tally = Tally {
             shard,
             bundles: self.bundles.clone(),
             engines,
             needs_hadrons: self.plan.needs_hadrons(),
             processes,
+            backgrounds,
         };
-        Ok(Tallied { card, settings: self.settings.clone(), tally })
+        Ok(Tallied { card: self.card(), settings: self.settings.clone(), tally })
     }
 
     /// `seen` has the fingerprint and file of the runs read so far.
     fn tally_files(
         &self,
         files: &[PathBuf],
+        options: &ReadOptions,
         shard: Shard,
         progress: &ProgressBar,
         seen: &mut Vec<(String, String)>,
@@ -92,13 +130,7 @@ impl<'a> Runner<'a> {
             bail!(at Place::file(twice), "the same input is given twice"; "repeated events would make the Monte Carlo error too small");
         }
         let columns = |table: &_| self.plan.table_columns(table, self.settings.true_outputs);
-        let request = Request {
-            options: &self.settings.read,
-            shard,
-            threads: self.threads,
-            progress,
-            columns: &columns,
-        };
+        let request = Request { options, shard, threads: self.threads, progress, columns: &columns };
         let (mut runs, mut blocks, mut events) = (Vec::new(), Blocks::new(), 0);
         let reduce = |piece: Piece<Blocks>| {
             match piece {

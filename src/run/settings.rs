@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::base::units::CrossSection;
+use crate::base::units::{CrossSection, Luminosity};
 use crate::events::options::ReadOptions;
 
 pub(crate) const DEFAULT_DRAWS: usize = 16;
@@ -20,6 +20,10 @@ pub(crate) struct Settings {
     pub sample: bool,
     pub true_outputs: bool,
     pub extrapolate: bool,
+    /// Pseudo-experiments for each hypothesis, in place of the asymptotic formulae.
+    pub toys: Option<u64>,
+    /// The luminosity to which the expected limits are projected.
+    pub luminosity: Option<Luminosity>,
     pub processes: Vec<Process>,
     pub read: ReadOptions,
 }
@@ -33,6 +37,8 @@ impl Default for Settings {
             sample: false,
             true_outputs: false,
             extrapolate: false,
+            toys: None,
+            luminosity: None,
             processes,
             read,
         }

@@ -33,6 +33,8 @@ pub(crate) struct Tally {
     pub needs_hadrons: bool,
     /// The runs of each process in the settings.
     pub processes: Vec<Vec<RunTally>>,
+    /// The runs of each simulated background of the card.
+    pub backgrounds: Vec<Vec<RunTally>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -166,7 +168,7 @@ pub(crate) fn merge_blocks(blocks: &mut Blocks, others: &Blocks) {
 
 impl Tally {
     pub fn runs(&self) -> impl Iterator<Item = &RunTally> {
-        self.processes.iter().flatten()
+        self.processes.iter().chain(&self.backgrounds).flatten()
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {

@@ -54,6 +54,16 @@ pub(crate) struct Efficiencies {
     pub warnings: Vec<String>,
 }
 
+impl Efficiencies {
+    /// The share of these slots' yield that is out of domain.
+    pub fn out_of_domain_share(&self, slots: &[usize]) -> f64 {
+        let shares = || slots.iter().map(|&slot| &self.shares[slot]);
+        let (all, in_domain): (f64, f64) =
+            (shares().map(|share| share.all.value).sum(), shares().map(|share| share.in_domain.value).sum());
+        if all == 0.0 { 0.0 } else { 1.0 - in_domain / all }
+    }
+}
+
 impl Estimate {
     /// Adds `factor` times an estimate from other events. Variations of one name move together.
     pub fn add(&mut self, factor: f64, other: &Self) {
@@ -127,7 +137,7 @@ impl Tallied {
         Ok(sum)
     }
 
-    fn empty_share(&self) -> Share {
+    pub fn empty_share(&self) -> Share {
         let (members, variations) =
             (vec![0.0; self.tally.members()], vec![[0.0; 2]; self.settings.read.variations.len()]);
         let estimate = Estimate { members, variations, ..Estimate::default() };

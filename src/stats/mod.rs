@@ -1,3 +1,15 @@
-//! HistFactory models in pyhf's JSON format.
+//! HistFactory models in pyhf's JSON format, their fits, and CLs limits. docs/statistics.md has the method.
 
+mod asymptotics;
+mod build;
+pub(crate) mod covariance;
+mod fit;
+pub(crate) mod inference;
+mod interpolation;
+mod likelihood;
+mod minimiser;
+pub(crate) mod model;
+pub(crate) mod patch;
+mod toys;
+mod upper_limit;
 pub(crate) mod workspace;

@@ -1,6 +1,9 @@
 //! A pyhf workspace, version 1.0.0 of its schema.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::base::error::{Error, Result, bail, error};
 
 pub(crate) const VERSION: &str = "1.0.0";
 
@@ -97,5 +100,60 @@ impl Effect {
 impl ParameterSettings {
     pub fn bounded(name: &str, bounds: Vec<[f64; 2]>) -> Self {
         Self { name: name.to_owned(), bounds: Some(bounds), ..Self::default() }
+    }
+}
+
+impl Workspace {
+    pub fn from_json(value: &Value) -> Result<Self> {
+        let workspace = Self::deserialize(value).map_err(
+            |cause| error!("this is not a pyhf workspace: {cause}"; "`pyhf inspect` shows where it is wrong"),
+        )?;
+        if workspace.version != VERSION {
+            bail!("the workspace has version {}, and tagcast reads {VERSION}", workspace.version; "upgrade tagcast");
+        }
+        Ok(workspace)
+    }
+
+    /// The position of the measurement called `name`, or of the first.
+    pub fn measurement(&self, name: Option<&str>) -> Result<usize> {
+        let names = || self.measurements.iter().map(|measurement| &measurement.name);
+        let found = names().position(|own| name.is_none_or(|name| own == name));
+        found.ok_or_else(|| Error::unknown("measurement", name.unwrap_or_default(), names()))
+    }
+
+    pub fn observed(&self, channel: &str) -> Result<&[f64]> {
+        match self.observations.iter().find(|observation| observation.name == channel) {
+            Some(found)
+                if !found.data.is_empty() && found.data.iter().all(|count| (0.0..1e100).contains(count)) =>
+            {
+                Ok(&found.data)
+            }
+            _ => {
+                bail!("the channel `{channel}` has no observed counts, or negative ones"; "correct its entry under `observations`")
+            }
+        }
+    }
+
+    pub fn samples_mut(&mut self) -> impl Iterator<Item = &mut Sample> {
+        self.channels.iter_mut().flat_map(|channel| &mut channel.samples)
+    }
+
+    /// With `factor` times the events and the same relative uncertainties. It observes `background`,
+    /// which has every bin in order, times the factor.
+    pub fn projected(&self, factor: f64, background: &[f64]) -> Self {
+        let (mut projected, mut counts) = (self.clone(), background.iter().map(|count| count * factor));
+        for sample in projected.samples_mut() {
+            let errors = sample.modifiers.iter_mut().flat_map(|modifier| match &mut modifier.effect {
+                Effect::Histosys { hi_data, lo_data } => vec![hi_data, lo_data],
+                Effect::Shapesys(errors) | Effect::Staterror(errors) => vec![errors],
+                _ => Vec::new(),
+            });
+            errors.chain([&mut sample.data]).flatten().for_each(|events| *events *= factor);
+        }
+        let observe = |channel: &Channel| Observation {
+            name: channel.name.clone(),
+            data: counts.by_ref().take(channel.samples[0].data.len()).collect(),
+        };
+        Self { observations: self.channels.iter().map(observe).collect(), ..projected }
     }
 }

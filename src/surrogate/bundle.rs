@@ -100,7 +100,11 @@ impl Bundle {
     /// The inputs of a jet whose `row` holds `self.inputs.columns`.
     pub fn input_values(&self, row: &[f64]) -> Result<Vec<f64>> {
         let values: Vec<f64> = self.inputs.evaluate(row).collect();
-        match values.iter().zip(self.manifest.inputs.iter()).find(|(value, _)| !(value.abs() < 1e30)) {
+        match values
+            .iter()
+            .zip(self.manifest.inputs.iter())
+            .find(|(value, _)| !(-1e30..1e30).contains(*value))
+        {
             Some((value, input)) => {
                 bail!("the input `{}` of {} is {value} for a jet", input.name, self.manifest.name;
                 "cut such jets away, or guard the input's expression with max(…) or default(…)")

@@ -264,10 +264,8 @@ fn write_folder(contents: &[(String, Vec<u8>)], target: &Path) -> Result<()> {
         fs::read_dir(target).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
     // An earlier bundle is replaced only if that loses nothing else.
     let is_replaced = |name: &std::ffi::OsString| contents.iter().any(|(own, _)| name == own.as_str());
-    if target.is_file()
-        || !present.is_empty()
-            && !(present.iter().all(is_replaced) && target.join(test_vectors::FILE_NAME).exists())
-    {
+    let is_earlier_bundle = present.iter().all(is_replaced) && target.join(test_vectors::FILE_NAME).exists();
+    if target.is_file() || !(present.is_empty() || is_earlier_bundle) {
         bail!(at Place::file(target), "this exists, and holds more than an earlier version of the bundle"; "choose a new folder");
     }
     files::create_folder(files::parent(target))?;

@@ -41,11 +41,11 @@ impl<'a> Tag<'a> {
         loop {
             let equals = rest.iter().position(|&byte| byte == b'=')?;
             let key = rest[..equals].trim_ascii_end().rsplit(u8::is_ascii_whitespace).next()?;
-            let (text, ends): (&[u8], &dyn Fn(&u8) -> bool) = match rest[equals + 1..].trim_ascii_start() {
-                [b'"', text @ ..] => (text, &|&byte| byte == b'"'),
-                [b'\'', text @ ..] => (text, &|&byte| byte == b'\''),
-                text => (text, &u8::is_ascii_whitespace),
+            let (text, quote) = match rest[equals + 1..].trim_ascii_start() {
+                [quote @ (b'"' | b'\''), text @ ..] => (text, Some(quote)),
+                text => (text, None),
             };
+            let ends = |byte: &u8| quote.map_or(byte.is_ascii_whitespace(), |quote| byte == quote);
             let (value, after) = text.split_at(text.iter().position(ends).unwrap_or(text.len()));
             if key == name.as_bytes() {
                 return Some(value);

@@ -94,7 +94,7 @@ impl Records {
     }
 }
 
-struct TextRows {
+pub(super) struct TextRows {
     records: Records,
     decimal_mark: Option<char>,
     /// The header, without the empty cells that spreadsheets leave at its end.
@@ -102,26 +102,31 @@ struct TextRows {
     wanted: Vec<(usize, String)>,
 }
 
-pub(super) fn rows(
-    path: &Path,
-    place: &Place,
-    dialect: &Dialect,
-    header: &[String],
-    wanted: Vec<(usize, String)>,
-) -> Result<Box<dyn Rows>> {
-    let mut records = Records::open(path, place, dialect.separator)?;
-    for _ in 0..dialect.header_rows {
-        records.advance()?;
+impl TextRows {
+    pub fn open(
+        path: &Path,
+        place: &Place,
+        dialect: &Dialect,
+        header: &[String],
+        wanted: Vec<(usize, String)>,
+    ) -> Result<Self> {
+        let mut records = Records::open(path, place, dialect.separator)?;
+        for _ in 0..dialect.header_rows {
+            records.advance()?;
+        }
+        let header =
+            header[..header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1)].to_vec();
+        Ok(Self { records, decimal_mark: dialect.decimal_mark, header, wanted })
     }
-    let header =
-        header[..header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1)].to_vec();
-    Ok(Box::new(TextRows { records, decimal_mark: dialect.decimal_mark, header, wanted }))
-}
 
-impl Rows for TextRows {
-    fn next(&mut self, row: &mut [f64]) -> Result<bool> {
+    pub fn cells(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        self.records.cells()
+    }
+
+    /// Moves to the next row of data, and checks that it fits the header.
+    pub fn advance(&mut self) -> Result<bool> {
         while self.records.advance()? {
-            let cells: Vec<Cow<str>> = self.records.cells().collect();
+            let cells: Vec<Cow<str>> = self.cells().collect();
             // Tables joined with `cat` repeat their header.
             let is_header = || cells.iter().zip(&self.header).all(|(cell, name)| normalise(cell) == *name);
             let first = cells[0].trim_start();
@@ -135,13 +140,23 @@ impl Rows for TextRows {
                 bail!(at self.place(), "the row has {} cells and the header {}", cells.len(), self.header.len();
                     "look for a cut-off row, a stray separator, or decimal commas between comma separators");
             }
-            for (value, (index, name)) in row.iter_mut().zip(&self.wanted) {
-                *value = cell::parse(&cells[*index], self.decimal_mark)
-                    .map_err(|error| self.blame(error.during(format!("column `{name}`"))))?;
-            }
             return Ok(true);
         }
         Ok(false)
+    }
+}
+
+impl Rows for TextRows {
+    fn next(&mut self, row: &mut [f64]) -> Result<bool> {
+        if !self.advance()? {
+            return Ok(false);
+        }
+        let cells: Vec<Cow<str>> = self.cells().collect();
+        for (value, (index, name)) in row.iter_mut().zip(&self.wanted) {
+            *value = cell::parse(&cells[*index], self.decimal_mark)
+                .map_err(|error| self.blame(error.during(format!("column `{name}`"))))?;
+        }
+        Ok(true)
     }
 
     fn place(&self) -> Place {

@@ -6,7 +6,7 @@ use super::delimited::Records;
 use super::{Description, cell, normalise};
 use crate::base::error::{Place, Result, bail};
 
-const SEPARATORS: [u8; 5] = *b",;\t| ";
+pub(super) const SEPARATORS: [u8; 5] = *b",;\t| ";
 /// The header must be among this many rows, and as many more are searched for the decimal mark.
 const SNIFFED_ROWS: usize = 200;
 

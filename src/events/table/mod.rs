@@ -3,6 +3,7 @@
 mod cell;
 mod delimited;
 mod dialect;
+mod matrix;
 mod parquet;
 
 use std::io;
@@ -18,6 +19,7 @@ use super::input::{Input, Kind, is_plain_parquet};
 use crate::base::error::{Error, Place, Result, bail, error};
 use crate::base::{files, limits};
 use dialect::Dialect;
+pub(crate) use matrix::read_matrix;
 
 pub(crate) trait Rows: Send {
     /// Fills `row` with finite numbers, or gives false at the end.
@@ -133,7 +135,13 @@ impl Table {
         let columns =
             names.iter().map(|&name| Ok((self.position(name)?, name.to_owned()))).collect::<Result<_>>()?;
         match &self.dialect {
-            Some(dialect) => delimited::rows(&self.path, &self.place, dialect, &self.columns, columns),
+            Some(dialect) => Ok(Box::new(delimited::TextRows::open(
+                &self.path,
+                &self.place,
+                dialect,
+                &self.columns,
+                columns,
+            )?)),
             None => parquet::rows(&self.path, &self.place, columns),
         }
     }
@@ -149,6 +157,44 @@ impl Table {
             values.extend_from_slice(&row);
         }
         Ok(values)
+    }
+
+    /// Up to `limit` rows of a text table, as the names and texts of the cells that are filled. Outside
+    /// the columns `verbatim`, numbers get a decimal point.
+    pub fn text_rows(&self, verbatim: &[&str], limit: usize) -> Result<Vec<(Place, TextRow)>> {
+        let Some(dialect) = &self.dialect else {
+            bail!(at self.place, "this must be a text table"; "save it as CSV")
+        };
+        self.columns
+            .iter()
+            .filter(|name| !name.is_empty())
+            .try_for_each(|name| self.position(name).map(drop))?;
+        let mut rows =
+            delimited::TextRows::open(&self.path, &self.place, dialect, &self.columns, Vec::new())?;
+        let mut found: Vec<(Place, TextRow)> = Vec::new();
+        while found.len() < limit && rows.advance()? {
+            let cells = self.columns.iter().cloned().zip(rows.cells().map(|text| text.trim().to_owned()));
+            found.push((
+                rows.place(),
+                cells.filter(|(name, text)| !name.is_empty() && !text.is_empty()).collect(),
+            ));
+        }
+        let is_numeric = |cell: &(String, String)| !verbatim.contains(&cell.0.as_str());
+        let number = |text: &str| text.trim_end_matches(|c: char| c.is_alphabetic() || c == ' ').to_owned();
+        let mark = found
+            .iter()
+            .flat_map(|(_, row)| row)
+            .filter(|own| is_numeric(own))
+            .find_map(|(_, text)| cell::proven_mark(&number(text)));
+        for (place, row) in &mut found {
+            for (name, text) in row.iter_mut().filter(|own| is_numeric(own)) {
+                let digits = number(text);
+                let value = cell::parse(if digits.is_empty() { text } else { &digits }, mark);
+                let value = value.map_err(|error| error.during(format!("column `{name}`")).at(place))?;
+                *text = format!("{value:?}{}", &text[digits.len()..]);
+            }
+        }
+        Ok(found)
     }
 
     pub(super) fn rows_sorted_by_first(&self, names: &[&str]) -> Result<SortedRows> {
@@ -183,3 +229,5 @@ impl Rows for SortedRows {
 
 /// A table's column names and its metadata.
 type Description = (Vec<String>, Vec<(String, String)>);
+
+type TextRow = Vec<(String, String)>;

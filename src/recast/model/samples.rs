@@ -14,6 +14,23 @@ pub(super) enum OutOfDomain {
     Doubted,
 }
 
+/// The events of a simulated sample in one bin.
+pub(super) struct Bin {
+    modelled: Estimate,
+    /// The part of them that is uncertain by 100%.
+    doubted: f64,
+}
+
+impl Bin {
+    /// `produced` is the number of events before any cut.
+    pub fn new(share: &Share, produced: f64, fate: OutOfDomain) -> Self {
+        let modelled = if fate == OutOfDomain::Dropped { &share.in_domain } else { &share.all };
+        let doubted =
+            if fate == OutOfDomain::Doubted { share.all.value - share.in_domain.value } else { 0.0 };
+        Self { modelled: modelled.scaled(produced), doubted: produced * doubted }
+    }
+}
+
 /// Collects, beside the samples that it makes, what the measurement and the result must say of them.
 #[derive(Default)]
 pub(super) struct Samples {
@@ -50,20 +67,9 @@ impl Samples {
         (hi_data != data || lo_data != data).then(|| Effect::Histosys { hi_data, lo_data }.named(name))
     }
 
-    /// A sample from events that went through the card; `produced` turns their shares into events.
-    pub fn simulated(
-        &mut self,
-        name: &str,
-        channel: &str,
-        bins: &[Share],
-        produced: f64,
-        fate: OutOfDomain,
-        tallied: &Tallied,
-    ) -> Sample {
-        let modelled = |share: &Share| {
-            if fate == OutOfDomain::Dropped { &share.in_domain } else { &share.all }.scaled(produced)
-        };
-        let yields: Vec<Estimate> = bins.iter().map(modelled).collect();
+    /// A sample from events that went through the card.
+    pub fn simulated(&mut self, name: &str, channel: &str, bins: &[Bin], tallied: &Tallied) -> Sample {
+        let yields: Vec<&Estimate> = bins.iter().map(|bin| &bin.modelled).collect();
         let data = self.clip(channel, yields.iter().map(|bin| bin.value));
         let errors: Vec<f64> = yields
             .iter()
@@ -106,11 +112,8 @@ impl Samples {
                 &shifts,
             ));
         }
-        if fate == OutOfDomain::Doubted {
-            let shifts: Vec<_> =
-                bins.iter().map(|share| [produced * (share.all.value - share.in_domain.value); 2]).collect();
-            modifiers.extend(self.shape("out_of_domain".into(), channel, &data, &shifts));
-        }
+        let doubts: Vec<_> = bins.iter().map(|bin| [bin.doubted; 2]).collect();
+        modifiers.extend(self.shape("out_of_domain".into(), channel, &data, &doubts));
         Sample { name: name.to_owned(), data, modifiers }
     }
 

@@ -1,0 +1,136 @@
+//! Reads the data files that a card's likelihood names, and checks them before any event is read.
+
+use std::path::PathBuf;
+
+use super::likelihood::{Covariance, Published};
+use super::types::{Card, Named, Region};
+use crate::base::error::{Error, Result, bail};
+use crate::base::folder::find_data;
+use crate::base::shorthand::Either;
+use crate::base::yaml::Text;
+use crate::base::{files, limits};
+use crate::events::table::read_matrix;
+use crate::stats::covariance::eigenvectors;
+use crate::stats::workspace::Workspace;
+
+impl Card {
+    /// Puts the covariance matrix and the workspaces into the card. `folders` are searched for them too.
+    pub fn read_data(&mut self, folders: &[PathBuf]) -> Result<()> {
+        if let Some(covariance) = &mut self.likelihood.covariance {
+            covariance.read(&self.regions, folders)?;
+        }
+        self.likelihood.workspaces.iter_mut().try_for_each(|published| published.read(&self.regions, folders))
+    }
+}
+
+impl Covariance {
+    fn read(&mut self, regions: &Named<Region>, folders: &[PathBuf]) -> Result<()> {
+        let (size, place) =
+            (self.regions.iter().map(|name| regions[name].bin_count()).sum(), &self.regions.place);
+        if !(1..=limits::COVARIANCE_BINS).contains(&size) {
+            bail!(at place, "the covariance is for {size} bins"; "the limit is from 1 to {}", limits::COVARIANCE_BINS);
+        }
+        match (&self.matrix, &self.file) {
+            (None, Some(file)) => {
+                self.matrix = Some(read_matrix(&find_data(file, &file.place, folders)?, size)?)
+            }
+            (Some(_), None) => {}
+            _ => {
+                bail!(at place, "the covariance needs either `matrix` or `file`"; "give exactly one of the two")
+            }
+        }
+        self.shifts(regions).map(drop)
+    }
+
+    /// For each independent direction, the shift of every bin at 1σ.
+    pub fn shifts(&self, regions: &Named<Region>) -> Result<Vec<Vec<f64>>> {
+        let size = self.regions.iter().map(|name| regions[name].bin_count()).sum();
+        eigenvectors(self.matrix.as_deref().unwrap_or_default(), size)
+            .map_err(|error| error.at(&self.regions.place))
+    }
+}
+
+/// Where a region's bins lie in a workspace.
+pub(crate) struct Mapping<'a> {
+    pub region: &'a Text,
+    pub channel: &'a str,
+    pub bins: Vec<usize>,
+}
+
+impl Published {
+    fn read(&mut self, regions: &Named<Region>, folders: &[PathBuf]) -> Result<()> {
+        let path = find_data(&self.file, &self.file.place, folders).map_err(|error| match &self.source {
+            Some(source) => {
+                error.help(format!("get it from {source}, and name its folder with --data or TAGCAST_PATH"))
+            }
+            None => error,
+        })?;
+        let bytes = files::read_json_bytes(&path)?;
+        if let Some(pin) = self.sha256.as_ref().filter(|pin| !files::sha256(&bytes).eq_ignore_ascii_case(pin))
+        {
+            bail!(at pin.place, "{} has the SHA-256 {}", path.display(), files::sha256(&bytes); "get the file that the card was made for");
+        }
+        self.content = Some(files::parse_json(&bytes, &path)?);
+        self.resolve(regions).map(drop)
+    }
+
+    /// The workspace without its dropped channels and other measurements, and the regions' places in it.
+    pub fn resolve(&self, regions: &Named<Region>) -> Result<(Workspace, Vec<Mapping<'_>>)> {
+        let placed = |error: Error| error.during(&self.file).at(&self.file.place);
+        let mut workspace = Workspace::from_json(self.content.as_ref().unwrap_or(&serde_json::Value::Null))
+            .map_err(placed)?;
+        workspace.measurements = vec![
+            workspace.measurements[workspace.measurement(self.measurement.as_deref()).map_err(placed)?]
+                .clone(),
+        ];
+        let known = |workspace: &Workspace, channel: &str, written: &Text| {
+            let names = || workspace.channels.iter().map(|own| &own.name);
+            if names().any(|own| own == channel) {
+                Ok(())
+            } else {
+                Err(Error::unknown("channel", channel, names()).at(&written.place))
+            }
+        };
+        for name in &self.drop {
+            known(&workspace, name, name)?;
+            workspace.channels.retain(|channel| channel.name != name.value);
+            workspace.observations.retain(|observation| observation.name != name.value);
+        }
+        let poi = workspace.measurements[0].config.poi.clone();
+        if workspace.samples_mut().any(|sample| sample.modifiers.iter().any(|modifier| modifier.name == poi))
+        {
+            bail!(at self.file.place, "{} has a signal already, with the parameter `{poi}`", self.file; "use the background-only workspace");
+        }
+        let mut mappings: Vec<Mapping> = Vec::new();
+        for (region, target) in &self.channels {
+            let (Either::Short(channel) | Either::Long(super::likelihood::ChannelBins { channel, .. })) =
+                target;
+            known(&workspace, channel, region)?;
+            let theirs = workspace.observed(channel).map_err(placed)?;
+            let bins = if let Either::Long(long) = target {
+                long.bins.to_vec()
+            } else {
+                (0..theirs.len()).collect()
+            };
+            let taken = |bin: &usize| {
+                mappings.iter().any(|other| other.channel == channel && other.bins.contains(bin))
+            };
+            if bins
+                .iter()
+                .enumerate()
+                .any(|(index, bin)| *bin >= theirs.len() || taken(bin) || bins[..index].contains(bin))
+            {
+                bail!(at region.place, "`{region}` is mapped to a bin that `{channel}` lacks, or that is taken"; "bins count from 0, and each takes one region's bin");
+            }
+            let theirs: Vec<f64> = bins.iter().map(|&bin| theirs[bin]).collect();
+            let ours = regions[region].observed.as_ref().map_or(&[][..], |observed| &observed[..]);
+            if ours.len() != theirs.len()
+                || ours.iter().zip(&theirs).any(|(a, b)| (a - b).abs() > 1e-6 * b.max(1.0))
+            {
+                bail!(at region.place, "region `{region}` observes {ours:?}, and channel `{channel}` {theirs:?}"; "check the channel, and the order of its `bins`");
+            }
+            mappings.push(Mapping { region, channel, bins });
+        }
+        Ok((workspace, mappings))
+    }
+}

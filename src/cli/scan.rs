@@ -1,0 +1,81 @@
+//! `tagcast scan`
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::run::Analysis;
+use super::{Exit, output};
+use crate::base::error::{Result, bail};
+use crate::base::files;
+use crate::recast::scan::exports::{self, Outcome, Patches, ScanResult};
+use crate::recast::scan::points::Scan as Points;
+use crate::recast::scan::scanner::Scanner;
+use crate::report::{limit_plot, verdict};
+
+/// Run a card on each point of a parameter scan, and draw the limits; running it again resumes
+#[derive(Args)]
+#[command(after_help = "Example: tagcast scan boosted_ttbar examples/zprime_scan.yaml -o out/scan")]
+pub(super) struct Scan {
+    /// The card: a path, or a name on TAGCAST_PATH or built in
+    card: String,
+    /// YAML or CSV, with the parameters, events and perhaps cross_section of each point
+    points: PathBuf,
+    /// The folder for the results
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    #[command(flatten)]
+    analysis: Analysis,
+}
+
+impl Scan {
+    pub fn execute(self) -> Result<Exit> {
+        let (plan, scan) = (self.analysis.plan(&self.card)?, Points::read(&self.points)?);
+        if plan.card.luminosity.is_none() || plan.card.likelihood.fits(&plan.card).is_empty() {
+            bail!("the card {} cannot give limits", plan.card.name; "give it a luminosity, and regions with backgrounds and observed counts");
+        }
+        files::check_writable(&self.output)?;
+        let mut scanner = Scanner::new(self.analysis.runner(&plan, Vec::new())?, &self.output)?;
+        let (mut outcomes, mut patches) = (Vec::new(), Patches::default());
+        for (point, number) in scan.points.iter().zip(1..) {
+            let mut outcome = Outcome {
+                name: point.name.clone(),
+                values: point.values.clone(),
+                limits: None,
+                error: None,
+                warnings: Vec::new(),
+            };
+            let state = match scanner.point(
+                point,
+                |paths| output::reading(paths),
+                |result, folder| output::save(result, folder).map(drop),
+            ) {
+                Ok((result, is_kept)) => {
+                    result.model.iter().for_each(|model| patches.add(point, model));
+                    (outcome.limits, outcome.warnings) = (result.limits, result.warnings);
+                    if is_kept { "unchanged".into() } else { "done".to_owned() }
+                }
+                Err(error) => format!("FAILED: {}", outcome.error.insert(error.brief())),
+            };
+            output::note(&format!("[{number}/{}] {}: {state}", scan.points.len(), point.name));
+            output::warn(&outcome.warnings);
+            outcomes.push(outcome);
+        }
+        let result = ScanResult::new(&plan.card.name, &scan, outcomes);
+        let contents = [
+            ("limits.csv", Some(result.table())),
+            ("limits.svg", limit_plot::plot(&result)?.map(String::into_bytes)),
+            ("background.json", patches.background.as_ref().map(files::to_json)),
+            ("patchset.json", patches.set(&result).as_ref().map(files::to_json)),
+            (exports::FILE_NAME, Some(files::to_json(&result))),
+        ];
+        output::note(&output::write(&self.output, &contents)?);
+        output::print(verdict::scan_summary(&result))?;
+        match result.points.iter().filter(|point| point.error.is_some()).count() {
+            0 => Ok(Exit::Success),
+            failed => {
+                bail!("{failed} of {} points failed", result.points.len(); "mend them and scan again; the others are kept")
+            }
+        }
+    }
+}

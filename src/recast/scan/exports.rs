@@ -1,0 +1,173 @@
+//! What a scan leaves behind: scan.json, the table of limits, and the patch set.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::grid::Grid;
+use super::points::{Point, Scan};
+use crate::recast::model::SignalModel;
+use crate::recast::verdict::Verdict;
+use crate::stats::patch::{NamedPatch, PatchMetadata, patch_set};
+
+pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FILE_NAME: &str = "scan.json";
+/// A point is marked if more of its signal than this is out of domain.
+const MARKED_SHARE: f64 = 0.1;
+/// Stands in for a limit that is not finite, so that a contour can close around the point.
+const NO_LIMIT: f64 = 1e3;
+pub(crate) const CURVES: [&str; 6] = ["obs", "exp_m2", "exp_m1", "exp", "exp_p1", "exp_p2"];
+
+#[derive(Serialize)]
+pub(crate) struct Outcome {
+    pub name: String,
+    /// In the order of the scan's parameters.
+    pub values: Vec<f64>,
+    /// Null for a point that failed.
+    pub limits: Option<Verdict>,
+    pub error: Option<String>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct ScanResult {
+    pub format: u32,
+    pub card: String,
+    pub parameters: Vec<String>,
+    pub labels: Vec<String>,
+    pub points: Vec<Outcome>,
+    /// The one or two parameters that the contours are in.
+    pub axes: Vec<usize>,
+    /// By curve, where the limit on μ is one: points in one dimension, and segments in two.
+    pub contours: IndexMap<&'static str, Vec<Vec<Vec<f64>>>>,
+}
+
+impl Outcome {
+    /// The limits on μ, in the order of [`CURVES`].
+    pub fn curves(&self) -> [Option<f64>; 6] {
+        let curve = |index: usize| {
+            let limits = &self.limits.as_ref()?.limits;
+            index.checked_sub(1).map_or(limits.mu_up_obs, |band| limits.mu_up_exp[band])
+        };
+        std::array::from_fn(curve)
+    }
+
+    pub fn is_out_of_domain(&self) -> bool {
+        self.limits.as_ref().is_some_and(|verdict| verdict.out_of_domain_share > MARKED_SHARE)
+    }
+
+    pub fn status(&self) -> String {
+        self.limits
+            .as_ref()
+            .and_then(|verdict| json!(verdict.limits.status).as_str().map(str::to_owned))
+            .unwrap_or("failed".into())
+    }
+}
+
+/// A spreadsheet would run a cell that starts like a formula.
+fn text_cell(text: &str) -> String {
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text.to_owned() }
+}
+
+impl ScanResult {
+    pub fn new(card: &str, scan: &Scan, points: Vec<Outcome>) -> Self {
+        let grid = Grid::new(&Vec::from_iter(points.iter().map(|point| &point.values[..])));
+        let contour = |grid: &Grid, curve: usize| {
+            let height = |point: &Outcome| {
+                point.limits.as_ref().map(|_| point.curves()[curve].unwrap_or(NO_LIMIT).ln())
+            };
+            (CURVES[curve], grid.contour(&Vec::from_iter(points.iter().map(height))))
+        };
+        let contours =
+            grid.iter().flat_map(|grid| (0..CURVES.len()).map(|curve| contour(grid, curve))).collect();
+        let (parameters, labels, axes) =
+            (scan.parameters.clone(), scan.labels.clone(), grid.map(|grid| grid.axes).unwrap_or_default());
+        Self { format: FORMAT, card: card.to_owned(), parameters, labels, points, axes, contours }
+    }
+
+    /// A row for each point. A number that does not exist is an empty cell.
+    pub fn table(&self) -> Vec<u8> {
+        let fixed = [
+            "status",
+            "excluded",
+            "cross_section_pb",
+            "cls_obs",
+            "cls_exp",
+            "out_of_domain_share",
+            "projected_mu_up_exp",
+        ]
+        .map(String::from);
+        let limits = CURVES
+            .map(|curve| format!("mu_up_{curve}"))
+            .into_iter()
+            .chain(CURVES.map(|curve| format!("cross_section_up_{curve}_pb")));
+        let parameters = self.parameters.iter().map(|name| text_cell(name));
+        let mut rows = vec![Vec::from_iter(
+            ["name".into()]
+                .into_iter()
+                .chain(parameters)
+                .chain(fixed)
+                .chain(limits)
+                .chain(["regions".into(), "error".into()]),
+        )];
+        for point in &self.points {
+            let of = |number: fn(&Verdict) -> Option<f64>| point.limits.as_ref().and_then(number);
+            let pb = of(|verdict| Some(verdict.cross_section_pb));
+            let facts = [
+                pb,
+                of(|verdict| Some(verdict.limits.cls_obs)),
+                of(|verdict| Some(verdict.limits.cls_exp[2])),
+                of(|verdict| Some(verdict.out_of_domain_share)),
+                of(|verdict| verdict.projection.as_ref()?.mu_up_exp[2]),
+            ];
+            let numbers =
+                facts.into_iter().chain(point.curves()).chain(point.curves().map(|mu| Some(mu? * pb?)));
+            let mut row = vec![point.name.clone()];
+            row.extend(point.values.iter().map(f64::to_string));
+            row.extend([
+                point.status(),
+                point
+                    .limits
+                    .as_ref()
+                    .map(|verdict| u8::from(verdict.limits.excluded).to_string())
+                    .unwrap_or_default(),
+            ]);
+            row.extend(numbers.map(|number| number.map(|number| format!("{number:?}")).unwrap_or_default()));
+            row.push(text_cell(
+                &point.limits.as_ref().map(|verdict| verdict.regions.join(" ")).unwrap_or_default(),
+            ));
+            row.push(text_cell(point.error.as_deref().unwrap_or_default()));
+            rows.push(row);
+        }
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        rows.iter().for_each(|row| writer.write_record(row).expect("rows of one length, written to memory"));
+        writer.into_inner().unwrap_or_default()
+    }
+}
+
+/// The points' signals as patches of one background-only workspace: that of the first point.
+#[derive(Default)]
+pub(crate) struct Patches {
+    pub background: Option<Value>,
+    patches: Vec<NamedPatch>,
+}
+
+impl Patches {
+    pub fn add(&mut self, point: &Point, model: &SignalModel) {
+        let patch = model.patch_from(self.background.get_or_insert_with(|| model.background_only()));
+        let metadata = PatchMetadata {
+            name: point.name.clone(),
+            values: point.values.iter().map(|&value| value.into()).collect(),
+        };
+        self.patches.push(NamedPatch { metadata, patch });
+    }
+
+    pub fn set(&self, result: &ScanResult) -> Option<Value> {
+        Some(patch_set(
+            self.background.as_ref()?,
+            &format!("Signals for {}", result.card),
+            &result.parameters,
+            &self.patches,
+        ))
+    }
+}

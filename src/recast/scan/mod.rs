@@ -1,0 +1,7 @@
+//! Scans over a model's parameters: their points, limits, contours, and the model between points.
+
+pub(crate) mod exports;
+pub(crate) mod grid;
+pub(crate) mod interpolate;
+pub(crate) mod points;
+pub(crate) mod scanner;

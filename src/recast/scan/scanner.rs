@@ -1,0 +1,91 @@
+//! Runs the points of a scan, and keeps those whose inputs have not changed.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use indicatif::ProgressBar;
+
+use super::points::Point;
+use crate::base::error::{Error, Result, error};
+use crate::base::files;
+use crate::events::input::expand;
+use crate::events::options::Shard;
+use crate::recast::result::{self, RunResult};
+use crate::run::runner::Runner;
+
+/// It is written after a point's results, so a job that is killed between the two is done again.
+const STAMP: &str = "inputs.sha256";
+
+pub(crate) fn point_folder(scan: &Path, name: &str) -> PathBuf {
+    scan.join("points").join(name)
+}
+
+pub(crate) struct Scanner<'a> {
+    runner: Runner<'a>,
+    folder: &'a Path,
+    /// The digest of what all points share.
+    shared: String,
+}
+
+/// By content, so that copying a file changes nothing and rewriting it in place does.
+fn digests<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<Vec<String>> {
+    let digest = |path: &PathBuf| match path.is_file() {
+        true => files::sha256_of_file(path),
+        false => Err(
+            error!("{} is not an ordinary file", path.display(); "a scan reads files twice, to know when they change"),
+        ),
+    };
+    paths.into_iter().map(digest).collect()
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(runner: Runner<'a>, folder: &'a Path) -> Result<Self> {
+        let bundles: Vec<_> = runner.plan.taggers.iter().map(|tagger| &tagger.bundle.digest).collect();
+        let backgrounds = digests(runner.background_files.iter().flatten())?;
+        let shared =
+            files::sha256_of_value(&(env!("CARGO_PKG_VERSION"), runner.card(), bundles, backgrounds));
+        Ok(Self { runner, folder, shared })
+    }
+
+    /// The point's result, and whether it is kept from before. `save` writes a new one into a folder.
+    pub fn point(
+        &mut self,
+        point: &Point,
+        progress: impl Fn(&[PathBuf]) -> ProgressBar,
+        save: impl Fn(&RunResult, &Path) -> Result<()>,
+    ) -> Result<(RunResult, bool)> {
+        let (folder, threads) = (point_folder(self.folder, &point.name), self.runner.threads);
+        self.runner.settings.processes = vec![point.process.clone()];
+        let inputs = expand(&point.events, &mut Vec::new()).and_then(|paths| Ok((digests(&paths)?, paths)));
+        let stamp = inputs
+            .as_ref()
+            .ok()
+            .map(|(digests, _)| files::sha256_of_value(&(&self.shared, &self.runner.settings, digests)));
+        let is_whole = folder.join(result::WORKSPACE_NAME).exists();
+        if is_whole
+            && stamp.is_some()
+            && fs::read_to_string(folder.join(STAMP)).ok() == stamp
+            && let Ok((_, tallied)) = result::read(&folder)
+        {
+            return Ok((RunResult::new(&tallied, threads)?, true));
+        }
+        // What an earlier scan left here would pass for this point's result.
+        files::replace_files(
+            &folder,
+            &Vec::from_iter([STAMP].into_iter().chain(result::FILE_NAMES).map(|name| (name, None))),
+        )?;
+        let (_, paths) = inputs?;
+        let tallied = self.runner.run(std::slice::from_ref(&paths), Shard::WHOLE, &progress(&paths))?;
+        let result = RunResult::new(&tallied, threads)?;
+        save(&result, &folder)?;
+        if result.limits.is_none() {
+            let reasons = result.warnings.iter().filter(|warning| warning.contains("no yields"));
+            return Err(result
+                .failure
+                .clone()
+                .unwrap_or_else(|| Error::new(Vec::from_iter(reasons.cloned()).join("; "))));
+        }
+        files::replace_files(&folder, &[(STAMP, stamp.map(String::into_bytes))])?;
+        Ok((result, false))
+    }
+}

@@ -1,0 +1,169 @@
+//! Whether the signal is excluded, in the fit with the best expected limit.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::model::{Purpose, SignalModel};
+use super::prediction::Prediction;
+use crate::base::error::Result;
+use crate::card::likelihood::Fit;
+use crate::events::options::Shard;
+use crate::stats::inference::{Curve, Inference, Limits, MEDIAN, Toys};
+use crate::stats::model::Model;
+use crate::stats::workspace::Workspace;
+
+/// Limits are at 95% confidence, and null where none is finite.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(crate) struct Verdict {
+    /// Those of the fit with the best expected limit, which workspace.json holds.
+    pub regions: Vec<String>,
+    #[serde(flatten)]
+    pub limits: Limits,
+    /// The signal's cross-section, which μ multiplies.
+    pub cross_section_pb: f64,
+    pub cross_section_up_obs_pb: Option<f64>,
+    pub cross_section_up_exp_pb: [Option<f64>; 5],
+    /// The share of the signal in these regions that is out of domain.
+    pub out_of_domain_share: f64,
+    /// With the surrogates' nuisance parameters taken out; null if there are none.
+    pub without_epistemic: Option<PlainLimits>,
+    /// Every fit that the card allows, with its asymptotic limit.
+    pub fits: Vec<Candidate>,
+    pub projection: Option<Projection>,
+    /// Channels and bins in which a simulated yield, or a variation of it, was raised to zero.
+    pub clipped_bins: Vec<(String, usize)>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(crate) struct PlainLimits {
+    pub mu_up_obs: Option<f64>,
+    pub mu_up_exp_median: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(crate) struct Candidate {
+    pub regions: Vec<String>,
+    pub mu_up_exp_median: Option<f64>,
+}
+
+/// The expected limits at another luminosity, with the same relative uncertainties.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(crate) struct Projection {
+    pub luminosity_per_fb: f64,
+    pub regions: Vec<String>,
+    pub status: crate::stats::inference::Status,
+    pub mu_up_exp: [Option<f64>; 5],
+    pub cross_section_up_exp_pb: [Option<f64>; 5],
+}
+
+fn infer<T>(
+    workspace: &Workspace,
+    toys: Option<Toys>,
+    ask: impl FnOnce(&mut Inference) -> Result<T>,
+) -> Result<T> {
+    ask(&mut Inference::new(&Model::new(workspace, None)?, toys)?)
+}
+
+fn names(fit: &Fit) -> Vec<String> {
+    fit.regions.iter().map(|name| name.value.clone()).collect()
+}
+
+/// The median expected limit of each workspace, and the position of the best.
+fn rank<'a>(workspaces: impl Iterator<Item = &'a Workspace>) -> Result<(Vec<Option<f64>>, usize)> {
+    let medians =
+        workspaces.map(|workspace| infer(workspace, None, |inference| inference.upper_limit(MEDIAN)));
+    let medians = medians.collect::<Result<Vec<_>>>()?;
+    let size = |index: &usize| medians[*index].unwrap_or(f64::INFINITY);
+    let best = (0..medians.len()).min_by(|a, b| size(a).total_cmp(&size(b))).unwrap_or(0);
+    Ok((medians, best))
+}
+
+/// A model for each fit of a card.
+pub(crate) struct Candidates<'a> {
+    prediction: &'a Prediction<'a>,
+    fits: Vec<Fit<'a>>,
+    pub models: Vec<SignalModel>,
+    produced: f64,
+}
+
+impl<'a> Candidates<'a> {
+    /// `None` without yields or backgrounds, and for a shard, whose limit would mislead.
+    pub fn new(prediction: &'a Prediction) -> Result<Option<Self>> {
+        let (card, is_whole) = (&prediction.tallied.card, prediction.tallied.tally.shard == Shard::WHOLE);
+        let fits = card.likelihood.fits(card);
+        let Some(produced) = prediction.produced().filter(|_| is_whole && !fits.is_empty()) else {
+            return Ok(None);
+        };
+        let models = fits
+            .iter()
+            .map(|fit| SignalModel::new(prediction, fit, produced, Purpose::Exclusion))
+            .collect::<Result<_>>()?;
+        Ok(Some(Self { prediction, fits, models, produced }))
+    }
+
+    pub fn verdict(&self, threads: usize) -> Result<(Verdict, SignalModel)> {
+        let (prediction, settings) = (self.prediction, &self.prediction.tallied.settings);
+        let toys = settings.toys.map(|count| Toys { count, seed: settings.seed, threads });
+        let (medians, best) = rank(self.models.iter().map(|model| &model.workspace))?;
+        let (fit, mut model) = (&self.fits[best], self.models[best].clone());
+        let mut limits = infer(&model.workspace, toys, |inference| inference.limits(true))?;
+        let out_of_domain_share = prediction.out_of_domain_share_of(&fit.regions)?;
+        if out_of_domain_share != 0.0 {
+            let whole = SignalModel::new(prediction, fit, self.produced, Purpose::Discovery)?;
+            (limits.mu_hat, limits.significance) =
+                infer(&whole.workspace, None, |inference| Ok(inference.discovery()))?;
+        }
+        let plain = |inference: &mut Inference| {
+            Ok(PlainLimits {
+                mu_up_exp_median: inference.upper_limit(MEDIAN)?,
+                mu_up_obs: inference.upper_limit(Curve::Observed)?,
+            })
+        };
+        let has_spread = prediction.tallied.tally.bundles.iter().any(|bundle| bundle.members > 1);
+        let without_epistemic =
+            has_spread.then(|| infer(&model.without_epistemic(), toys, plain)).transpose()?;
+        let largest =
+            limits.mu_up_exp.iter().chain([&limits.mu_up_obs]).flatten().fold(0.0, |a: f64, &b| a.max(b));
+        model.allow_mu_up_to(10f64.powf((2.0 * largest).max(10.0).log10().ceil()));
+
+        let cross_section_pb = prediction.signal.cross_section_pb.unwrap_or_default();
+        let in_pb = |mu: Option<f64>| mu.map(|mu| mu * cross_section_pb);
+        let projection = settings.luminosity.zip(prediction.tallied.card.luminosity).map(|(wanted, own)| {
+            let project = |model: &SignalModel| {
+                infer(&model.workspace, None, |inference| {
+                    Ok(model.workspace.projected(wanted.0 / own.0, inference.fitted_background()))
+                })
+            };
+            let projected = self.models.iter().map(project).collect::<Result<Vec<_>>>()?;
+            let (_, best) = rank(projected.iter())?;
+            let Limits { status, mu_up_exp, .. } =
+                infer(&projected[best], toys, |inference| inference.limits(true))?;
+            let regions = names(&self.fits[best]);
+            Ok(Projection {
+                luminosity_per_fb: wanted.0,
+                regions,
+                status,
+                mu_up_exp,
+                cross_section_up_exp_pb: mu_up_exp.map(in_pb),
+            })
+        });
+        let verdict = Verdict {
+            regions: names(fit),
+            cross_section_pb,
+            cross_section_up_obs_pb: in_pb(limits.mu_up_obs),
+            cross_section_up_exp_pb: limits.mu_up_exp.map(in_pb),
+            limits,
+            out_of_domain_share,
+            without_epistemic,
+            fits: self
+                .fits
+                .iter()
+                .zip(medians)
+                .map(|(fit, mu_up_exp_median)| Candidate { regions: names(fit), mu_up_exp_median })
+                .collect(),
+            projection: projection.transpose()?,
+            clipped_bins: model.clipped.clone(),
+        };
+        Ok((verdict, model))
+    }
+}

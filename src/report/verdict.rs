@@ -1,0 +1,118 @@
+//! Limits in words.
+
+use super::table::Table;
+use crate::base::text::{percent, significant};
+use crate::recast::scan::exports::{CURVES, ScanResult};
+use crate::recast::verdict::Verdict;
+use crate::stats::inference::Limits;
+
+fn shown(value: Option<f64>) -> String {
+    value.map_or("none".into(), |value| significant(value, 3))
+}
+
+fn row(label: &str, observed: Option<Option<f64>>, expected: [Option<f64>; 5]) -> Vec<String> {
+    [label.to_owned(), observed.map(shown).unwrap_or_default()]
+        .into_iter()
+        .chain(expected.map(shown))
+        .collect()
+}
+
+pub(crate) fn limits_table(limits: &Limits, with_upper_limits: bool) -> Table {
+    let mut table = Table::new(["95% CL", "observed", "−2σ", "−1σ", "expected", "+1σ", "+2σ"]);
+    table.push(row("CLs at μ = 1", Some(Some(limits.cls_obs)), limits.cls_exp.map(Some)));
+    if with_upper_limits {
+        table.push(row("upper limit on μ", Some(limits.mu_up_obs), limits.mu_up_exp));
+    }
+    table
+}
+
+pub(crate) fn best_fit(limits: &Limits) -> String {
+    let significance = limits
+        .significance
+        .map_or("events where no background can be".into(), |z| format!("significance {z:.2} σ"));
+    format!("best fit μ = {}, {significance}", significant(limits.mu_hat, 3))
+}
+
+pub(crate) fn conclusion(limits: &Limits) -> String {
+    let method = limits.toys.map_or("asymptotic".into(), |count| format!("{count} toys"));
+    let caveat = limits.status.advice().map(|advice| format!("; {advice}")).unwrap_or_default();
+    let word = if limits.excluded { "EXCLUDED" } else { "NOT EXCLUDED" };
+    format!("{word} at 95% CL: CLs = {} ({method}){caveat}", significant(limits.cls_obs, 3))
+}
+
+/// The table of limits, and the lines that go with it, of which the last is the conclusion.
+pub(super) fn parts(verdict: &Verdict) -> (Table, Vec<String>) {
+    let limits = &verdict.limits;
+    let mut table = limits_table(limits, true);
+    table.push(row(
+        "on the cross-section [pb]",
+        Some(verdict.cross_section_up_obs_pb),
+        verdict.cross_section_up_exp_pb,
+    ));
+    let among = if verdict.fits.len() > 1 {
+        format!(" (the best expected of {} fits)", verdict.fits.len())
+    } else {
+        String::new()
+    };
+    let mut lines = vec![format!("fitted {}{among}; {}", verdict.regions.join(", "), best_fit(limits))];
+    if let Some(projection) = &verdict.projection {
+        table.push(row(
+            &format!("on μ, projected to {} /fb", projection.luminosity_per_fb),
+            None,
+            projection.mu_up_exp,
+        ));
+        lines.extend(projection.status.advice().map(|advice| format!("in the projection, {advice}")));
+    }
+    if let Some(plain) = &verdict.without_epistemic {
+        let moved = |with: Option<f64>, without: Option<f64>| {
+            with.zip(without).map(|(with, without)| format!("{:+.2}%", 100.0 * (with / without - 1.0)))
+        };
+        let both =
+            moved(limits.mu_up_obs, plain.mu_up_obs).zip(moved(limits.mu_up_exp[2], plain.mu_up_exp_median));
+        lines.extend(both.map(|(observed, expected)| format!("the epistemic uncertainty moves the observed limit by {observed} and the expected one by {expected}")));
+    }
+    lines.push(conclusion(limits));
+    (table, lines)
+}
+
+pub(crate) fn terminal(verdict: &Verdict) -> String {
+    let (table, lines) = parts(verdict);
+    table.aligned() + &super::summary::lines(&lines)
+}
+
+/// A crossing with the scanned points beside it, since it is only as good as they are close.
+fn bracketed(scan: &ScanResult, crossing: f64) -> String {
+    let values = || scan.points.iter().map(|point| point.values[scan.axes[0]]);
+    let below = values().filter(|value| *value <= crossing).fold(f64::MIN, f64::max);
+    let above = values().filter(|value| *value >= crossing).fold(f64::MAX, f64::min);
+    format!(
+        "between {} = {below} and {above} (interpolated: {})",
+        scan.parameters[scan.axes[0]],
+        significant(crossing, 3)
+    )
+}
+
+pub(crate) fn scan_summary(scan: &ScanResult) -> String {
+    let columns = ["σ [pb]", "observed μ", "expected μ", "excluded", "out of domain", "status"];
+    let mut table = Table::new(scan.parameters.iter().map(String::as_str).chain(columns));
+    for point in &scan.points {
+        let numbers = point.limits.as_ref().map(|verdict| {
+            let excluded = if verdict.limits.excluded { "yes" } else { "no" };
+            let limits =
+                [Some(verdict.cross_section_pb), verdict.limits.mu_up_obs, verdict.limits.mu_up_exp[2]]
+                    .map(shown);
+            [&limits[..], &[excluded.into(), percent(verdict.out_of_domain_share)]].concat()
+        });
+        let numbers = numbers.unwrap_or(vec![String::new(); 5]);
+        table.push(point.values.iter().map(f64::to_string).chain(numbers).chain([point.status()]));
+    }
+    let crossings = [("observed", CURVES[0]), ("expected", CURVES[3])]
+        .into_iter()
+        .filter(|_| scan.axes.len() == 1)
+        .filter_map(|(word, curve)| {
+            let values: Vec<String> =
+                scan.contours[curve].iter().map(|crossing| bracketed(scan, crossing[0][0])).collect();
+            (!values.is_empty()).then(|| format!("the {word} limit on μ crosses 1 {}", values.join(", and ")))
+        });
+    table.aligned() + &super::summary::lines(&Vec::from_iter(crossings))
+}
