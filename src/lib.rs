@@ -22,6 +22,8 @@ mod run;
 
 mod recast;
 
+mod training;
+
 mod report;
 
 mod cli;

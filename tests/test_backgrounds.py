@@ -236,3 +236,14 @@ def test_cms_limits_from_its_efficiencies_and_covariance(model, mass, tmp_path):
         nearest = min(own, key=lambda row: np.hypot(float(row["m_nlsp"]) - mass, float(row["m_lsp"]) - 100))
         print(f"{model} {mass} {kind}: {ours:.3g} fb, CMS {float(nearest['limit_fb']):.3g} fb")
         assert ours == approx(float(nearest["limit_fb"]), rel=0.15)
+
+
+def test_projecting_to_the_same_luminosity_changes_nothing(verdict):
+    limits = verdict(background("error: [8, 5]").replace(OBSERVED, "    observed: [70, 22]"), "--luminosity", "1/pb")
+    assert limits["projection"]["mu_up_exp"] == approx(limits["mu_up_exp"], rel=1e-4)
+
+
+def test_an_empty_bin_of_a_simulated_background_gives_a_warning(verdict, tmp_path):
+    write(tmp_path / "sm.hepmc", hepmc3([event(60)]))
+    verdict(background() + "likelihood: {simulated: {other: {events: sm.hepmc}}}")
+    assert any("exactly zero" in warning for warning in read_json(tmp_path / "out/result.json")["warnings"])

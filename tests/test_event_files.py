@@ -108,13 +108,15 @@ def test_compression_line_ends_and_pipes(kind, tmp_path):
 
 
 def test_a_folder_gives_its_event_files(tmp_path):
-    write(tmp_path / "a.lhe.gz", gzip.compress(lhe(THREE).encode()))
+    write(tmp_path / "a.hepmc.gz", gzip.compress(hepmc2(THREE).encode()))
     write(tmp_path / "no_extension", hepmc3(THREE[:2]))
     write(tmp_path / "run.log", "done")
     done = tagcast("events", tmp_path)
     assert "events          5" in done.stdout and "run.log" in done.stderr
     write(tmp_path / "b.hepmc", "")
     refused("events", tmp_path, says=["b.hepmc", "empty"])
+    write(tmp_path / "unweighted_events.lhe", lhe(THREE))
+    refused("events", tmp_path, says="both LHE and HepMC")
 
 
 @pytest.mark.parametrize("kind", WRITERS)

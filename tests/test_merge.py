@@ -1,5 +1,7 @@
 """Seeded properties of shards, merging and file order."""
 
+import gzip
+
 import numpy as np
 import pytest
 from harness import CARD, EXAMPLE, assert_same_numbers, read_json, refused, run, tagcast, write
@@ -114,3 +116,13 @@ def test_what_merging_refuses(card, tmp_path):
         (tmp_path / "first/result.json").read_text().replace('"members": 3', '"members": 2'),
     )
     refused("merge", tmp_path / "first", "-o", tmp_path / "merged", says="does not fit")
+
+
+def test_tables_are_known_by_content_and_declaration(card, tmp_path):
+    table = write(tmp_path / "jets.csv", jet_table([[(200, 0)], [(60, 1)]], total=5))
+    refused(
+        "run", card, table, write(tmp_path / "copy.gz", gzip.compress(table.read_bytes())), "-o", tmp_path, says="twice"
+    )
+    run(card, table, "--shard", "1/2", out=tmp_path / "a")
+    run(card, table, "--shard", "2/2", "--sum-weights", 50, out=tmp_path / "b")
+    refused("merge", tmp_path / "a", tmp_path / "b", "-o", tmp_path, says="differently")

@@ -159,3 +159,15 @@ def test_variations_enter_the_workspace(tmp_path):
     parameters[model.config.par_slice("signal_variation_pdf")] = 1
     spread = np.std([one["weights"][1:] for one in VARIED], axis=1, ddof=1) / 2
     assert model.expected_actualdata(parameters) == approx(6 + spread)
+
+
+def test_one_cross_section_repeated_for_each_weight_keeps_the_rates(count):
+    text = hepmc3(VARIED, ["Weight", "c", "a", "b"], pb=[2, 2, 2, 2])
+    assert band(count(text, options=["--variation", "v=envelope:*"])) == approx([1.5, 1.1, 0.5, 0.8])
+
+
+def test_another_pdf_is_not_the_central_weight(count):
+    names = ["Weight", "MUR2_MUF2_PDF260000", "MUR1_MUF1_PDF13100", "MUR1_MUF1_PDF13101", "MUR1_MUF1_PDF13102"]
+    text = hepmc3([event(60, [1, 0.9, 0.85, 0.88, 0.81])], names)
+    assert band(count(text, options=["--variation", "v=envelope:MUR2*"])) == approx([2, 0, 1.8, 0])
+    assert band(count(text, options=["--variation", "v=symmhessian:*PDF131*"])) == approx([2.1, 0, 1.9, 0])

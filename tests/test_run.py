@@ -86,6 +86,7 @@ def test_schemas_are_current_and_describe_the_files(example):
         "card": [yaml.safe_load(path.read_text()) for path in (ROOT / "analyses").rglob("*.yaml")],
         "bundle": [yaml.safe_load((BUNDLE / "bundle.yaml").read_text())],
         "result": [example[1]],
+        "training": [yaml.safe_load((ROOT / "examples/train_top.yaml").read_text())],
     }
     for kind, files in documents.items():
         path = ROOT / f"schemas/{kind}.schema.json"

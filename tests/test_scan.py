@@ -113,6 +113,8 @@ def test_contours_in_two_dimensions(scan, tmp_path):
         ("{mass: 1, events: a, cross_section: 2}", "unit"),
         ("{mass: 1, events: a, cross_secton: 2 pb}", "`cross_secton`"),
         ("{mass: 1}", "lacks `events`"),
+        ("{mass: 1, events: a, k-factor: 1.5}", "taken as a parameter"),
+        ("{mass: 1, events: a, xsec: 30}", "taken as a parameter"),
     ],
 )
 def test_faulty_lists_are_refused(rows, says, scan, tmp_path):

@@ -22,7 +22,11 @@ pub(crate) fn sha256(bytes: &[u8]) -> String {
 }
 
 pub(crate) fn sha256_of_file(path: &Path) -> Result<String> {
-    let (mut file, mut hash, mut block) = (open(path)?, Sha256::new(), vec![0; 1 << 16]);
+    sha256_of_stream(open(path)?, path)
+}
+
+pub(crate) fn sha256_of_stream(mut file: impl Read, path: &Path) -> Result<String> {
+    let (mut hash, mut block) = (Sha256::new(), vec![0; 1 << 16]);
     loop {
         match file.read(&mut block).map_err(|cause| Error::io("read", path, cause))? {
             0 => return Ok(hex(&hash.finalize())),

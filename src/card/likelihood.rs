@@ -21,7 +21,7 @@ pub(crate) struct Likelihood {
     /// Each is a fit of its own.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub workspaces: Vec<Published>,
-    /// Backgrounds that are run through the card, for every region with observed counts.
+    /// Backgrounds that are run through the card, for every region with observed counts and no workspace.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub simulated: Named<Simulated>,
 }
@@ -97,7 +97,7 @@ impl Likelihood {
             && self.simulated.is_empty()
     }
 
-    fn is_published(&self, region: &Text) -> bool {
+    pub fn is_published(&self, region: &Text) -> bool {
         self.workspaces.iter().any(|published| published.channels.contains_key(region))
     }
 

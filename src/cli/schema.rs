@@ -22,6 +22,7 @@ enum Format {
     Card,
     Bundle,
     Result,
+    Training,
 }
 
 impl Schema {
@@ -29,6 +30,7 @@ impl Schema {
         output::print(files::to_json(&match self.format {
             Format::Card => schema_for!(Card),
             Format::Bundle => schema_for!(Manifest),
+            Format::Training => schema_for!(crate::training::config::Config),
             Format::Result => schema_for!(RunResult),
         }))?;
         Ok(Exit::Success)

@@ -53,6 +53,7 @@ pub(crate) enum Stated {
     },
     Table {
         pb: Option<f64>,
+        sum_weights: Option<f64>,
     },
 }
 

@@ -121,6 +121,17 @@ pub(crate) fn expand(paths: &[PathBuf], warnings: &mut Vec<String>) -> Result<Ve
         if events.is_empty() {
             bail!(at Place::file(path), "this folder holds no event files"; "name the files, or the folder they are in");
         }
+        let kind = |file: &PathBuf| {
+            file.is_file()
+                .then(|| Input::open(file, &ProgressBar::hidden()).ok())
+                .flatten()
+                .map(|input| input.kind)
+        };
+        let kinds: Vec<Kind> = events.iter().filter_map(kind).collect();
+        if kinds.contains(&Kind::Lhe) && kinds.contains(&Kind::HepMC) {
+            bail!(at Place::file(path), "this folder holds both LHE and HepMC files, which are usually the same events before and after the shower";
+                "name the files to use");
+        }
         if !others.is_empty() {
             let names: Vec<_> = others.iter().take(5).map(|other| other.to_string_lossy()).collect();
             warnings.push(format!(

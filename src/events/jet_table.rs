@@ -89,6 +89,11 @@ impl JetTable {
         attributes.extend(others);
 
         let weighted = table.has("weight");
+        if let Some(name) =
+            table.columns().iter().find(|name| !weighted && (name.contains("weight") || name.contains("wgt")))
+        {
+            bail!(at place, "the column `{name}` looks like the event weight"; "call it `weight` if it is, and otherwise remove it");
+        }
         let keys = &["event", "weight"][..1 + usize::from(weighted)];
         let names = keys.iter().copied().chain(attributes.iter().map(|attribute| attribute.name()));
         let names: Vec<&str> = names.chain(columns.outputs.iter().map(String::as_str)).collect();
@@ -106,7 +111,11 @@ impl JetTable {
 
         let pb =
             table.metadata("cross_section_pb", |text| format!("{text} pb").parse::<CrossSection>().ok())?;
-        let mut header = Header::new(&place.file, table.format(), Stated::Table { pb: pb.map(|pb| pb.0) });
+        let mut header = Header::new(
+            &place.file,
+            table.format(),
+            Stated::Table { pb: pb.map(|pb| pb.0), sum_weights: declaration.sum_weights },
+        );
         weights::choose(&mut header, options).map_err(|error| error.at(&place))?;
         if declaration.jet_algorithm.is_none() || declaration.jet_radius.is_none() {
             header.run.warnings.push(

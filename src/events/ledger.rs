@@ -60,7 +60,8 @@ impl Ledger {
             add_to(&mut self.stream_sums, header.tracked.iter().map(|&index| event.weights[index]));
             if let [first, ..] = event.cross_sections[..] {
                 let each = &event.cross_sections;
-                let per_weight = each.len() > 1 && each.len() == header.weight_count;
+                // HepMC3 repeats a single cross-section for every weight, which says nothing of their rates.
+                let per_weight = each.iter().any(|&pb| pb != first) && each.len() == header.weight_count;
                 let pb = header.nominal.filter(|_| per_weight).map_or(first, |index| each[index]);
                 let streams_pb =
                     header.tracked.iter().filter(|_| per_weight).map(|&index| each[index]).collect();

@@ -3,7 +3,7 @@
 //! A yield is L · σ · Σw(selected) / Σw(all). Each run is normalised alone, because runs need not share
 //! a weight scale, and the runs of a process are then averaged by their numbers of events.
 
-use super::header::{RunInfo, Stated};
+use super::header::{Format, RunInfo, Stated};
 use super::ledger::Ledger;
 use crate::base::error::{Place, Result, bail};
 use crate::base::text::significant;
@@ -51,7 +51,7 @@ impl Run<'_> {
         let record = total.last_record.as_ref().map(|record| record.pb);
         let mean = |ledger: &Ledger| ledger.sum_weights / ledger.groups as f64;
         match self.info.cross_section {
-            Stated::Table { pb } => {
+            Stated::Table { pb, .. } => {
                 one(pb, "the table's metadata", "the table's metadata has no cross_section_pb")
             }
             Stated::LastRecord => {
@@ -134,6 +134,17 @@ impl Run<'_> {
             .and_then(|stream| rates.get(stream).copied())
             .filter(|rate| *rate > 0.0);
         let scale = central.filter(|rate| unit_weights || (rate - 1.0).abs() > 0.1).map_or(1.0, f64::recip);
+        if (scale - 1.0).abs() > 0.01 {
+            let name = self
+                .info
+                .streams
+                .central
+                .and_then(|stream| self.info.streams.names.get(stream))
+                .map_or("", |name| name);
+            warn(format!(
+                "the variations are on another scale than the nominal weight, and are taken relative to `{name}`"
+            ));
+        }
         let mut sorted: Vec<f64> = rates.iter().map(|rate| rate * scale).collect();
         sorted.sort_by(f64::total_cmp);
         if let (Some(&lowest), Some(&highest)) = (sorted.first(), sorted.last()) {
@@ -195,6 +206,13 @@ pub(crate) fn normalise(runs: &[Run], given_pb: Option<f64>, partial: bool) -> R
         }));
     }
 
+    let formats = || runs.iter().map(|run| run.info.format);
+    if formats().any(|format| format == Format::Lhe) && formats().any(|format| format != Format::Lhe) {
+        warnings.push(
+            "LHE files are averaged with others; if those are their showered events, leave the LHE files out"
+                .into(),
+        );
+    }
     let used = || parts.iter().flatten();
     let groups: f64 = used().map(|part| part.groups).sum();
     let stated: Option<Vec<f64>> = used().map(|part| part.stated_pb).collect();

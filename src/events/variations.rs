@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
 use super::header::WeightName;
-use super::weights::is_variation;
+use super::weights::{is_variation, pdf_id};
 use crate::base::error::{Error, Result, bail};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -19,7 +19,7 @@ pub(crate) enum Combination {
     Replicas,
     /// Pairs of up and down eigenvectors, after the central member if their number is odd.
     Hessian,
-    /// One member for each eigenvector.
+    /// One member for each eigenvector, after the central member if the set has it.
     Symmhessian,
 }
 
@@ -54,6 +54,8 @@ pub(crate) struct Streams {
     pub names: Vec<String>,
     /// For each variation, its members as positions in `names`.
     pub sets: Vec<Vec<usize>>,
+    /// For each variation, whether it starts with member 0 of a PDF set, whose LHAPDF id ends in 00.
+    pub centred: Vec<bool>,
     /// The stream that repeats the nominal setting.
     pub central: Option<usize>,
 }
@@ -66,7 +68,7 @@ pub(super) fn select(
     central: Option<usize>,
 ) -> Result<(Streams, Vec<usize>)> {
     let mut tracked = indexmap::IndexSet::new();
-    let mut sets = Vec::new();
+    let (mut sets, mut centred) = (Vec::new(), Vec::new());
     for variation in variations {
         let mut members = indexmap::IndexSet::new();
         for text in &variation.patterns {
@@ -93,11 +95,14 @@ pub(super) fn select(
         if members.len() < 2 && matches!(variation.combine, Combination::Replicas | Combination::Hessian) {
             bail!("variation `{}` needs two weights or more", variation.name; "widen its pattern");
         }
+        centred.push(
+            members.first().and_then(|&first| pdf_id(&names[first])).is_some_and(|id| id % 100.0 == 0.0),
+        );
         sets.push(members.into_iter().map(|index| tracked.insert_full(index).0).collect());
     }
     let central = central.filter(|_| !sets.is_empty()).map(|index| tracked.insert_full(index).0);
     let names = tracked.iter().map(|&index| names[index].name.trim().to_owned()).collect();
-    Ok((Streams { names, sets, central }, tracked.into_iter().collect()))
+    Ok((Streams { names, sets, centred, central }, tracked.into_iter().collect()))
 }
 
 impl Combination {

@@ -56,13 +56,29 @@ fn factor(text: &str, key: &str) -> Option<f64> {
     fast_float2::parse_partial(value).ok().map(|(value, _)| value)
 }
 
+fn text_of(weight: &WeightName) -> String {
+    format!("{} {}", weight.name, weight.description).to_lowercase()
+}
+
+/// The LHAPDF id that a weight's name or declaration gives.
+pub(super) fn pdf_id(weight: &WeightName) -> Option<f64> {
+    let text = text_of(weight);
+    ["pdfset", "pdf"].iter().find_map(|key| factor(&text, key))
+}
+
 /// The entry among the variations that repeats the nominal setting, perhaps on another scale.
 fn central(names: &[WeightName]) -> Option<usize> {
-    let unvaried = |weight: &WeightName| {
-        let text = format!("{} {}", weight.name, weight.description).to_lowercase();
-        let is_one = |keys: [&str; 2]| keys.iter().find_map(|key| factor(&text, key)) == Some(1.0);
-        is_one(["mur", "renscfact"]) && is_one(["muf", "facscfact"]) && !text.contains("dyn_scale")
+    let scales = |weight: &WeightName| {
+        let text = text_of(weight);
+        let [mur, muf] = [["mur", "renscfact"], ["muf", "facscfact"]]
+            .map(|keys| keys.iter().find_map(|key| factor(&text, key)));
+        mur.zip(muf).filter(|_| !text.contains("dyn_scale"))
     };
+    // An entry with unvaried scales may be another PDF. The scale variations show which is the nominal one.
+    let nominal_pdf =
+        names.iter().find(|weight| scales(weight).is_some_and(|own| own != (1.0, 1.0))).map(pdf_id);
+    let unvaried =
+        |weight: &WeightName| scales(weight) == Some((1.0, 1.0)) && Some(pdf_id(weight)) == nominal_pdf;
     let named = |weight: &WeightName| {
         let says = |text: &str| {
             ["nominal", "default", "central"].iter().any(|word| text.trim().eq_ignore_ascii_case(word))
@@ -83,7 +99,13 @@ pub(super) fn choose(header: &mut Header, options: &ReadOptions) -> Result<()> {
         Some(_) if header.run.format == Format::Lhe => {
             bail!("the nominal weight of an LHE file is always XWGTUP"; "leave out --nominal-weight, and use --variation")
         }
-        Some(name) => Some(position(names, name)?),
+        Some(name) => {
+            let chosen = position(names, name)?;
+            if names.iter().position(has_nominal_name).is_some_and(|usual| usual != chosen) && !name.trim().starts_with(MERGING) {
+                header.run.warnings.push(format!("the stated cross-section may be that of the usual nominal weight; if `{name}` changes the rate, pass --cross-section"));
+            }
+            Some(chosen)
+        }
         None if header.run.format == Format::Lhe || header.weight_count == 0 => None,
         None => central_merging_weight(names)?.or_else(|| names.iter().position(has_nominal_name)).or_else(|| {
             header.run.warnings.extend(names.first().map(|first| {

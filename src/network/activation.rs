@@ -32,7 +32,7 @@ pub(crate) enum Activation {
 
 /// eˣ to about one unit in the last place, with x clamped to where the result is a normal number.
 #[inline(always)]
-fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+pub(crate) fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
     // Adding 1.5 · 2²³ rounds to a whole number, and leaves it, biased as an exponent, in the low bits.
     const ROUNDER: f32 = 12_582_912.0 + 127.0;
     const LN_2_HIGH: f32 = 355.0 / 512.0;

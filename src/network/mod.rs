@@ -1,6 +1,6 @@
 //! Neural networks in ONNX files, run by built-in SIMD kernels or by ONNX Runtime.
 
-mod activation;
+pub(crate) mod activation;
 mod affine;
 pub(crate) mod kernel;
 pub(crate) mod lower;

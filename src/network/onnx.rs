@@ -15,14 +15,26 @@ const MAX_MESSAGES: usize = 200_000;
 pub(crate) struct Model {
     #[prost(int64, tag = "1")]
     pub ir_version: i64,
+    #[prost(string, tag = "2")]
+    pub producer: String,
     #[prost(message, optional, tag = "7")]
     pub graph: Option<Graph>,
+    #[prost(message, repeated, tag = "8")]
+    pub operator_sets: Vec<OperatorSet>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(crate) struct OperatorSet {
+    #[prost(int64, tag = "2")]
+    pub version: i64,
 }
 
 #[derive(Clone, PartialEq, Message)]
 pub(crate) struct Graph {
     #[prost(message, repeated, tag = "1")]
     pub nodes: Vec<Node>,
+    #[prost(string, tag = "2")]
+    pub name: String,
     #[prost(message, repeated, tag = "5")]
     pub initializers: Vec<Tensor>,
     #[prost(message, repeated, tag = "11")]
@@ -59,6 +71,8 @@ pub(crate) struct Attribute {
     pub tensor: Option<Tensor>,
     #[prost(int64, repeated, packed = "false", tag = "8")]
     pub integers: Vec<i64>,
+    #[prost(int32, tag = "20")]
+    pub kind: i32,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -113,6 +127,8 @@ pub(crate) struct Shape {
 pub(crate) struct Dimension {
     #[prost(int64, optional, tag = "1")]
     pub size: Option<i64>,
+    #[prost(string, optional, tag = "2")]
+    pub name: Option<String>,
 }
 
 /// The kinds of message that can hold a tensor or many others, whether or not they are decoded above.

@@ -70,6 +70,8 @@ pub(crate) struct Binned {
     pub members_in_domain: IndexMap<String, Vec<Vec<f64>>>,
     /// The yields at the two ends of each weight variation.
     pub variations: IndexMap<String, Band>,
+    /// The yields with each nuisance input of a surrogate at +1σ and −1σ.
+    pub nuisances: IndexMap<String, Band>,
     /// By sample: those that the card gives, and those simulated. A published workspace's are not listed.
     pub backgrounds: IndexMap<String, Vec<f64>>,
     pub observed: Option<Vec<f64>>,
@@ -159,18 +161,22 @@ impl<'a> Prediction<'a> {
         };
         let all = scaled(&mut shares.iter().map(|share| &share.all));
         let in_domain = scaled(&mut shares.iter().map(|share| &share.in_domain));
-        let positions: Vec<usize> = (0..self.tallied.tally.members()).collect();
+        let positions: Vec<usize> = (0..self.tallied.tally.variants()).collect();
         let members = |bins: &[Estimate]| {
             let bundles = self.tallied.tally.by_bundle(&positions).filter(|_| !bins.is_empty());
             let yields = |&member: &usize| bins.iter().map(|bin| bin.members[member]).collect();
             bundles.map(|(bundle, members)| (bundle.label(), members.iter().map(yields).collect())).collect()
         };
-        let variations = self.tallied.settings.read.variations.iter().enumerate().filter(|_| !all.is_empty());
-        let variations = variations.map(|(index, variation)| {
-            let up = all.iter().map(|bin| bin.value + bin.variations[index][0]).collect();
-            let down = all.iter().map(|bin| bin.value - bin.variations[index][1]).collect();
-            (variation.name.clone(), Band { up, down })
-        });
+        let bands = |names: Vec<String>, shifts: &dyn Fn(&Estimate) -> Vec<[f64; 2]>| {
+            let end = |index: usize, side: usize, sign: f64| {
+                all.iter().map(|bin| bin.value + sign * shifts(bin)[index][side]).collect()
+            };
+            let named = names.into_iter().enumerate().filter(|_| !all.is_empty());
+            named
+                .map(|(index, name)| (name, Band { up: end(index, 0, 1.0), down: end(index, 1, -1.0) }))
+                .collect()
+        };
+        let (tally, variations) = (&self.tallied.tally, &self.tallied.settings.read.variations);
         let [reading, outside] = selection.reading.map(|slot| self.signal.shares[slot].all.value);
         let card = &self.tallied.card;
         let region = card.regions.get(&selection.name).filter(|_| selection.kind == Kind::Region);
@@ -178,8 +184,13 @@ impl<'a> Prediction<'a> {
             .iter()
             .flat_map(|region| &region.background)
             .map(|(name, own)| (name.value.clone(), own.yields.to_vec()));
-        let simulated =
-            card.likelihood.simulated.keys().zip(self.backgrounds()).map(|(name, (produced, shares))| {
+        let simulated = card
+            .likelihood
+            .simulated
+            .keys()
+            .zip(self.backgrounds())
+            .filter(|_| !card.likelihood.is_published(&selection.name))
+            .map(|(name, (produced, shares))| {
                 (
                     name.value.clone(),
                     shares[selection.bins.clone()].iter().map(|share| produced * share.all.value).collect(),
@@ -197,7 +208,10 @@ impl<'a> Prediction<'a> {
             efficiency: counts.iter().map(|count| count.efficiency).collect(),
             members: members(&all),
             members_in_domain: members(&in_domain),
-            variations: variations.collect(),
+            variations: bands(variations.iter().map(|own| own.name.clone()).collect(), &|bin| {
+                bin.variations.clone()
+            }),
+            nuisances: bands(tally.nuisance_names(), &|bin| tally.nuisance_shifts(&bin.members)),
             total: self.count(selection.total),
             out_of_domain_event_share: if reading == 0.0 { 0.0 } else { outside / reading },
             cutflow: self.cutflow(selection),

@@ -68,10 +68,9 @@ fn names(fit: &Fit) -> Vec<String> {
     fit.regions.iter().map(|name| name.value.clone()).collect()
 }
 
-/// The median expected limit of each workspace, and the position of the best.
-fn rank<'a>(workspaces: impl Iterator<Item = &'a Workspace>) -> Result<(Vec<Option<f64>>, usize)> {
-    let medians =
-        workspaces.map(|workspace| infer(workspace, None, |inference| inference.upper_limit(MEDIAN)));
+/// The median expected limit of each model, and the position of the best.
+fn rank(models: &[Model]) -> Result<(Vec<Option<f64>>, usize)> {
+    let medians = models.iter().map(|model| Inference::new(model, None)?.upper_limit(MEDIAN));
     let medians = medians.collect::<Result<Vec<_>>>()?;
     let size = |index: &usize| medians[*index].unwrap_or(f64::INFINITY);
     let best = (0..medians.len()).min_by(|a, b| size(a).total_cmp(&size(b))).unwrap_or(0);
@@ -104,9 +103,11 @@ impl<'a> Candidates<'a> {
     pub fn verdict(&self, threads: usize) -> Result<(Verdict, SignalModel)> {
         let (prediction, settings) = (self.prediction, &self.prediction.tallied.settings);
         let toys = settings.toys.map(|count| Toys { count, seed: settings.seed, threads });
-        let (medians, best) = rank(self.models.iter().map(|model| &model.workspace))?;
+        let built =
+            self.models.iter().map(|model| Model::new(&model.workspace, None)).collect::<Result<Vec<_>>>()?;
+        let (medians, best) = rank(&built)?;
         let (fit, mut model) = (&self.fits[best], self.models[best].clone());
-        let mut limits = infer(&model.workspace, toys, |inference| inference.limits(true))?;
+        let mut limits = Inference::new(&built[best], toys)?.limits(true)?;
         let out_of_domain_share = prediction.out_of_domain_share_of(&fit.regions)?;
         if out_of_domain_share != 0.0 {
             let whole = SignalModel::new(prediction, fit, self.produced, Purpose::Discovery)?;
@@ -129,15 +130,10 @@ impl<'a> Candidates<'a> {
         let cross_section_pb = prediction.signal.cross_section_pb.unwrap_or_default();
         let in_pb = |mu: Option<f64>| mu.map(|mu| mu * cross_section_pb);
         let projection = settings.luminosity.zip(prediction.tallied.card.luminosity).map(|(wanted, own)| {
-            let project = |model: &SignalModel| {
-                infer(&model.workspace, None, |inference| {
-                    Ok(model.workspace.projected(wanted.0 / own.0, inference.fitted_background()))
-                })
-            };
-            let projected = self.models.iter().map(project).collect::<Result<Vec<_>>>()?;
-            let (_, best) = rank(projected.iter())?;
-            let Limits { status, mu_up_exp, .. } =
-                infer(&projected[best], toys, |inference| inference.limits(true))?;
+            let project = |model| Ok(Inference::new(model, None)?.projected(wanted.0 / own.0));
+            let projected = built.iter().map(project).collect::<Result<Vec<_>>>()?;
+            let (_, best) = rank(&projected)?;
+            let Limits { status, mu_up_exp, .. } = Inference::new(&projected[best], toys)?.limits(true)?;
             let regions = names(&self.fits[best]);
             Ok(Projection {
                 luminosity_per_fb: wanted.0,

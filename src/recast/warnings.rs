@@ -35,6 +35,13 @@ pub(super) fn warnings(prediction: &Prediction) -> Vec<String> {
             "there are no limits, because no signal region has both a background and observed counts".into(),
         );
     }
+    for (sample, own) in card.likelihood.simulated.keys().zip(simulated) {
+        let fitted =
+            layout.of_kind(Kind::Region).filter(|region| card.regions[&region.name].observed.is_some());
+        for region in fitted.filter(|region| region.bins.clone().any(|slot| own.shares[slot].events == 0.0)) {
+            all.insert(format!("the simulated background `{sample}` has no event in a bin of {}, and counts as exactly zero there; simulate more, or merge bins", region.name));
+        }
+    }
     let undefined: f64 = tally.blocks().map(|block| block.undefined_events).sum();
     if undefined > 0.0 {
         all.insert(format!("in {undefined} events an expression was undefined, as 0/0 is, and counted as missing; guard it with if(…)"));

@@ -80,7 +80,7 @@ fn cutflow(title: &str, rows: &[Row]) -> Table {
 
 fn bins(title: &str, binned: &Binned) -> Table {
     let header = [title, "efficiency", "yield", "± Poisson", "± MC", "± epistemic", "out of domain"];
-    let names = binned.variations.keys().map(String::as_str);
+    let names = binned.variations.keys().chain(binned.nuisances.keys()).map(String::as_str);
     let mut table = Table::new(header.into_iter().chain(names).chain(["background", "observed"]));
     let efficiency = |value: f64| if binned.yields.is_none() { percent(value) } else { String::new() };
     for (bin, &share) in binned.efficiency.iter().enumerate() {
@@ -92,13 +92,11 @@ fn bins(title: &str, binned: &Binned) -> Table {
         let errors = [&binned.poisson, &binned.mc_stat, &binned.epistemic, &binned.out_of_domain]
             .map(|column| shown(at(column), 2));
         let nominal = at(&binned.yields).unwrap_or(0.0);
-        let bands = binned.variations.values().map(|band| {
-            format!(
-                "+{} −{}",
-                significant(band.up[bin] - nominal, 2),
-                significant(nominal - band.down[bin], 2)
-            )
-        });
+        let signed =
+            |shift: f64| format!("{}{}", if shift < 0.0 { "−" } else { "+" }, significant(shift.abs(), 2));
+        let bands = binned.variations.values().chain(binned.nuisances.values());
+        let bands = bands
+            .map(|band| format!("{} {}", signed(band.up[bin] - nominal), signed(band.down[bin] - nominal)));
         let background = binned.backgrounds.values().map(|yields| yields[bin]).reduce(|a, b| a + b);
         let observed = at(&binned.observed).map(|count| count.to_string()).unwrap_or_default();
         let start = [label, efficiency(share), shown(at(&binned.yields), 4)];

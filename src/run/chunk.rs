@@ -110,7 +110,7 @@ impl Runner<'_> {
     }
 
     fn reach(&self, event: &Pending, solved: &[Solved]) -> Reached {
-        let certain = vec![1.0; 1 + self.members()];
+        let certain = vec![1.0; 1 + self.variants()];
         let mut reached = Reached::new();
         let mut add = |slot: usize, chances: &[f64], in_domain: bool| {
             let parts = reached.entry(slot).or_default();
@@ -155,7 +155,7 @@ impl Runner<'_> {
     /// bundle's member is varied, the others stay at their means.
     fn chances(&self, cells: &[Cell], event: &Pending, solved: &[Solved]) -> Vec<f64> {
         let mut products: Vec<Vec<f64>> =
-            self.ensembles.iter().map(|ensemble| vec![1.0; ensemble.members()]).collect();
+            self.ensembles.iter().map(|ensemble| vec![1.0; ensemble.variants()]).collect();
         for cell in cells {
             let (tagger, (thresholds, first_row)) =
                 (event.outcomes.tagged[cell.jet].tagger, &event.thresholds[cell.jet]);
@@ -170,8 +170,11 @@ impl Runner<'_> {
                 *product *= normal::between(low, high);
             }
         }
-        let means: Vec<f64> =
-            products.iter().map(|members| members.iter().sum::<f64>() / members.len() as f64).collect();
+        let means: Vec<f64> = products
+            .iter()
+            .zip(&self.bundles)
+            .map(|(variants, own)| variants[..own.members].iter().sum::<f64>() / own.members as f64)
+            .collect();
         let mut chances = vec![means.iter().product()];
         for (tagger, members) in products.iter().enumerate() {
             let others: f64 = means

@@ -92,6 +92,9 @@ fn join_runs<'a>(parts: impl Iterator<Item = (&'a Path, Shard, &'a [RunTally])>)
                 bail!(at Place::file(from), "the same input twice: events of {} (shard {shard}) are in {} or another part too", run.info.file, entry.from.display();
                     "give each shard once, all with one shard count, and generate each run with a seed of its own");
             }
+            if entry.run.info.cross_section != run.info.cross_section {
+                bail!(at Place::file(from), "this and {} normalise {} differently", entry.from.display(), run.info.file; "run all shards with the same options");
+            }
             merge_blocks(&mut entry.run.blocks, &run.blocks);
         }
     }

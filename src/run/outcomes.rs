@@ -148,11 +148,12 @@ impl EventState<'_> {
     /// While one bundle's member is varied, the other bundles cycle through theirs from draw to draw.
     fn sample<T: Ord>(&mut self, follow: impl Fn(&mut Self) -> T) -> Vec<(T, Chance)> {
         let sizes: Vec<usize> = self.ensembles.iter().map(|ensemble| ensemble.members()).collect();
-        let variants = sizes
+        let variants = self
+            .ensembles
             .iter()
             .enumerate()
-            .flat_map(|(tagger, &size)| (0..size).map(move |member| (tagger, member)));
-        let (draws, width) = (self.settings.draws, 1 + sizes.iter().sum::<usize>());
+            .flat_map(|(tagger, own)| (0..own.variants()).map(move |member| (tagger, member)));
+        let (draws, width) = (self.settings.draws, 1 + variants.clone().count());
         let mut shares: BTreeMap<T, Vec<f64>> = BTreeMap::new();
         for (variant, (tagger, member)) in variants.enumerate() {
             for draw in 0..draws {
@@ -160,7 +161,7 @@ impl EventState<'_> {
                 members[tagger] = member;
                 self.begin(Outcome::Drawn { draw, members });
                 let share = shares.entry(follow(self)).or_insert_with(|| vec![0.0; width]);
-                share[0] += 1.0 / (draws * sizes[tagger] * sizes.len()) as f64;
+                share[0] += f64::from(member < sizes[tagger]) / (draws * sizes[tagger] * sizes.len()) as f64;
                 share[1 + variant] += 1.0 / draws as f64;
             }
         }

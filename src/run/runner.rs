@@ -44,7 +44,9 @@ impl<'a> Runner<'a> {
         }
         let taggers = plan.taggers.iter().filter(|_| !settings.true_outputs);
         let ensembles: Vec<_> = taggers
-            .map(|tagger| Ensemble::open(tagger.bundle.clone(), machine.engine))
+            .map(|tagger| {
+                Ensemble::open(tagger.bundle.clone(), machine.engine).map(Ensemble::varying_nuisances)
+            })
             .collect::<Result<_>>()?;
         if ensembles.is_empty() && machine.engine.device != Default::default() {
             bail!("this run has no surrogate, so nothing of it would use the GPU"; "leave out --device");
@@ -75,12 +77,12 @@ impl<'a> Runner<'a> {
         Card { references: Default::default(), ..self.plan.card.clone() }
     }
 
-    pub(super) fn members(&self) -> usize {
-        self.ensembles.iter().map(Ensemble::members).sum()
+    pub(super) fn variants(&self) -> usize {
+        self.ensembles.iter().map(Ensemble::variants).sum()
     }
 
     pub(super) fn check_size(&self, streams: usize) -> Result<()> {
-        if self.plan.layout.slots * (1 + self.members() + streams) > limits::TALLY_SUMS {
+        if self.plan.layout.slots * (1 + self.variants() + streams) > limits::TALLY_SUMS {
             bail!("bins times members and weight variations are past the limit of {}", limits::TALLY_SUMS; "use fewer bins or variations");
         }
         Ok(())

@@ -44,6 +44,8 @@ pub(crate) struct BundleInfo {
     pub digest: String,
     pub citation: String,
     pub members: usize,
+    /// The inputs that are varied by ±1σ.
+    pub nuisances: Vec<String>,
     pub has_domain: bool,
     pub inputs: Vec<InputAxis>,
 }
@@ -94,7 +96,7 @@ pub(crate) struct Part {
     pub sum: f64,
     /// Of each event's or NLO group's contribution to `sum`.
     pub squares: f64,
-    /// With the probability of each member of each bundle in turn.
+    /// For each bundle in turn: with each member's probability, and again for each nuisance up and down.
     pub members: Vec<f64>,
     /// With each weight variation.
     pub streams: Vec<f64>,
@@ -115,9 +117,14 @@ impl BundleInfo {
             digest: bundle.digest.clone(),
             citation: manifest.citation.clone(),
             members: bundle.members.len(),
+            nuisances: manifest.nuisances().map(|(_, name, _)| name.value.clone()).collect(),
             has_domain: manifest.domain.is_some(),
             inputs: inputs.collect(),
         }
+    }
+
+    fn variants(&self) -> usize {
+        self.members * (1 + 2 * self.nuisances.len())
     }
 
     /// Unique to this bundle, and the same wherever it is used.
@@ -175,19 +182,41 @@ impl Tally {
         self.runs().flat_map(|run| run.blocks.values())
     }
 
-    pub fn members(&self) -> usize {
-        self.bundles.iter().map(|bundle| bundle.members).sum()
+    /// The length of [`Part::members`].
+    pub fn variants(&self) -> usize {
+        self.bundles.iter().map(BundleInfo::variants).sum()
     }
 
-    /// Each bundle with its part of a list that has an entry for every member.
-    pub fn by_bundle<'a, T>(
-        &'a self,
-        mut members: &'a [T],
-    ) -> impl Iterator<Item = (&'a BundleInfo, &'a [T])> {
+    fn split<'a, T>(&'a self, mut variants: &'a [T]) -> impl Iterator<Item = (&'a BundleInfo, &'a [T])> {
         self.bundles.iter().map(move |bundle| {
             let own;
-            (own, members) = members.split_at(bundle.members);
+            (own, variants) = variants.split_at(bundle.variants());
             (bundle, own)
         })
+    }
+
+    /// Each bundle with its members at the nominal settings, from a list like [`Part::members`].
+    pub fn by_bundle<'a, T>(&'a self, variants: &'a [T]) -> impl Iterator<Item = (&'a BundleInfo, &'a [T])> {
+        self.split(variants).map(|(bundle, own)| (bundle, &own[..bundle.members]))
+    }
+
+    /// Unique to each bundle's nuisance inputs.
+    pub fn nuisance_names(&self) -> Vec<String> {
+        self.bundles
+            .iter()
+            .flat_map(|bundle| bundle.nuisances.iter().map(|name| format!("{}_{name}", bundle.label())))
+            .collect()
+    }
+
+    /// For each nuisance, how far +1σ raises the ensemble's mean, and how far −1σ lowers it.
+    pub fn nuisance_shifts(&self, variants: &[f64]) -> Vec<[f64; 2]> {
+        let shifts = self.split(variants).flat_map(|(bundle, own)| {
+            let means: Vec<f64> = own
+                .chunks(bundle.members)
+                .map(|members| members.iter().sum::<f64>() / members.len() as f64)
+                .collect();
+            Vec::from_iter(means[1..].chunks(2).map(|ends| [ends[0] - means[0], means[0] - ends[1]]))
+        });
+        shifts.collect()
     }
 }

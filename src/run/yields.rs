@@ -9,6 +9,7 @@ use crate::base::error::{Result, bail};
 use crate::events::ledger::{Ledger, add_to};
 use crate::events::normalisation::{self, Factors, Run};
 use crate::events::options::Shard;
+use crate::events::variations::Combination;
 
 /// An efficiency, or after scaling a yield, with what its uncertainties follow from.
 #[derive(Clone, Debug, Default)]
@@ -16,7 +17,7 @@ pub(crate) struct Estimate {
     pub value: f64,
     /// From the finite number of events.
     pub variance: f64,
-    /// Each member of each bundle in turn.
+    /// As in [`Part::members`].
     pub members: Vec<f64>,
     /// The shifts up and down of each weight variation.
     pub variations: Vec<[f64; 2]>,
@@ -139,7 +140,7 @@ impl Tallied {
 
     pub fn empty_share(&self) -> Share {
         let (members, variations) =
-            (vec![0.0; self.tally.members()], vec![[0.0; 2]; self.settings.read.variations.len()]);
+            (vec![0.0; self.tally.variants()], vec![[0.0; 2]; self.settings.read.variations.len()]);
         let estimate = Estimate { members, variations, ..Estimate::default() };
         Share { all: estimate.clone(), in_domain: estimate, ..Share::default() }
     }
@@ -175,8 +176,16 @@ impl Tallied {
             }
             for (estimate, varied) in [&mut share.all, &mut share.in_domain].into_iter().zip(varied) {
                 for (index, members) in varied.iter().enumerate().filter(|(_, members)| !members.is_empty()) {
-                    estimate.variations[index] =
-                        self.settings.read.variations[index].combine.shifts(estimate.value, members);
+                    let combine = self.settings.read.variations[index].combine;
+                    // Another PDF set's eigenvectors lie around its own central member.
+                    let is_centred =
+                        runs.iter().any(|run| run.info.streams.centred.get(index) == Some(&true));
+                    let centre = if combine == Combination::Symmhessian && is_centred {
+                        members[0]
+                    } else {
+                        estimate.value
+                    };
+                    estimate.variations[index] = combine.shifts(centre, members);
                 }
             }
         }

@@ -93,8 +93,21 @@ impl<'a> Inference<'a> {
         })
     }
 
+    /// The model with `factor` times the events and the same relative uncertainties. It observes what
+    /// the fit without signal predicts.
+    pub fn projected(&self, factor: f64) -> Model {
+        let mut model = self.observed.model.clone();
+        for term in model.bins.iter_mut().flatten() {
+            term.nominal *= factor;
+            term.shifts.iter_mut().for_each(|shift| {
+                (shift.slope, shift.asymmetry) = (factor * shift.slope, factor * shift.asymmetry)
+            });
+        }
+        Model { observed: model.asimov(&self.background_only.point), ..model }
+    }
+
     /// The background in each bin, after the fit without signal.
-    pub fn fitted_background(&self) -> &[f64] {
+    fn fitted_background(&self) -> &[f64] {
         &self.asimov.0.data.counts
     }
 

@@ -137,23 +137,4 @@ impl Workspace {
     pub fn samples_mut(&mut self) -> impl Iterator<Item = &mut Sample> {
         self.channels.iter_mut().flat_map(|channel| &mut channel.samples)
     }
-
-    /// With `factor` times the events and the same relative uncertainties. It observes `background`,
-    /// which has every bin in order, times the factor.
-    pub fn projected(&self, factor: f64, background: &[f64]) -> Self {
-        let (mut projected, mut counts) = (self.clone(), background.iter().map(|count| count * factor));
-        for sample in projected.samples_mut() {
-            let errors = sample.modifiers.iter_mut().flat_map(|modifier| match &mut modifier.effect {
-                Effect::Histosys { hi_data, lo_data } => vec![hi_data, lo_data],
-                Effect::Shapesys(errors) | Effect::Staterror(errors) => vec![errors],
-                _ => Vec::new(),
-            });
-            errors.chain([&mut sample.data]).flatten().for_each(|events| *events *= factor);
-        }
-        let observe = |channel: &Channel| Observation {
-            name: channel.name.clone(),
-            data: counts.by_ref().take(channel.samples[0].data.len()).collect(),
-        };
-        Self { observations: self.channels.iter().map(observe).collect(), ..projected }
-    }
 }

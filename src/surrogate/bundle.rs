@@ -29,6 +29,10 @@ pub(crate) struct Bundle {
 impl Bundle {
     /// Finds a bundle by its path from `beside`, or by its name.
     pub fn find(name: &str, beside: &Found) -> Result<Self> {
+        Self::load(&Self::locate(name, beside)?)
+    }
+
+    pub fn locate(name: &str, beside: &Found) -> Result<Found> {
         let archives = [".tar.gz", ".zip"].map(|end| format!("{name}{end}"));
         let fits = |path: &Path| path.is_file() || path.join(FILE_NAME).is_file();
         let Some(found) = folder::find(&[name, &archives[0], &archives[1]], beside, &SURROGATES, fits) else {
@@ -36,10 +40,10 @@ impl Bundle {
             bail!("unknown bundle `{name}`"; "give the path of a folder that holds {FILE_NAME} or of its archive, \
                 put it on TAGCAST_PATH, or use one that is built in: {}", shipped.join(", "));
         };
-        Self::load(&found)
+        Ok(found)
     }
 
-    pub(super) fn load(found: &Found) -> Result<Self> {
+    pub fn load(found: &Found) -> Result<Self> {
         let mut contents = Contents::open(found)?;
         let path = contents.label.join(FILE_NAME);
         let text = yaml::read_text(&contents.read(FILE_NAME)?[..], &path)?;

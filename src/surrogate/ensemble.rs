@@ -21,6 +21,8 @@ pub(crate) struct Ensemble {
     engine: Box<dyn Engine>,
     /// The solver's.
     pub(super) steps: usize,
+    /// For each nuisance at +1σ and −1σ, if they are varied: the input and its value.
+    shifts: Vec<(usize, f64)>,
 }
 
 /// Rows for one solve: a point in the flow's space and the jet's inputs for each.
@@ -45,7 +47,7 @@ impl Batch {
     }
 }
 
-/// Where each member carries each row.
+/// Where each member, or each variant, carries each row.
 #[derive(Default)]
 pub(crate) struct Solved {
     values: Vec<f32>,
@@ -63,7 +65,7 @@ impl Ensemble {
     /// Also runs the bundle's test vectors, which guards against a faulty engine or an edited manifest.
     pub fn open(bundle: Arc<Bundle>, choice: EngineChoice) -> Result<Self> {
         let steps = bundle.manifest.solver.as_ref().map_or(1, |solver| solver.steps);
-        let ensemble = Self { engine: engine::open(&bundle, choice)?, bundle, steps };
+        let ensemble = Self { engine: engine::open(&bundle, choice)?, bundle, steps, shifts: Vec::new() };
         ensemble.test_vector_deviation()?;
         Ok(ensemble)
     }
@@ -71,6 +73,22 @@ impl Ensemble {
     /// The largest deviation from the test vectors, or an error if it is too large.
     pub fn test_vector_deviation(&self) -> Result<f64> {
         self.bundle.test_vectors.as_ref().map_or(Ok(0.0), |vectors| vectors.check(self))
+    }
+
+    /// Makes every solve give all [`variants`](Self::variants).
+    pub fn varying_nuisances(self) -> Self {
+        let shifts = self
+            .bundle
+            .manifest
+            .nuisances()
+            .flat_map(|(input, _, own)| [(input, own.up), (input, own.down)])
+            .collect();
+        Self { shifts, ..self }
+    }
+
+    /// The members at the nominal settings, and then all of them again at each shift of a nuisance.
+    pub fn variants(&self) -> usize {
+        self.members() * (1 + self.shifts.len())
     }
 
     pub fn engine(&self) -> String {
@@ -153,17 +171,24 @@ impl Ensemble {
         if batch.rows == 0 {
             return Ok(Solved::default());
         }
-        let standardised = batch.inputs.iter().zip(manifest.inputs.iter().cycle());
-        let conditions: Vec<f32> =
-            standardised.map(|(value, input)| ((value - input.mean) / input.scale) as f32).collect();
         let (from, to) = if direction == *manifest.time { (0.0, 1.0) } else { (1.0, 0.0) };
-        let path = Path { from, to, steps: self.steps };
-        let values = self.engine.solve(&Solve {
-            start: &batch.points,
-            conditions: &conditions,
-            rows: batch.rows,
-            path,
-        })?;
+        let (path, mut values) = (Path { from, to, steps: self.steps }, Vec::new());
+        for shift in [None].into_iter().chain(self.shifts.iter().map(Some)) {
+            let standardised = batch.inputs.iter().zip(manifest.inputs.iter().enumerate().cycle()).map(
+                |(value, (position, input))| {
+                    let value =
+                        shift.filter(|(shifted, _)| *shifted == position).map_or(value, |(_, value)| value);
+                    ((value - input.mean) / input.scale) as f32
+                },
+            );
+            let conditions: Vec<f32> = standardised.collect();
+            values.extend(self.engine.solve(&Solve {
+                start: &batch.points,
+                conditions: &conditions,
+                rows: batch.rows,
+                path,
+            })?);
+        }
         if let Some(index) = values.iter().position(|value| !value.is_finite()) {
             let (row, width) = (index / manifest.outputs.len() % batch.rows, manifest.inputs.len());
             bail!("the flow of {} diverges for a jet with the inputs {:?}", manifest.name, &batch.inputs[row * width..][..width];

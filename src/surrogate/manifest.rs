@@ -55,6 +55,9 @@ pub(crate) struct Manifest {
     pub members: Located<Vec<Text>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub domain: Option<Located<Domain>>,
+    /// For a bundle that tagcast trained: the configuration, the table's digest and the chains' diagnostics.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub training: Option<serde_json::Value>,
     /// The digest of each member and of the test vectors, by file name.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub sha256: IndexMap<String, Text>,
@@ -84,6 +87,18 @@ pub(crate) struct Input {
     pub mean: f64,
     #[serde(default = "one")]
     pub scale: f64,
+    /// Makes it a setting of the detector, which runs vary, and not a feature of the jet.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nuisance: Option<Nuisance>,
+}
+
+/// The values of a nuisance input: its best estimate, and at ±1σ.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Nuisance {
+    pub nominal: f64,
+    pub up: f64,
+    pub down: f64,
 }
 
 /// The flow's state is (transform(value) − mean) / scale.
@@ -169,6 +184,14 @@ impl Output {
 }
 
 impl Manifest {
+    /// Each with its position among the inputs.
+    pub fn nuisances(&self) -> impl Iterator<Item = (usize, &Text, Nuisance)> {
+        self.inputs
+            .iter()
+            .enumerate()
+            .filter_map(|(position, input)| Some((position, &input.name, input.nuisance?)))
+    }
+
     /// Checks what the types cannot, and compiles the inputs.
     pub fn check(&self) -> Result<RowExprs> {
         self.jets.check().map_err(|error| error.at(&self.jets.place))?;
@@ -199,7 +222,16 @@ impl Manifest {
         let mut exprs = RowExprs::default();
         for input in self.inputs.iter() {
             let text = input.expression.as_ref().unwrap_or(&input.name);
-            exprs.push(text).map_err(|error| error.at(&text.place))?;
+            let text_or_nominal = match input.nuisance {
+                None => text.value.clone(),
+                Some(Nuisance { nominal, up, down }) if (nominal + up + down).is_finite() => {
+                    format!("{nominal:?}")
+                }
+                Some(_) => {
+                    bail!(at text.place, "the nuisance `{}` has a value that is not finite", input.name; "correct it")
+                }
+            };
+            exprs.push(&text_or_nominal).map_err(|error| error.at(&text.place))?;
         }
         Ok(exprs)
     }

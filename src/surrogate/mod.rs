@@ -9,5 +9,6 @@ pub(crate) mod manifest;
 mod native;
 pub(crate) mod pack;
 mod runtime;
-mod solver;
+pub(crate) mod solver;
+pub(crate) mod store;
 mod test_vectors;

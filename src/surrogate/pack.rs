@@ -12,6 +12,7 @@ use super::domain::Domain;
 use super::engine::EngineChoice;
 use super::ensemble::{Batch, Ensemble};
 use super::manifest::{self, Manifest, Method, Solver};
+use super::store;
 use super::test_vectors::{self, TestVector, TestVectors};
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::folder::Found;
@@ -39,6 +40,10 @@ pub(crate) struct Probes {
 }
 
 impl Probes {
+    pub fn without_outputs(self) -> Self {
+        Self { outputs: Vec::new(), ..self }
+    }
+
     pub fn has_outputs(&self) -> bool {
         !self.outputs.is_empty()
     }
@@ -83,33 +88,44 @@ fn matching(pattern: &Path) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-/// Sets the bundle's domain from the training table, unless it has one, and picks jets to try it on.
-pub(crate) fn survey(bundle: Bundle, path: &Path) -> Result<(Bundle, Probes)> {
-    let mut names: Vec<&str> = bundle.inputs.columns.iter().map(String::as_str).collect();
-    let (table, attributes) = (Table::open(path, &names)?, names.len());
-    let jets = &bundle.manifest.jets;
+pub(crate) fn check_jets(manifest: &Manifest, table: &Table) -> Result<()> {
     let radius = table.metadata("jet_radius", |text| text.parse::<f64>().ok())?;
-    if let Some(radius) = radius.filter(|radius| (radius - jets.radius).abs() > 1e-6) {
-        bail!(at jets.place, "the table's jets have radius {radius}"; "describe the jets that the networks were trained on");
+    match radius.filter(|radius| (radius - manifest.jets.radius).abs() > 1e-6) {
+        Some(radius) => {
+            bail!(at manifest.jets.place, "the table's jets have radius {radius}"; "describe the jets that the networks are trained on")
+        }
+        None => Ok(()),
     }
+}
+
+/// Sets the bundle's domain from the training table, unless it has one, and picks jets to try it on.
+pub(crate) fn survey(bundle: Bundle, table: &Table) -> Result<(Bundle, Probes)> {
+    check_jets(&bundle.manifest, table)?;
+    let mut names: Vec<&str> = bundle.inputs.columns.iter().map(String::as_str).collect();
+    let attributes = names.len();
+    // The real outputs belong to the nuisances' values in their rows, and not to the nominal ones.
+    let varied: Vec<_> = bundle.manifest.nuisances().filter(|(_, name, _)| table.has(name)).collect();
+    names.extend(varied.iter().map(|(_, name, _)| name.as_str()));
+    let first_output = names.len();
     if bundle.manifest.outputs.iter().all(|output| table.has(&output.name)) {
         names.extend(bundle.manifest.outputs.iter().map(|output| output.name.as_str()));
     }
-    let values = table.read(&names)?;
+    let values = if names.is_empty() { Vec::new() } else { table.read(&names)? };
     if values.is_empty() {
         bail!(at table.place, "the table has no rows"; "give the table that the networks were trained on");
     }
     let (mut inputs, mut probes) = (Vec::new(), Probes::default());
     let stride = (values.len() / names.len()).div_ceil(PROBES);
     for (index, row) in values.chunks(names.len()).enumerate() {
-        let jet = bundle
+        let mut jet = bundle
             .input_values(row)
             .map_err(|error| error.during(format!("row {}", index + 1)).at(&table.place))?;
         inputs.extend_from_slice(&jet);
         if index % stride == 0 {
             probes.rows.push(row[..attributes].to_vec());
+            varied.iter().zip(&row[attributes..]).for_each(|((position, ..), &value)| jet[*position] = value);
             probes.inputs.push(jet);
-            probes.outputs.extend(Some(row[attributes..].to_vec()).filter(|outputs| !outputs.is_empty()));
+            probes.outputs.extend(Some(row[first_output..].to_vec()).filter(|outputs| !outputs.is_empty()));
         }
     }
     let Bundle { mut manifest, members, .. } = bundle;
@@ -178,7 +194,10 @@ fn check_closure(ensemble: &Ensemble, probes: &Probes) -> Result<()> {
 fn readme(manifest: &Manifest) -> String {
     let inputs = manifest.inputs.iter().map(|input| {
         let range = manifest.domain.as_ref().and_then(|domain| domain.ranges.get(&input.name));
-        let range = range.map_or("any".into(), |[low, high]| format!("{low:.4} to {high:.4}"));
+        let range = match input.nuisance {
+            Some(own) => format!("a nuisance: {}, and {} to {} at 1σ", own.nominal, own.down, own.up),
+            None => range.map_or("any".into(), |[low, high]| format!("{low:.4} to {high:.4}")),
+        };
         format!("| `{}` | `{}` | {range} |\n", input.name, input.expression.as_ref().unwrap_or(&input.name))
     });
     let outputs: Vec<String> = manifest.outputs.iter().map(|output| format!("`{}`", output.name)).collect();
@@ -204,7 +223,7 @@ fn readme(manifest: &Manifest) -> String {
     )
 }
 
-/// Completes `bundle` and writes it to the folder `target`, which appears whole or not at all.
+/// Completes `bundle` and writes it to `target`.
 pub(crate) fn pack(
     bundle: Bundle,
     mut probes: Probes,
@@ -253,28 +272,7 @@ pub(crate) fn pack(
         manifest::FILE_NAME.into(),
         serde_saphyr::to_string(&manifest).map_err(Error::new)?.into_bytes(),
     ));
-    contents.push(("README.md".into(), readme(&manifest).into_bytes()));
-    write_folder(&contents, target)?;
+    contents.push((store::README.into(), readme(&manifest).into_bytes()));
+    store::write(&contents, &manifest.name, target)?;
     Bundle::load(&Found::Disk(target.to_owned()))
-}
-
-fn write_folder(contents: &[(String, Vec<u8>)], target: &Path) -> Result<()> {
-    let unwritable = |cause| Error::io("write", target, cause);
-    let present: Vec<_> =
-        fs::read_dir(target).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
-    // An earlier bundle is replaced only if that loses nothing else.
-    let is_replaced = |name: &std::ffi::OsString| contents.iter().any(|(own, _)| name == own.as_str());
-    let is_earlier_bundle = present.iter().all(is_replaced) && target.join(test_vectors::FILE_NAME).exists();
-    if target.is_file() || !(present.is_empty() || is_earlier_bundle) {
-        bail!(at Place::file(target), "this exists, and holds more than an earlier version of the bundle"; "choose a new folder");
-    }
-    files::create_folder(files::parent(target))?;
-    let staged = files::staging(0o777).tempdir_in(files::parent(target)).map_err(unwritable)?;
-    let (new, old) = (staged.path().join("new"), staged.path().join("old"));
-    files::create_folder(&new)?;
-    contents.iter().try_for_each(|(name, bytes)| fs::write(new.join(name), bytes)).map_err(unwritable)?;
-    if target.exists() {
-        fs::rename(target, &old).map_err(unwritable)?;
-    }
-    fs::rename(&new, target).inspect_err(|_| drop(fs::rename(&old, target))).map_err(unwritable)
 }

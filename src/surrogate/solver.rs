@@ -2,6 +2,10 @@
 
 use crate::base::error::Result;
 
+/// Where each stage lies in its step, its share of the step, and how far the next stage looks ahead.
+pub(crate) const STAGES: [(f32, f32, f32); 4] =
+    [(0.0, 1.0 / 6.0, 0.5), (0.5, 1.0 / 3.0, 0.5), (0.5, 1.0 / 3.0, 1.0), (1.0, 1.0 / 6.0, 0.0)];
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Path {
     pub from: f32,
@@ -19,13 +23,10 @@ impl Path {
         let step = (self.to - self.from) / self.steps as f32;
         let (mut probe, mut velocity, mut next) = (state.to_vec(), state.to_vec(), state.to_vec());
         for index in 0..self.steps {
-            // Where each stage lies in the step, its weight, and how far the next stage looks ahead.
-            for (offset, weight, reach) in
-                [(0.0, 1.0, 0.5), (0.5, 2.0, 0.5), (0.5, 2.0, 1.0), (1.0, 1.0, 0.0)]
-            {
+            for (offset, share, reach) in STAGES {
                 field(self.from + (index as f32 + offset) * step, &probe, &mut velocity)?;
                 for (((next, probe), x), v) in next.iter_mut().zip(&mut probe).zip(&*state).zip(&velocity) {
-                    *next += weight * step / 6.0 * v;
+                    *next += share * step * v;
                     *probe = x + reach * step * v;
                 }
             }

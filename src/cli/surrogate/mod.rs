@@ -1,7 +1,9 @@
 //! `tagcast surrogate`
 
+mod archive;
 mod eval;
 mod pack;
+mod train;
 mod verify;
 
 use clap::Subcommand;
@@ -9,10 +11,12 @@ use clap::Subcommand;
 use super::Exit;
 use crate::base::error::Result;
 
-/// Make, verify and apply surrogate bundles
+/// Train, pack, verify and apply surrogate bundles
 #[derive(Subcommand)]
 pub(super) enum Surrogate {
+    Train(train::Train),
     Pack(pack::Pack),
+    Archive(archive::Archive),
     Verify(verify::Verify),
     Eval(eval::Eval),
 }
@@ -20,6 +24,8 @@ pub(super) enum Surrogate {
 impl Surrogate {
     pub fn execute(self) -> Result<Exit> {
         match self {
+            Self::Train(command) => command.execute(),
+            Self::Archive(command) => command.execute(),
             Self::Pack(command) => command.execute(),
             Self::Verify(command) => command.execute(),
             Self::Eval(command) => command.execute(),

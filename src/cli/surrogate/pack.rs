@@ -8,6 +8,7 @@ use crate::base::error::Result;
 use crate::base::text::printable;
 use crate::cli::options::Computing;
 use crate::cli::{Exit, output};
+use crate::events::table::Table;
 use crate::surrogate::pack::{Probes, pack, read_description, survey};
 
 /// Make a bundle from ONNX files and their description
@@ -19,8 +20,8 @@ pub(in crate::cli) struct Pack {
     /// The training table, for the validity domain and a check of the description
     #[arg(long, value_name = "FILE")]
     table: Option<PathBuf>,
-    /// The bundle's folder
-    #[arg(short, long, value_name = "DIR")]
+    /// The bundle: a folder, or a .tar.gz or .zip file
+    #[arg(short, long, value_name = "BUNDLE")]
     output: PathBuf,
     #[command(flatten)]
     computing: Computing,
@@ -30,7 +31,11 @@ impl Pack {
     pub fn execute(self) -> Result<Exit> {
         let described = read_description(&self.description)?;
         let (described, probes) = match &self.table {
-            Some(table) => survey(described, table)?,
+            Some(path) => {
+                let table =
+                    Table::open(path, &Vec::from_iter(described.inputs.columns.iter().map(String::as_str)))?;
+                survey(described, &table)?
+            }
             None => (described, Probes::default()),
         };
         if !probes.has_outputs() {

@@ -100,6 +100,7 @@ pub(super) struct TextRows {
     /// The header, without the empty cells that spreadsheets leave at its end.
     header: Vec<String>,
     wanted: Vec<(usize, String)>,
+    is_joined: bool,
 }
 
 impl TextRows {
@@ -116,7 +117,7 @@ impl TextRows {
         }
         let header =
             header[..header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1)].to_vec();
-        Ok(Self { records, decimal_mark: dialect.decimal_mark, header, wanted })
+        Ok(Self { records, decimal_mark: dialect.decimal_mark, header, wanted, is_joined: false })
     }
 
     pub fn cells(&self) -> impl Iterator<Item = Cow<'_, str>> {
@@ -130,9 +131,17 @@ impl TextRows {
             // Tables joined with `cat` repeat their header.
             let is_header = || cells.iter().zip(&self.header).all(|(cell, name)| normalise(cell) == *name);
             let first = cells[0].trim_start();
-            if first.starts_with('#')
-                || !first.starts_with(|c: char| c.is_ascii_digit() || c == '-') && is_header()
-            {
+            let declares = |key: &str| {
+                normalise(first)
+                    .strip_prefix(key)
+                    .is_some_and(|rest| rest.trim_start_matches('_').starts_with([':', '=']))
+            };
+            if declares("events") || declares("sum_weights") {
+                bail!(at self.place(), "a second table starts here, with totals of its own"; "give the tables as separate files");
+            }
+            let is_comment = first.starts_with('#');
+            if is_comment || !first.starts_with(|c: char| c.is_ascii_digit() || c == '-') && is_header() {
+                self.is_joined |= !is_comment;
                 continue;
             }
             let filled = cells.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1);
@@ -157,6 +166,10 @@ impl Rows for TextRows {
                 .map_err(|error| self.blame(error.during(format!("column `{name}`"))))?;
         }
         Ok(true)
+    }
+
+    fn is_joined(&self) -> bool {
+        self.is_joined
     }
 
     fn place(&self) -> Place {

@@ -16,6 +16,7 @@ use tempfile::TempPath;
 
 use super::header::Format;
 use super::input::{Input, Kind, is_plain_parquet};
+use crate::base::compression::decompress;
 use crate::base::error::{Error, Place, Result, bail, error};
 use crate::base::{files, limits};
 use dialect::Dialect;
@@ -26,6 +27,11 @@ pub(crate) trait Rows: Send {
     fn next(&mut self, row: &mut [f64]) -> Result<bool>;
     /// Of the row last read.
     fn place(&self) -> Place;
+
+    /// Whether the rows so far come from several tables, joined with their headers.
+    fn is_joined(&self) -> bool {
+        false
+    }
 
     fn blame(&self, error: Error) -> Error {
         error.at(&self.place())
@@ -97,11 +103,16 @@ impl Table {
     }
 
     pub fn digest(&self) -> Result<String> {
-        files::sha256_of_file(&self.path)
+        let content = decompress(files::open(&self.path)?).map_err(|cause| self.place.error(cause))?;
+        files::sha256_of_stream(content, &self.path)
     }
 
     pub fn size(&self) -> u64 {
         self.path.metadata().map_or(0, |file| file.len())
+    }
+
+    pub fn columns(&self) -> &[String] {
+        &self.columns
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -148,7 +159,11 @@ impl Table {
 
     /// All rows, one after the other.
     pub fn read(&self, names: &[&str]) -> Result<Vec<f64>> {
-        let (mut rows, mut row, mut values) = (self.rows(names)?, vec![0.0; names.len()], Vec::new());
+        self.collect(self.rows(names)?.as_mut(), names.len())
+    }
+
+    fn collect(&self, rows: &mut dyn Rows, width: usize) -> Result<Vec<f64>> {
+        let (mut row, mut values) = (vec![0.0; width], Vec::new());
         while rows.next(&mut row)? {
             if values.len() >= limits::TABLE_VALUES_IN_MEMORY {
                 bail!(at self.place, "more than {} numbers of it would have to be in memory", values.len();
@@ -198,7 +213,11 @@ impl Table {
     }
 
     pub(super) fn rows_sorted_by_first(&self, names: &[&str]) -> Result<SortedRows> {
-        let values = self.read(names)?;
+        let mut rows = self.rows(names)?;
+        let values = self.collect(rows.as_mut(), names.len())?;
+        if rows.is_joined() {
+            bail!(at self.place, "it is joined from several tables whose event numbers may clash"; "give the tables as separate files");
+        }
         let mut order: Vec<usize> = (0..values.len()).step_by(names.len()).collect();
         order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
         Ok(SortedRows { table: Arc::new((values, order)), read: 0, place: self.place.clone() })

@@ -124,6 +124,14 @@ impl Scan {
         if parameters.is_empty() || rows.len() > limits::SCAN_POINTS {
             bail!(at Place::file(path), "the scan has no parameters, or not from 1 to {} points", limits::SCAN_POINTS; "give each point its parameters, such as `mass`, and its `events`");
         }
+        // Such a key would be scanned as a parameter, and its value never applied.
+        let is_misspelt = |key: &&String| {
+            let letters = key.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
+            letters == "xs" || ["crosssec", "xsec", "kfac"].iter().any(|start| letters.starts_with(start))
+        };
+        if let Some(key) = parameters.iter().find(is_misspelt) {
+            bail!(at rows[0].place, "`{key}` looks like a cross-section or K-factor, and would be taken as a parameter"; "use one of {}", KEYS[2..].join(", "));
+        }
         if let Some(key) = labels.keys().find(|key| !parameters.contains(&key.value)) {
             return Err(Error::unknown("parameter", key, &parameters).at(&key.place));
         }

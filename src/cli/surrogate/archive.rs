@@ -1,0 +1,35 @@
+//! `tagcast surrogate archive`
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::base::error::Result;
+use crate::base::folder::Found;
+use crate::base::text::printable;
+use crate::cli::{Exit, output};
+use crate::surrogate::bundle::Bundle;
+use crate::surrogate::store;
+
+/// Write a bundle as one archive for HEPData or Zenodo, with its digest unchanged
+#[derive(Args)]
+#[command(after_help = "Example: tagcast surrogate archive my-tagger -o my-tagger.tar.gz")]
+pub(in crate::cli) struct Archive {
+    /// A folder, an archive, or a name on TAGCAST_PATH or built in
+    bundle: String,
+    /// A .tar.gz or .zip file; any other name becomes a folder
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+}
+
+impl Archive {
+    pub fn execute(self) -> Result<Exit> {
+        let found = Bundle::locate(&self.bundle, &Found::current_folder())?;
+        let bundle = Bundle::load(&found)?;
+        store::copy(&bundle, &found, &self.output)?;
+        output::print(
+            printable(&format!("wrote {} to {}", bundle.describe(), self.output.display())) + "\n",
+        )?;
+        Ok(Exit::Success)
+    }
+}

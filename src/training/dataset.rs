@@ -1,0 +1,199 @@
+//! The training table as the network sees it: standardised, and split for validation.
+
+use rand::RngExt;
+use rand::seq::SliceRandom;
+
+use super::config::{self, Config};
+use super::random::{Purpose, keyed};
+use crate::base::error::{Result, bail};
+use crate::base::shorthand::Either;
+use crate::base::yaml::{Located, Text};
+use crate::events::table::Table;
+use crate::expr::RowExprs;
+use crate::surrogate::manifest::{Input, Output, Transform};
+
+const MIN_ROWS: usize = 100;
+/// More would only slow each validation.
+const MAX_VALIDATED: usize = 8192;
+
+pub(super) struct Dataset {
+    pub inputs: Vec<Input>,
+    pub outputs: Vec<Output>,
+    /// Row after row.
+    pub conditions: Vec<f32>,
+    pub states: Vec<f32>,
+    /// With a mean of one.
+    pub weights: Vec<f32>,
+    pub training: Vec<usize>,
+    pub validation: Vec<usize>,
+}
+
+/// An input of the network, and the expression that gives it in the table.
+struct Feature {
+    input: Input,
+    in_table: Text,
+    /// It only tells the domain whether a value is among the categories, and is always one in training.
+    is_guard: bool,
+}
+
+fn features(written: &Located<Either<String, config::Input>>) -> Result<Vec<Feature>> {
+    let text = |value: String| Located { value, place: written.place.clone() };
+    let own = match &written.value {
+        Either::Short(name) => config::Input { name: text(name.clone()), ..Default::default() },
+        Either::Long(input) => input.clone(),
+    };
+    let (name, value) = (&own.name, own.expression.as_ref().unwrap_or(&own.name));
+    let feature = |name: String, expression: String, is_guard| {
+        let stored = Some(text(expression.clone())).filter(|_| expression != name);
+        let input =
+            Input { name: text(name), expression: stored, mean: 0.0, scale: 1.0, nuisance: own.nuisance };
+        Feature { input, in_table: text(expression), is_guard }
+    };
+    let expression = match (own.transform.unwrap_or_default(), own.categories.is_empty(), own.nuisance) {
+        (Transform::Identity, true, _) => value.value.clone(),
+        (Transform::Log, true, None) => format!("ln({value})"),
+        (Transform::Logit, true, None) => format!("ln(({value}) / (1 - ({value})))"),
+        (Transform::Identity, false, None) => {
+            let test = |category: &i64| format!("({value}) == {category}");
+            let each = own.categories.iter().map(|category| {
+                feature(format!("{name}_is_{category}").replace('-', "minus_"), test(category), false)
+            });
+            let known = Vec::from_iter(own.categories.iter().map(test)).join(" or ");
+            return Ok(each.chain([feature(format!("{name}_is_known"), known, true)]).collect());
+        }
+        _ => {
+            bail!(at written.place, "`{name}` has more than one of `transform`, `categories` and `nuisance`"; "keep one")
+        }
+    };
+    Ok(vec![feature(name.value.clone(), expression, false)])
+}
+
+/// The mean and standard deviation of a column.
+fn moments(column: &[f64], name: &Text) -> Result<(f64, f64)> {
+    let mean = column.iter().sum::<f64>() / column.len() as f64;
+    let scale = (column.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / column.len() as f64).sqrt();
+    if scale <= 1e-9 * mean.abs() || !scale.is_finite() {
+        bail!(at name.place, "`{name}` is constant: it is {} in every row", column[0]; "leave it out, or train on a table in which it varies");
+    }
+    Ok((mean, scale))
+}
+
+/// Values at an end of their range, such as a score of exactly 1, are spread over one unit beyond the
+/// most extreme of the rest. A flow cannot hold a point mass, and every threshold still sees them rightly.
+fn transformed(output: &config::Output, values: impl Iterator<Item = f64>, seed: u64) -> Result<Vec<f64>> {
+    let plain = Output { name: output.name.clone(), transform: output.transform, mean: 0.0, scale: 1.0 };
+    let range = match output.transform {
+        Transform::Identity => f64::MIN..=f64::MAX,
+        Transform::Log => 0.0..=f64::MAX,
+        Transform::Logit => 0.0..=1.0,
+    };
+    let encode = |(value, row): (f64, u64)| match range.contains(&value) {
+        true => Ok(plain.encode(value)),
+        false => {
+            bail!(at output.name.place, "`{}` is {value} in row {row}, which its transform cannot take", output.name; "remove such rows, or use `transform: identity`")
+        }
+    };
+    let column = values.zip(1..).map(encode).collect::<Result<Vec<f64>>>()?;
+    let finite = || column.iter().copied().filter(|value| value.is_finite());
+    let Some((lowest, highest)) = finite().reduce(f64::min).zip(finite().reduce(f64::max)) else {
+        bail!(at output.name.place, "`{}` is only ever at the ends of its range", output.name; "train on the tagger's score, and not on its decision")
+    };
+    let mut random = keyed(seed, Purpose::Saturated, 0, 0);
+    let spread = |&value: &f64| {
+        if value.is_finite() {
+            value
+        } else {
+            value.clamp(lowest, highest) + value.signum() * random.random::<f64>()
+        }
+    };
+    Ok(column.iter().map(spread).collect())
+}
+
+fn interleave(columns: &[Vec<f32>], rows: usize) -> Vec<f32> {
+    (0..rows).flat_map(|row| columns.iter().map(move |column| column[row])).collect()
+}
+
+impl Dataset {
+    /// Opens the table too, since its header is known by the columns that are needed.
+    pub fn read(config: &Config, path: &std::path::Path) -> Result<(Self, Table)> {
+        let features = config.inputs.iter().map(features).collect::<Result<Vec<_>>>()?;
+        let features: Vec<Feature> = features.into_iter().flatten().collect();
+        let texts: Vec<&Text> =
+            features.iter().map(|feature| &feature.in_table).chain(&config.weight).collect();
+        let mut exprs = RowExprs::default();
+        texts.iter().try_for_each(|text| exprs.push(text).map_err(|error| error.at(&text.place)))?;
+        let outputs = config.outputs.iter().map(|output| output.name.as_str());
+        let names: Vec<&str> = exprs.columns.iter().map(String::as_str).chain(outputs).collect();
+        let table = Table::open(path, &names)?;
+        let values = table.read(&names)?;
+        let count = values.len() / names.len();
+        if count < MIN_ROWS {
+            bail!(at table.place, "too few rows: the table has {count}"; "training needs at least {MIN_ROWS}, and a useful surrogate many thousands");
+        }
+        let mut columns = vec![Vec::with_capacity(count); texts.len()];
+        for (row, number) in values.chunks(names.len()).zip(1..) {
+            for ((column, value), text) in columns.iter_mut().zip(exprs.evaluate(row)).zip(&texts) {
+                if !(-1e30..1e30).contains(&value) {
+                    bail!(at text.place, "`{text}` is {value} in row {number} of {}", table.place; "remove such rows, or guard the expression with max(…)");
+                }
+                column.push(value);
+            }
+        }
+
+        let weights = config.weight.as_ref().and_then(|_| columns.pop()).unwrap_or_else(|| vec![1.0; count]);
+        let mean_weight = weights.iter().sum::<f64>() / count as f64;
+        if let Some(text) = config
+            .weight
+            .as_ref()
+            .filter(|_| mean_weight <= 0.0 || weights.iter().any(|&weight| weight < 0.0))
+        {
+            bail!(at text.place, "the weight `{text}` is negative in some rows, or zero in all"; "a tagger's response does not depend on the sign: use abs(…)");
+        }
+        let standardise = |column: &[f64], (mean, scale): (f64, f64)| {
+            Vec::from_iter(column.iter().map(|value| ((value - mean) / scale) as f32))
+        };
+        let (mut inputs, mut conditions) = (Vec::new(), Vec::new());
+        for (Feature { input, is_guard, in_table }, column) in features.into_iter().zip(columns) {
+            if let Some(row) = column.iter().position(|&known| is_guard && known == 0.0) {
+                bail!(at in_table.place, "row {} of {} has a value that is not among the categories", row + 1, table.place; "add it to them");
+            }
+            let ends = input.nuisance.iter().flat_map(|own| [own.down, own.nominal, own.up]);
+            if let Some(end) = ends.into_iter().find(|&end| {
+                column.iter().all(|&value| value < end) || column.iter().all(|&value| value > end)
+            }) {
+                bail!(at in_table.place, "the table's `{}` does not reach {end}", input.name; "train on rows that span `down` to `up`");
+            }
+            let (mean, scale) = if is_guard { (1.0, 1.0) } else { moments(&column, &input.name)? };
+            conditions.push(standardise(&column, (mean, scale)));
+            inputs.push(Input { mean, scale, ..input });
+        }
+        let (mut outputs, mut states) = (Vec::new(), Vec::new());
+        for (output, position) in config.outputs.iter().zip(exprs.columns.len()..) {
+            let column = transformed(
+                output,
+                values.iter().copied().skip(position).step_by(names.len()),
+                config.seed.wrapping_add(position as u64),
+            )?;
+            let (mean, scale) = moments(&column, &output.name)?;
+            states.push(standardise(&column, (mean, scale)));
+            outputs.push(Output { name: output.name.clone(), transform: output.transform, mean, scale });
+        }
+
+        let mut training: Vec<usize> = (0..count).collect();
+        training.shuffle(&mut keyed(config.seed, Purpose::Split, 0, 0));
+        let mut validation =
+            training.split_off(count - (config.fit.validation.0 * count as f64).ceil() as usize);
+        validation.truncate(MAX_VALIDATED);
+        let weights = weights.iter().map(|weight| (weight / mean_weight) as f32).collect();
+        let (conditions, states) = (interleave(&conditions, count), interleave(&states, count));
+        Ok((Self { inputs, outputs, conditions, states, weights, training, validation }, table))
+    }
+
+    pub fn conditions_of(&self, row: usize) -> &[f32] {
+        &self.conditions[row * self.inputs.len()..][..self.inputs.len()]
+    }
+
+    pub fn state_of(&self, row: usize) -> &[f32] {
+        &self.states[row * self.outputs.len()..][..self.outputs.len()]
+    }
+}

@@ -1,0 +1,83 @@
+//! Products of small row-major matrices, written once for every SIMD width.
+
+use pulp::Simd;
+
+/// Rows of the right-hand and result matrices are a multiple of this long: two of the widest registers.
+pub(super) const ROW_MULTIPLE: usize = 32;
+
+/// `result` += `left` · `right`, where `right` and `result` have rows of `width` values. With `TRANSPOSED`,
+/// `left` is stored with a row for each row of `right`.
+#[inline(always)]
+pub(super) fn multiply_add<S: Simd, const TRANSPOSED: bool>(
+    simd: S,
+    result: &mut [f32],
+    left: &[f32],
+    right: &[f32],
+    width: usize,
+) {
+    let (rows, mut first) = (result.len() / width, 0);
+    let (result, right) =
+        (S::as_mut_simd_f32s(result).0.as_chunks_mut().0, S::as_simd_f32s(right).0.as_chunks().0);
+    let pairs = width / (2 * S::F32_LANES);
+    // Six rows by two registers is the most that AVX2 can keep in its registers.
+    while first < rows {
+        first += match rows - first {
+            6.. => block::<S, TRANSPOSED, 6>(simd, result, left, right, pairs, first),
+            4.. => block::<S, TRANSPOSED, 4>(simd, result, left, right, pairs, first),
+            _ => block::<S, TRANSPOSED, 1>(simd, result, left, right, pairs, first),
+        };
+    }
+}
+
+#[inline(always)]
+fn block<S: Simd, const TRANSPOSED: bool, const ROWS: usize>(
+    simd: S,
+    result: &mut [[S::f32s; 2]],
+    left: &[f32],
+    right: &[[S::f32s; 2]],
+    pairs: usize,
+    first: usize,
+) -> usize {
+    let (rows, depth) = (result.len() / pairs, right.len() / pairs);
+    let mut left_rows = [left; ROWS];
+    if !TRANSPOSED {
+        for (row, slice) in left_rows.iter_mut().enumerate() {
+            *slice = &left[(first + row) * depth..][..depth];
+        }
+    }
+    for pair in 0..pairs {
+        let mut sums = [[simd.splat_f32s(0.0); 2]; ROWS];
+        for (row, sums) in sums.iter_mut().enumerate() {
+            *sums = result[(first + row) * pairs + pair];
+        }
+        for step in 0..depth {
+            let factors = right[step * pairs + pair];
+            let column = if TRANSPOSED { &left[step * rows + first..][..ROWS] } else { left };
+            for (row, sums) in sums.iter_mut().enumerate() {
+                let value = simd.splat_f32s(if TRANSPOSED { column[row] } else { left_rows[row][step] });
+                *sums = [
+                    simd.mul_add_e_f32s(value, factors[0], sums[0]),
+                    simd.mul_add_e_f32s(value, factors[1], sums[1]),
+                ];
+            }
+        }
+        for (row, sums) in sums.iter().enumerate() {
+            result[(first + row) * pairs + pair] = *sums;
+        }
+    }
+    ROWS
+}
+
+/// `result` = `left` · `right`ᵀ, for a `right` of few rows. Both have rows of `width` values.
+#[inline(always)]
+pub(super) fn dots<S: Simd>(simd: S, result: &mut [f32], left: &[f32], right: &[f32], width: usize) {
+    for (results, row) in result.chunks_exact_mut(right.len() / width).zip(left.chunks_exact(width)) {
+        for (result, other) in results.iter_mut().zip(right.chunks_exact(width)) {
+            let mut sum = simd.splat_f32s(0.0);
+            for (&a, &b) in S::as_simd_f32s(row).0.iter().zip(S::as_simd_f32s(other).0) {
+                sum = simd.mul_add_e_f32s(a, b, sum);
+            }
+            *result = simd.reduce_sum_f32s(sum);
+        }
+    }
+}

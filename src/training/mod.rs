@@ -1,0 +1,17 @@
+//! Trains a Bayesian surrogate from a table: flow matching, then a sampler of the posterior.
+//! docs/training.md has the method.
+
+mod adam;
+mod chain;
+mod checkpoint;
+pub(crate) mod config;
+mod dataset;
+mod export;
+mod fit;
+mod layers;
+mod losses;
+mod matrix;
+mod perceptron;
+mod posterior;
+mod random;
+pub(crate) mod train;
