@@ -1,8 +1,10 @@
 """`tagcast limit` against pyhf and closed forms."""
 
+import functools
 import gzip
 import json
 
+import jsonpatch
 import numpy as np
 import pyhf
 import pytest
@@ -24,9 +26,11 @@ def test_published_likelihoods(case):
     assert [found["cls_obs"], *found["cls_exp"]] == approx([expected["cls_obs"], *expected["cls_exp"]], rel=1e-3)
     assert found["mu_hat"] == approx(expected["mu_hat"], abs=2e-3)
     assert (found["mu_up_obs"] < 1) == (expected["cls_obs"] < 0.05)
-    if not patches:
-        specification = json.loads(gzip.decompress(base.read_bytes()))
-        assert_pyhf_agrees(found, specification)
+    # pyhf takes minutes for each evaluation of the largest model.
+    if expected["parameters"] < 100:
+        specification, *operations = (json.loads(gzip.decompress(path.read_bytes())) for path in [base, *patches])
+        patched = functools.reduce(jsonpatch.apply_patch, operations, specification)
+        assert_pyhf_agrees(found, patched, curves=[0] if patches else range(6))
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -234,4 +234,4 @@ def test_faults_are_named_and_leave_no_bundle(fault, random, pts, tmp_path):
         tmp_path / "train.parquet", **{name: changes.get(name, np.array)(own) for name, own in columns.items()}
     )
     refused("surrogate", "train", config(tmp_path, **{"fit": QUICK} | keys), table, "-o", tmp_path / "out", says=says)
-    assert not (tmp_path / "out").exists()
+    assert not list(tmp_path.glob("out*"))

@@ -77,7 +77,8 @@ pub(crate) fn find_data(name: &str, place: &Place, folders: &[PathBuf]) -> Resul
     match [own.join(name), flatten(&own.join(name))].into_iter().chain(others).find(|path| path.exists()) {
         Some(path) => Ok(path),
         None => {
-            bail!(at place, "`{name}` was not found"; "put it beside the card, or name its folder with --data or TAGCAST_PATH")
+            bail!(at place, "`{name}` was not found";
+                "put it beside the card, or name its folder with --data or TAGCAST_PATH")
         }
     }
 }

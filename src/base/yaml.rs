@@ -129,7 +129,8 @@ pub(crate) fn parse<T: DeserializeOwned>(text: &str, path: &Path, newest: u32) -
     // The version comes first, or a newer file would be blamed for its new keys.
     let format = deserialize::<Versioned>(text, path)?.format;
     if let Some(format) = format.as_ref().filter(|format| !(1..=newest).contains(&format.value)) {
-        bail!(at format.place, "this is format {}, and this tagcast reads formats up to {newest}", format.value;
+        bail!(at format.place, "this is format {}, and this tagcast reads formats up to {newest}",
+            format.value;
             "upgrade tagcast, or correct the number");
     }
     deserialize(text, path)

@@ -32,7 +32,8 @@ pub(crate) struct Background {
 
 fn check_counts(counts: &Counts, name: &Text, region: &Region) -> Result<()> {
     if counts.len() != region.bin_count() {
-        bail!(at counts.place, "region `{name}` has {} bins, and this has {} numbers", region.bin_count(), counts.len();
+        bail!(at counts.place, "region `{name}` has {} bins, and this has {} numbers",
+            region.bin_count(), counts.len();
             "give one number for each bin");
     }
     match counts.iter().find(|count| !(0.0..1e15).contains(*count)) {
@@ -48,7 +49,8 @@ pub(super) fn check(card: &Card) -> Result<()> {
         for (sample, background) in &region.background {
             let Background { yields, error, error_up, error_down, .. } = background;
             if error_up.is_some() != error_down.is_some() || error.is_some() && error_up.is_some() {
-                bail!(at sample.place, "the errors of `{sample}` are incomplete or given twice"; "give `error`, or both `error_up` and `error_down`");
+                bail!(at sample.place, "the errors of `{sample}` are incomplete or given twice";
+                    "give `error`, or both `error_up` and `error_down`");
             }
             [error, error_up, error_down]
                 .into_iter()

@@ -43,11 +43,13 @@ impl Plan {
         };
         for name in card.objects.keys().chain(card.variables.keys()) {
             if !expr::is_name(name) {
-                bail!(at name.place, "expressions cannot refer to `{name}`"; "use letters, digits and `_`, and no keyword");
+                bail!(at name.place, "expressions cannot refer to `{name}`";
+                    "use letters, digits and `_`, and no keyword");
             }
         }
         if let Some(name) = card.variables.keys().find(|name| card.objects.contains_key(*name)) {
-            bail!(at name.place, "`{name}` is both a variable and a list of objects"; "give one of the two another name");
+            bail!(at name.place, "`{name}` is both a variable and a list of objects";
+                "give one of the two another name");
         }
         for (name, surrogate) in &card.surrogates {
             compiler.attach(name, surrogate)?;
@@ -118,7 +120,8 @@ impl<'a> Compiler<'a> {
                         .chain([&wanted])
                         .map(|name| name.as_str())
                         .collect();
-                    bail!(at name.place, "`{wanted}` is defined through itself: {}", cycle.join(" → "); "break the cycle");
+                    bail!(at name.place, "`{wanted}` is defined through itself: {}", cycle.join(" → ");
+                        "break the cycle");
                 }
                 (Err(_), Some(_)) if stack.len() > limits::EXPRESSION_DEPTH => {
                     return Err(too_deep(&name.place));
@@ -160,11 +163,13 @@ impl<'a> Compiler<'a> {
             (None, Some(from)) => match self.expression(from)? {
                 Typed { expr, kind: Type::List(collection) } => (expr, collection),
                 other => {
-                    bail!(at from.place, "type error: `{from}` is {}", other.kind; "`from` takes a list of objects")
+                    bail!(at from.place, "type error: `{from}` is {}", other.kind;
+                        "`from` takes a list of objects")
                 }
             },
             _ => {
-                bail!(at name.place, "`{name}` needs either `cluster` or `from`"; "give exactly one of the two")
+                bail!(at name.place, "`{name}` needs either `cluster` or `from`";
+                    "give exactly one of the two")
             }
         };
         if let Some(text) = &objects.condition {
@@ -242,7 +247,8 @@ impl<'a> Compiler<'a> {
                 (None, None) => break,
             }
         }
-        bail!(at start.place, "`{start}` does not lead back to clustered jets"; "name the list that has `cluster`")
+        bail!(at start.place, "`{start}` does not lead back to clustered jets";
+            "name the list that has `cluster`")
     }
 
     fn attach(&mut self, name: &Text, surrogate: &'a Surrogate) -> Result<()> {
@@ -252,18 +258,21 @@ impl<'a> Compiler<'a> {
         let manifest = &bundle.manifest;
         if let Some(version) = surrogate.version.as_ref().filter(|version| version.value != manifest.version)
         {
-            bail!(at version.place, "the card pins version {version} of {}, and {} was found", manifest.name, manifest.version;
+            bail!(at version.place, "the card pins version {version} of {}, and {} was found",
+                manifest.name, manifest.version;
                 "get that version, or update the pin and check the card again");
         }
         let fits = |pin: &Text| pin.len() >= 8 && bundle.digest.starts_with(&pin.to_lowercase());
         if let Some(pin) = surrogate.digest.as_ref().filter(|pin| !fits(pin)) {
-            bail!(at pin.place, "the card pins the digest {pin}, and that of {} is {}", manifest.name, bundle.digest;
+            bail!(at pin.place, "the card pins the digest {pin}, and that of {} is {}",
+                manifest.name, bundle.digest;
                 "get the pinned bundle, or pin eight or more characters of this one's and check the card again");
         }
         let collection = self.root(&surrogate.objects)?;
         let (list, definition) = &self.collections[collection];
         if *definition != *manifest.jets {
-            bail!(at surrogate.objects.place, "{} was trained for the jet definition {}, and `{list}` ({}) has {definition}", manifest.name, manifest.jets.value, list.place;
+            bail!(at surrogate.objects.place, "{} was trained for the jet definition {}, and `{list}` ({}) has {definition}",
+                manifest.name, manifest.jets.value, list.place;
                 "cluster the jets as the bundle says, or use a bundle made for these jets");
         }
         let attributes = bundle.inputs.columns.iter().map(|column| {
@@ -278,7 +287,8 @@ impl<'a> Compiler<'a> {
             let taken = Attribute::named(&full).is_some()
                 || self.outputs(collection).iter().any(|(other, _)| *other == full);
             if taken || !expr::is_name(&full) {
-                bail!(at name.place, "the jets cannot be given the attribute `{full}`, or have it already"; "give this surrogate a `prefix`, such as `reco_`");
+                bail!(at name.place, "the jets cannot be given the attribute `{full}`, or have it already";
+                    "give this surrogate a `prefix`, such as `reco_`");
             }
             self.outputs.push(Output {
                 name: full,
@@ -295,5 +305,8 @@ impl<'a> Compiler<'a> {
 }
 
 fn too_deep(place: &Place) -> Error {
-    error!("with the variables that it uses, this is nested deeper than the limit of {}", limits::EXPRESSION_DEPTH; "simplify it").at(place)
+    error!("with the variables that it uses, this is nested deeper than the limit of {}",
+        limits::EXPRESSION_DEPTH;
+        "simplify it")
+    .at(place)
 }

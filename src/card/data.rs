@@ -28,7 +28,8 @@ impl Covariance {
         let (size, place) =
             (self.regions.iter().map(|name| regions[name].bin_count()).sum(), &self.regions.place);
         if !(1..=limits::COVARIANCE_BINS).contains(&size) {
-            bail!(at place, "the covariance is for {size} bins"; "the limit is from 1 to {}", limits::COVARIANCE_BINS);
+            bail!(at place, "the covariance is for {size} bins";
+                "the limit is from 1 to {}", limits::COVARIANCE_BINS);
         }
         match (&self.matrix, &self.file) {
             (None, Some(file)) => {
@@ -36,7 +37,8 @@ impl Covariance {
             }
             (Some(_), None) => {}
             _ => {
-                bail!(at place, "the covariance needs either `matrix` or `file`"; "give exactly one of the two")
+                bail!(at place, "the covariance needs either `matrix` or `file`";
+                    "give exactly one of the two")
             }
         }
         self.shifts(regions).map(drop)
@@ -68,7 +70,8 @@ impl Published {
         let bytes = files::read_json_bytes(&path)?;
         if let Some(pin) = self.sha256.as_ref().filter(|pin| !files::sha256(&bytes).eq_ignore_ascii_case(pin))
         {
-            bail!(at pin.place, "{} has the SHA-256 {}", path.display(), files::sha256(&bytes); "get the file that the card was made for");
+            bail!(at pin.place, "{} has the SHA-256 {}", path.display(), files::sha256(&bytes);
+                "get the file that the card was made for");
         }
         self.content = Some(files::parse_json(&bytes, &path)?);
         self.resolve(regions).map(drop)
@@ -99,7 +102,8 @@ impl Published {
         let poi = workspace.measurements[0].config.poi.clone();
         if workspace.samples_mut().any(|sample| sample.modifiers.iter().any(|modifier| modifier.name == poi))
         {
-            bail!(at self.file.place, "{} has a signal already, with the parameter `{poi}`", self.file; "use the background-only workspace");
+            bail!(at self.file.place, "{} has a signal already, with the parameter `{poi}`", self.file;
+                "use the background-only workspace");
         }
         let mut mappings: Vec<Mapping> = Vec::new();
         for (region, target) in &self.channels {
@@ -120,14 +124,16 @@ impl Published {
                 .enumerate()
                 .any(|(index, bin)| *bin >= theirs.len() || taken(bin) || bins[..index].contains(bin))
             {
-                bail!(at region.place, "`{region}` is mapped to a bin that `{channel}` lacks, or that is taken"; "bins count from 0, and each takes one region's bin");
+                bail!(at region.place, "`{region}` is mapped to a bin that `{channel}` lacks, or that is taken";
+                    "bins count from 0, and each takes one region's bin");
             }
             let theirs: Vec<f64> = bins.iter().map(|&bin| theirs[bin]).collect();
             let ours = regions[region].observed.as_ref().map_or(&[][..], |observed| &observed[..]);
             if ours.len() != theirs.len()
                 || ours.iter().zip(&theirs).any(|(a, b)| (a - b).abs() > 1e-6 * b.max(1.0))
             {
-                bail!(at region.place, "region `{region}` observes {ours:?}, and channel `{channel}` {theirs:?}"; "check the channel, and the order of its `bins`");
+                bail!(at region.place, "region `{region}` observes {ours:?}, and channel `{channel}` {theirs:?}";
+                    "check the channel, and the order of its `bins`");
             }
             mappings.push(Mapping { region, channel, bins });
         }

@@ -52,7 +52,8 @@ fn labelled(cut: &Cut) -> Result<(String, Text)> {
         Either::Long(entry) => match entry.first() {
             Some((label, text)) if entry.len() == 1 => Ok((label.value.clone(), text.clone())),
             _ => {
-                bail!(at cut.place, "a cut has {} entries", entry.len(); "start each cut with a dash: `- label: condition`")
+                bail!(at cut.place, "a cut has {} entries", entry.len();
+                    "start each cut with a dash: `- label: condition`")
             }
         },
     }
@@ -118,7 +119,9 @@ impl Layout {
             let total = rows.end + edges.len().saturating_sub(1).max(1);
             size += total - rows.start;
             if size > limits::BINS {
-                bail!(at name.place, "the card has more bins and cut-flow rows than the limit of {}", limits::BINS; "split the card");
+                bail!(at name.place, "the card has more bins and cut-flow rows than the limit of {}",
+                    limits::BINS;
+                    "split the card");
             }
             layout.slots = total + 3;
             let (name, of, bins) = (name.clone(), bins.map(|(of, _)| of.clone()), rows.end..total);

@@ -160,12 +160,14 @@ impl Likelihood {
                 own.error.is_some() || own.error_up.is_some() || own.normalisation_error.is_some()
             });
             if samples.is_empty() || has_errors {
-                bail!(at name.place, "the covariance holds all uncertainty of the background in `{name}`"; "give that region background yields, and no errors");
+                bail!(at name.place, "the covariance holds all uncertainty of the background in `{name}`";
+                    "give that region background yields, and no errors");
             }
         }
         for published in &self.workspaces {
             if published.channels.is_empty() {
-                bail!(at published.file.place, "no region is mapped to this workspace"; "name a channel for each region under `channels`");
+                bail!(at published.file.place, "no region is mapped to this workspace";
+                    "name a channel for each region under `channels`");
             }
             if let Some(name) = published.channels.keys().find(|name| {
                 card.regions[*name].observed.is_none() || !card.regions[*name].background.is_empty()

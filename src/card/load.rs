@@ -57,7 +57,8 @@ impl Importer {
         };
         self.bytes += text.len();
         if self.seen.len() > limits::IMPORTS || self.bytes > limits::YAML_BYTES {
-            bail!(at Place::file(&path), "the card's imports are past the limit of {} files or {} MiB", limits::IMPORTS, limits::YAML_BYTES / limits::MIB;
+            bail!(at Place::file(&path), "the card's imports are past the limit of {} files or {} MiB",
+                limits::IMPORTS, limits::YAML_BYTES / limits::MIB;
                 "import fewer files");
         }
         let mut card: Card = yaml::parse(&text, &path, FORMAT)?;
@@ -72,7 +73,8 @@ impl Importer {
                 let names = self.chain[start..].iter().chain([&self.chain[start]]);
                 let names: Vec<_> =
                     names.map(|path| path.file_name().unwrap_or_default().to_string_lossy()).collect();
-                bail!(at imports.place, "import cycle: {}", names.join(" → "); "move what they share to a file of its own");
+                bail!(at imports.place, "import cycle: {}", names.join(" → ");
+                    "move what they share to a file of its own");
             }
             if !self.seen.contains(&identity(&file)) {
                 imported.push(self.resolve(&file)?);
@@ -88,7 +90,8 @@ impl Importer {
 fn prepend<T>(own: &mut Named<T>, mut imported: Named<T>) -> Result<()> {
     if let Some((name, (first, _))) = own.keys().find_map(|name| Some((name, imported.get_key_value(name)?)))
     {
-        bail!(at name.place, "`{name}` is already defined in {}", first.place; "give one of the two another name");
+        bail!(at name.place, "`{name}` is already defined in {}", first.place;
+            "give one of the two another name");
     }
     imported.append(own);
     *own = imported;

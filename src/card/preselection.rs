@@ -43,12 +43,14 @@ impl Plan {
             let regroomed =
                 jets.soft_drop != SoftDrop::default() && attributes.contains(&Attribute::SoftDropMass);
             if index > 0 || jets.of != Particles::Visible || regroomed {
-                bail!(at name.place, "`{name}` needs particles, and a jet table has only one kind of ordinary jets"; "run this card on HepMC events");
+                bail!(at name.place, "`{name}` needs particles, and a jet table has only one kind of ordinary jets";
+                    "run this card on HepMC events");
             }
             let (algorithm, radius) =
                 (table.jet_algorithm.unwrap_or(jets.algorithm), table.jet_radius.unwrap_or(jets.radius));
             if algorithm != jets.algorithm || (radius - jets.radius).abs() > 1e-6 {
-                bail!(at name.place, "`{name}` is {jets}, and the table's jets are {} with radius {radius}", algorithm.name();
+                bail!(at name.place, "`{name}` is {jets}, and the table's jets are {} with radius {radius}",
+                    algorithm.name();
                     "use a table of the card's jets, or run on HepMC events");
             }
         }

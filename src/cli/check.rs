@@ -47,7 +47,8 @@ impl Check {
     fn plan(name: &str) -> Result<Plan> {
         let plan = Plan::compile(load(name)?)?;
         if plan.card.references.is_empty() {
-            bail!(at Place::file(name), "the card has no references, so there is nothing to check it against"; "add `references`");
+            bail!(at Place::file(name), "the card has no references, so there is nothing to check it against";
+                "add `references`");
         }
         Ok(plan)
     }

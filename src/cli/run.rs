@@ -119,7 +119,8 @@ impl Analysis {
         if let Some(twice) = (1..variations.len())
             .find(|&index| variations[..index].iter().any(|other| other.name == variations[index].name))
         {
-            bail!("two variations are called `{}`", variations[twice].name; "join their patterns with commas, or rename one");
+            bail!("two variations are called `{}`", variations[twice].name;
+                "join their patterns with commas, or rename one");
         }
         let read =
             ReadOptions { variations, central_weight: self.central_weight.clone(), ..self.reading.options() };
@@ -159,7 +160,8 @@ impl Run {
         }
         let names: Vec<&str> = paths.keys().copied().collect();
         if names.len() > 1 && self.cross_section.iter().any(|value| value.0.is_none()) {
-            bail!("there are several processes, and --cross-section names none"; "write --cross-section {}=VALUE", names[0]);
+            bail!("there are several processes, and --cross-section names none";
+                "write --cross-section {}=VALUE", names[0]);
         }
         let (mut processes, mut files, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
         for (name, paths) in &paths {

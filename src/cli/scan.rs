@@ -32,7 +32,8 @@ impl Scan {
     pub fn execute(self) -> Result<Exit> {
         let (plan, scan) = (self.analysis.plan(&self.card)?, Points::read(&self.points)?);
         if plan.card.luminosity.is_none() || plan.card.likelihood.fits(&plan.card).is_empty() {
-            bail!("the card {} cannot give limits", plan.card.name; "give it a luminosity, and regions with backgrounds and observed counts");
+            bail!("the card {} cannot give limits", plan.card.name;
+                "give it a luminosity, and regions with backgrounds and observed counts");
         }
         files::check_writable(&self.output)?;
         let mut scanner = Scanner::new(self.analysis.runner(&plan, Vec::new())?, &self.output)?;
@@ -74,7 +75,8 @@ impl Scan {
         match result.points.iter().filter(|point| point.error.is_some()).count() {
             0 => Ok(Exit::Success),
             failed => {
-                bail!("{failed} of {} points failed", result.points.len(); "mend them and scan again; the others are kept")
+                bail!("{failed} of {} points failed", result.points.len();
+                    "mend them and scan again; the others are kept")
             }
         }
     }

@@ -42,7 +42,8 @@ pub(super) fn check_weight(weight: f64, name: &str) -> Result<f64> {
     if weight.abs() < MAX_WEIGHT {
         return Ok(weight);
     }
-    bail!("{name} is {weight:e}, not a finite number of usable size"; "regenerate the file, or remove the event")
+    bail!("{name} is {weight:e}, not a finite number of usable size";
+        "regenerate the file, or remove the event")
 }
 
 #[cold]

@@ -90,7 +90,8 @@ fn recognise(head: &[u8]) -> Result<Kind> {
             bail!("it is empty"; "check that the job which writes it has run")
         }
         _ if head.contains(&0) && !utf16 => {
-            bail!("its format is not known"; "give HepMC 2 or 3 text, LHE, Parquet or CSV, plain or as gzip, zstd or xz")
+            bail!("its format is not known";
+                "give HepMC 2 or 3 text, LHE, Parquet or CSV, plain or as gzip, zstd or xz")
         }
         _ => Kind::Text,
     })
@@ -119,7 +120,8 @@ pub(crate) fn expand(paths: &[PathBuf], warnings: &mut Vec<String>) -> Result<Ve
         entries.sort();
         let (events, others): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| holds_events(entry));
         if events.is_empty() {
-            bail!(at Place::file(path), "this folder holds no event files"; "name the files, or the folder they are in");
+            bail!(at Place::file(path), "this folder holds no event files";
+                "name the files, or the folder they are in");
         }
         let kind = |file: &PathBuf| {
             file.is_file()

@@ -92,7 +92,8 @@ impl JetTable {
         if let Some(name) =
             table.columns().iter().find(|name| !weighted && (name.contains("weight") || name.contains("wgt")))
         {
-            bail!(at place, "the column `{name}` looks like the event weight"; "call it `weight` if it is, and otherwise remove it");
+            bail!(at place, "the column `{name}` looks like the event weight";
+                "call it `weight` if it is, and otherwise remove it");
         }
         let keys = &["event", "weight"][..1 + usize::from(weighted)];
         let names = keys.iter().copied().chain(attributes.iter().map(|attribute| attribute.name()));
@@ -180,7 +181,8 @@ impl Layout {
         let (values, outputs) = row[1 + usize::from(self.weighted)..].split_at(self.attributes.len());
         let (pt, eta, phi, size) = (values[0], values[1], values[2], values[3]);
         if !(pt > 0.0 && pt < 1e5 && eta.abs() < 20.0 && phi.abs() < 7.0 && size.abs() < 1e9) {
-            bail!("pt = {pt}, eta = {eta}, phi = {phi} is not a jet at a collider"; "give momenta in GeV and phi in radians");
+            bail!("pt = {pt}, eta = {eta}, phi = {phi} is not a jet at a collider";
+                "give momenta in GeV and phi in radians");
         }
         let momentum = match self.attributes[3] {
             Attribute::Mass => Momentum::from_pt_eta_phi_mass(pt, eta, phi, size),
@@ -204,7 +206,8 @@ fn survey(rows: &mut dyn Rows, keys: usize) -> Result<Option<Listed>> {
     while rows.next(&mut row[..keys])? {
         let [event, weight] = row;
         let fault = if event.fract() != 0.0 || !(0.0..MAX_EVENT_NUMBER).contains(&event) {
-            error!("the event number is {event}"; "number the events with whole numbers from 0 to {MAX_EVENT_NUMBER:e}")
+            error!("the event number is {event}";
+                "number the events with whole numbers from 0 to {MAX_EVENT_NUMBER:e}")
         } else if event < last[0] {
             return Ok(None);
         } else if event > last[0] {
@@ -216,7 +219,8 @@ fn survey(rows: &mut dyn Rows, keys: usize) -> Result<Option<Listed>> {
             (last, jets) = (row, 1);
             continue;
         } else if weight != last[1] {
-            error!("event {event} has the weights {} and {weight}", last[1]; "give each event its own number and one weight")
+            error!("event {event} has the weights {} and {weight}", last[1];
+                "give each event its own number and one weight")
         } else if jets == limits::JETS_PER_EVENT {
             error!("event {event} has more jets than the limit of {jets}"; "give each event its own number")
         } else {
@@ -255,7 +259,8 @@ fn leftover(declaration: &TableDeclaration, listed: &Listed, place: &Place) -> R
             "pass --sum-weights, or put `sum_weights` in its metadata (in CSV, a first line `# sum_weights: 5000`)");
     };
     if listed.events == 0 && declaration.events.is_none() {
-        bail!(at place, "the table has no rows"; "if no event had a jet, state their number with --total-events");
+        bail!(at place, "the table has no rows";
+            "if no event had a jet, state their number with --total-events");
     }
     let (weight, rounding) = (total - listed.sum, WEIGHT_ROUNDING * listed.sum_abs);
     if listed.all_positive && weight < -rounding {
@@ -266,10 +271,12 @@ fn leftover(declaration: &TableDeclaration, listed: &Listed, place: &Place) -> R
         (weight.abs() / (listed.sum_abs / listed.events as f64).max(1e-300)).round().min(MAX_EVENT_NUMBER);
     match declaration.events {
         Some(events) if events < listed.events => {
-            bail!(at place, "it has rows for {} events and states {events}", listed.events; "correct the number of events")
+            bail!(at place, "it has rows for {} events and states {events}", listed.events;
+                "correct the number of events")
         }
         Some(events) if events == listed.events && weight.abs() > rounding => {
-            bail!(at place, "all its {events} events have rows and weigh {}, not the stated {total}", listed.sum;
+            bail!(at place, "all its {events} events have rows and weigh {}, not the stated {total}",
+                listed.sum;
                 "correct sum_weights or the number of events")
         }
         Some(events) => Ok((events - listed.events, weight)),

@@ -71,7 +71,8 @@ impl Lines {
             let found = memchr::memchr(b'\n', &unread[searched..]).map(|feed| searched + feed + 1);
             searched = found.unwrap_or(unread.len());
             if searched > limits::LINE_BYTES {
-                bail!(at self.place(), "a line is longer than the limit of {} MiB", limits::LINE_BYTES / limits::MIB;
+                bail!(at self.place(), "a line is longer than the limit of {} MiB",
+                    limits::LINE_BYTES / limits::MIB;
                     "the file is damaged, or its line ends are not line feeds");
             }
             if found.is_some() || self.exhausted {

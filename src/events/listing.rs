@@ -158,7 +158,8 @@ impl Listing {
             return self.ignore_numbers(run);
         }
         if size > limits::GROUP_EVENTS {
-            bail!(at self.open.0[0].place, "an NLO group has more events than the limit of {}", limits::GROUP_EVENTS;
+            bail!(at self.open.0[0].place, "an NLO group has more events than the limit of {}",
+                limits::GROUP_EVENTS;
                 "give independent events different numbers");
         }
         check_size(self.open.1, &self.open.0[0].place)
@@ -214,7 +215,8 @@ impl Listing {
             self.open = Default::default();
         }
         if !self.options.allow_truncated && !self.is_full() {
-            bail!(at self.lines.place(), "{fault}"; "regenerate or copy it again, or keep the complete events with --allow-truncated");
+            bail!(at self.lines.place(), "{fault}";
+                "regenerate or copy it again, or keep the complete events with --allow-truncated");
         }
         run.info.truncated = true;
         run.info.warnings.push(format!("{fault}; only those are used"));

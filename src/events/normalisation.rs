@@ -174,7 +174,8 @@ pub(crate) fn normalise(runs: &[Run], given_pb: Option<f64>, partial: bool) -> R
         let mut warn = |warning: String| warnings.push(format!("{place}: {warning}"));
         let unusable = run.ledgers.iter().find(|(_, ledger)| ledger.sum_weights <= 0.0);
         if let Some((_, ledger)) = unusable.filter(|_| !partial) {
-            bail!(at place, "the event weights add up to {}, so there is nothing to normalise to", ledger.sum_weights;
+            bail!(at place, "the event weights add up to {}, so there is nothing to normalise to",
+                ledger.sum_weights;
                 "generate more events, or choose the nominal weight with --nominal-weight");
         }
         if !run.info.events_known && runs.len() > 1 {

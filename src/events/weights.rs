@@ -44,7 +44,8 @@ fn central_merging_weight(names: &[WeightName]) -> Result<Option<usize>> {
     match scales.iter().copied().filter(varied).collect::<Vec<_>>()[..] {
         [scale] => position(names, &format!("{MERGING}{scale}")).map(Some),
         _ => {
-            bail!("the file does not show which of the merging scales {} is the central one", scales.join(", ");
+            bail!("the file does not show which of the merging scales {} is the central one",
+                scales.join(", ");
             "name it, for example with --nominal-weight {MERGING}{}", scales[scales.len() / 2])
         }
     }
@@ -97,7 +98,8 @@ pub(super) fn choose(header: &mut Header, options: &ReadOptions) -> Result<()> {
     let names = &header.weight_names;
     header.nominal = match &options.nominal_weight {
         Some(_) if header.run.format == Format::Lhe => {
-            bail!("the nominal weight of an LHE file is always XWGTUP"; "leave out --nominal-weight, and use --variation")
+            bail!("the nominal weight of an LHE file is always XWGTUP";
+                "leave out --nominal-weight, and use --variation")
         }
         Some(name) => {
             let chosen = position(names, name)?;

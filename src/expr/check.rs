@@ -90,7 +90,8 @@ pub(super) fn common(node: &Node, a: Type, b: Type) -> Result<Type> {
         (Type::Number(None), Type::Number(_)) => Ok(b),
         (Type::Number(_), Type::Number(None)) => Ok(a),
         _ => {
-            bail!("type error: `{}` mixes {a} with {b}", node.shown(); "both sides need the same type and unit")
+            bail!("type error: `{}` mixes {a} with {b}", node.shown();
+                "both sides need the same type and unit")
         }
     }
 }
@@ -170,7 +171,8 @@ impl Checker<'_> {
                 Ok(Typed::new(Expr::Slice(Box::new(list), start, end), Type::List(collection)))
             }
             _ => {
-                bail!("`{}` names an object where there is no list", node.shown(); "use `=>` only as in count(jets, j => …)")
+                bail!("`{}` names an object where there is no list", node.shown();
+                    "use `=>` only as in count(jets, j => …)")
             }
         }
     }
@@ -206,7 +208,8 @@ impl Checker<'_> {
     /// Checks what is evaluated for each object of a list.
     pub fn for_each(&mut self, node: &Node, collection: usize) -> Result<Typed> {
         if self.loops.len() == limits::NESTED_LOOPS {
-            bail!("loops over objects are nested deeper than the limit of {}", limits::NESTED_LOOPS; "use variables");
+            bail!("loops over objects are nested deeper than the limit of {}", limits::NESTED_LOOPS;
+                "use variables");
         }
         let (name, body) = match node.form {
             Form::Lambda(name) => (Some(name.to_owned()), &node.parts[0]),
@@ -281,7 +284,8 @@ impl Checker<'_> {
             return Ok(Typed::new(Expr::Number(std::f64::consts::PI), Type::Number(Some(0))));
         }
         if Attribute::named(name).is_some() {
-            bail!("unknown name `{name}`: it is an attribute, and there is no object here"; "name one, as in jets[0].{name}");
+            bail!("unknown name `{name}`: it is an attribute, and there is no object here";
+                "name one, as in jets[0].{name}");
         }
         let attributes = current.map(|object| self.attribute_names(object.kind)).unwrap_or_default();
         Err(Error::unknown("name", name, self.scope.names().into_iter().chain(attributes)))

@@ -134,7 +134,8 @@ impl Checker<'_> {
             ));
         }
         let [part] = &node.parts[..] else {
-            bail!("`{}` has the wrong number of arguments", node.shown(); "add the objects first, as in {name}(a + b)")
+            bail!("`{}` has the wrong number of arguments", node.shown();
+                "add the objects first, as in {name}(a + b)")
         };
         let owner = self.check(part)?;
         self.attribute(part, owner, name)

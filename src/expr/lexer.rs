@@ -45,7 +45,8 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>> {
                 '!' => bail!("`!` is not an operator"; "write `not`"),
                 '=' => bail!("`=` is not an operator"; "compare with `==`"),
                 _ => {
-                    bail!("`{first}` cannot stand in an expression"; "use numbers, names, + - * / ^ and comparisons")
+                    bail!("`{first}` cannot stand in an expression";
+                        "use numbers, names, + - * / ^ and comparisons")
                 }
             };
             (Token::Symbol(symbol), first.len_utf8())

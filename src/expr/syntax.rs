@@ -67,7 +67,8 @@ struct Parser<'a> {
 
 pub(super) fn parse(text: &str) -> Result<Node<'_>> {
     if text.len() > limits::EXPRESSION_BYTES {
-        bail!("the expression is longer than the limit of {} characters", limits::EXPRESSION_BYTES; "split it into variables");
+        bail!("the expression is longer than the limit of {} characters", limits::EXPRESSION_BYTES;
+            "split it into variables");
     }
     let mut parser = Parser { text, tokens: tokens(text)?, next: 0, nesting: 0 };
     let node = parser.expression()?;
@@ -96,7 +97,8 @@ impl<'a> Parser<'a> {
         } else {
             format!("`{}`", shorten(&self.text[span.start..], 30))
         };
-        error!("in `{}`, expected {what} but found {found}", shorten(self.text, 80); "see docs/expressions.md for the grammar")
+        error!("in `{}`, expected {what} but found {found}", shorten(self.text, 80);
+            "see docs/expressions.md for the grammar")
     }
 
     fn require(&mut self, symbol: &str) -> Result<()> {

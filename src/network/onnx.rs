@@ -176,7 +176,8 @@ fn inspect(mut bytes: &[u8], kind: Nested, depth: usize, budget: &mut usize) -> 
         let mut field = &before[..before.len() - bytes.len()];
         let prefix = decode_varint(&mut field).unwrap_or(0);
         if kind == Nested::Tensor && (tag == 13 || tag == 14 && prefix != 0) {
-            bail!("it keeps weights in another file"; "export it as one file (in PyTorch, external_data=False)");
+            bail!("it keeps weights in another file";
+                "export it as one file (in PyTorch, external_data=False)");
         }
         // Lists of small integers take eight times their size once decoded.
         let integers = matches!((kind, tag), (Nested::Tensor, 1 | 5 | 7) | (Nested::Attribute, 8));
@@ -184,7 +185,8 @@ fn inspect(mut bytes: &[u8], kind: Nested, depth: usize, budget: &mut usize) -> 
             if integers { 1 + field.len() / 32 } else { usize::from(wire == WireType::LengthDelimited) };
         *budget = budget.saturating_sub(cost);
         if *budget == 0 || depth > 32 {
-            bail!("its graph is larger or deeper than the limit of {MAX_MESSAGES} entries"; "export a simpler graph");
+            bail!("its graph is larger or deeper than the limit of {MAX_MESSAGES} entries";
+                "export a simpler graph");
         }
         if let Some(child) = kind.child(tag).filter(|_| wire == WireType::LengthDelimited) {
             inspect(field, child, depth + 1, budget)?;
@@ -199,7 +201,8 @@ impl Graph {
         match Model::decode(bytes) {
             Ok(Model { graph: Some(graph), .. }) => Ok(graph),
             _ => {
-                bail!("it is not an ONNX model"; "export it again; with Git LFS, fetch the file and not its pointer")
+                bail!("it is not an ONNX model";
+                    "export it again; with Git LFS, fetch the file and not its pointer")
             }
         }
     }

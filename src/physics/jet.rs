@@ -63,7 +63,8 @@ impl JetDefinition {
             bail!("max_eta must be positive and finite"; "leave it out to cluster particles at any η");
         }
         if !(0.0..=0.5).contains(&z_cut) || !beta.is_finite() {
-            bail!("soft drop has z_cut = {z_cut} and beta = {beta}"; "give a z_cut from 0 to 0.5 and a finite beta");
+            bail!("soft drop has z_cut = {z_cut} and beta = {beta}";
+                "give a z_cut from 0 to 0.5 and a finite beta");
         }
         Ok(())
     }

@@ -46,17 +46,20 @@ fn targets_of(
 ) -> Result<Vec<Target>> {
     let expected = expectation.in_full();
     let Some(tolerance) = expected.tolerance.or(reference.tolerance) else {
-        bail!(at name.place, "`{name}` has no tolerance"; "give it or its reference one, such as `tolerance: {{relative: 5%, sigmas: 2}}`");
+        bail!(at name.place, "`{name}` has no tolerance";
+            "give it or its reference one, such as `tolerance: {{relative: 5%, sigmas: 2}}`");
     };
     let errors = expected.error.map_or(vec![0.0; expected.yields.len()], |errors| errors.0);
     let slots = if expected.yields.len() == 1 { &[total] } else { bins };
     if slots.is_empty() || expected.yields.len() != slots.len() || errors.len() != slots.len() {
-        bail!(at name.place, "the reference for `{name}` has the wrong number of yields or errors"; "give one for the total, or one for each bin");
+        bail!(at name.place, "the reference for `{name}` has the wrong number of yields or errors";
+            "give one for the total, or one for each bin");
     }
     let target = |(bin, ((&slot, &value), error)): (usize, ((&usize, &f64), f64))| {
         let allowed = tolerance.relative.0 * value.abs() + tolerance.sigmas * error;
         if !(allowed.is_finite() && error >= 0.0 && tolerance.sigmas >= 0.0) {
-            bail!(at name.place, "the reference for `{name}` has a yield, error or tolerance that is negative or not finite"; "correct it");
+            bail!(at name.place, "the reference for `{name}` has a yield, error or tolerance that is negative or not finite";
+                "correct it");
         }
         let quantity = if slots.len() == 1 { quantity.to_owned() } else { format!("{quantity}[{bin}]") };
         Ok(Target { quantity, slot, value, error, allowed })
@@ -125,7 +128,9 @@ pub(crate) fn compare(
     let mut comparisons = Vec::new();
     for Target { quantity, slot, value, error, allowed } in targets {
         let no_yields = || {
-            error!("there are no yields to compare"; "give the card a luminosity and the reference a cross_section").at(place)
+            error!("there are no yields to compare";
+                "give the card a luminosity and the reference a cross_section")
+            .at(place)
         };
         let found = prediction.count(slot).yields.ok_or_else(no_yields)?;
         let expected = significant(value, 5)
@@ -156,7 +161,8 @@ pub(crate) fn compare(
         }
     }
     if comparisons.is_empty() {
-        bail!(at place, "this reference has no numbers to compare"; "add `regions`, `cutflows` or `histograms` to it");
+        bail!(at place, "this reference has no numbers to compare";
+            "add `regions`, `cutflows` or `histograms` to it");
     }
     Ok(comparisons)
 }

@@ -90,13 +90,21 @@ pub(crate) struct Band {
 impl<'a> Prediction<'a> {
     pub fn new(tallied: &'a Tallied) -> Result<Self> {
         let layout = Layout::of(&tallied.card)?;
-        let simulated = tallied.card.likelihood.simulated.iter().zip(&tallied.tally.backgrounds).map(|((name, sample), runs)| {
-            let own = tallied.efficiencies(&Process { cross_section: sample.cross_section, ..Process::named(name) }, runs, layout.slots)?;
-            if own.cross_section_pb.is_none() && tallied.tally.shard == Shard::WHOLE {
-                bail!(at name.place, "the background `{name}` has no cross-section ({})", own.processes[0].cross_section_origin; "give it a `cross_section`");
-            }
-            Ok(own)
-        });
+        let simulated = tallied.card.likelihood.simulated.iter().zip(&tallied.tally.backgrounds).map(
+            |((name, sample), runs)| {
+                let own = tallied.efficiencies(
+                    &Process { cross_section: sample.cross_section, ..Process::named(name) },
+                    runs,
+                    layout.slots,
+                )?;
+                if own.cross_section_pb.is_none() && tallied.tally.shard == Shard::WHOLE {
+                    bail!(at name.place, "the background `{name}` has no cross-section ({})",
+                    own.processes[0].cross_section_origin;
+                    "give it a `cross_section`");
+                }
+                Ok(own)
+            },
+        );
         let simulated = simulated.collect::<Result<_>>()?;
         Ok(Self {
             signal: tallied.signal(layout.slots)?,

@@ -134,7 +134,8 @@ pub(crate) fn read(path: &Path) -> Result<(PathBuf, Tallied)> {
     let Versioned { format } = files::parse_json(&bytes, &path)
         .map_err(|error| error.help("give the folder that `tagcast run` wrote"))?;
     if !(1..=FORMAT).contains(&format) {
-        bail!(at place, "this is format {format}, and this tagcast reads formats up to {FORMAT}"; "upgrade tagcast");
+        bail!(at place, "this is format {format}, and this tagcast reads formats up to {FORMAT}";
+            "upgrade tagcast");
     }
     let tallied: Tallied = files::parse_json(&bytes, &path)?;
     let Tallied { card, settings, tally } = &tallied;
@@ -150,7 +151,8 @@ pub(crate) fn read(path: &Path) -> Result<(PathBuf, Tallied)> {
             .blocks()
             .all(|block| block.slots.len() == slots && block.slots[0].all.members.len() == tally.variants());
     if !sound {
-        bail!(at place, "its tally does not fit its card and settings"; "the file was edited or damaged; run it again");
+        bail!(at place, "its tally does not fit its card and settings";
+            "the file was edited or damaged; run it again");
     }
     Ok((path, tallied))
 }

@@ -32,7 +32,8 @@ impl Runner<'_> {
     pub(super) fn tally_chunk(&self, chunk: Chunk) -> Result<Blocks> {
         let header = chunk.header.clone();
         if self.settings.true_outputs && !matches!(header.run.format, Format::Csv | Format::Parquet) {
-            bail!("{} has no real tagger outputs", header.run.file; "--true-outputs needs a jet table with a column for each");
+            bail!("{} has no real tagger outputs", header.run.file;
+                "--true-outputs needs a jet table with a column for each");
         }
         self.check_size(header.tracked.len())?;
         let (mut blocks, mut groups) = (Blocks::new(), Vec::new());

@@ -39,7 +39,8 @@ fn check_same(
 ) -> Result<()> {
     match difference(&of(&part.1), &of(&first.1), name) {
         Some(difference) => {
-            bail!(at Place::file(&part.0), "this and {} have different {name}: {difference}", first.0.display();
+            bail!(at Place::file(&part.0), "this and {} have different {name}: {difference}",
+                first.0.display();
             "join only runs of one card, with the same bundles and options")
         }
         None => Ok(()),
@@ -89,11 +90,14 @@ fn join_runs<'a>(parts: impl Iterator<Item = (&'a Path, Shard, &'a [RunTally])>)
                 || entry.run.info.events_read != run.info.events_read
                 || !entry.shards.insert(shard.index)
             {
-                bail!(at Place::file(from), "the same input twice: events of {} (shard {shard}) are in {} or another part too", run.info.file, entry.from.display();
+                bail!(at Place::file(from), "the same input twice: events of {} (shard {shard}) are in {} or another part too",
+                    run.info.file, entry.from.display();
                     "give each shard once, all with one shard count, and generate each run with a seed of its own");
             }
             if entry.run.info.cross_section != run.info.cross_section {
-                bail!(at Place::file(from), "this and {} normalise {} differently", entry.from.display(), run.info.file; "run all shards with the same options");
+                bail!(at Place::file(from), "this and {} normalise {} differently",
+                    entry.from.display(), run.info.file;
+                    "run all shards with the same options");
             }
             merge_blocks(&mut entry.run.blocks, &run.blocks);
         }
@@ -105,7 +109,8 @@ fn join_runs<'a>(parts: impl Iterator<Item = (&'a Path, Shard, &'a [RunTally])>)
             .map(|index| format!("{index}/{count}"))
             .collect();
         if !missing.is_empty() {
-            bail!("missing shard {} of {}", missing.join(", "), run.info.file; "run it, and merge all {count} at once");
+            bail!("missing shard {} of {}", missing.join(", "), run.info.file;
+                "run it, and merge all {count} at once");
         }
     }
     Ok(joined.into_values().map(|entry| entry.run).collect())

@@ -68,7 +68,8 @@ impl EventState<'_> {
             None => self.check(),
             Some((entered, _)) => {
                 let [a, b] = [0, 1].map(|index| &self.plan.layout.selections[entered[index]].name);
-                let overlap = error!("it can enter both `{a}` and `{b}`, which the card declares exclusive ({})", b.place;
+                let overlap = error!("it can enter both `{a}` and `{b}`, which the card declares exclusive ({})",
+                    b.place;
                     "make their cuts exclude each other, or take them out of one `exclusive` group");
                 Err(self.blame(overlap))
             }

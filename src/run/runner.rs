@@ -40,7 +40,8 @@ pub(crate) struct Runner<'a> {
 impl<'a> Runner<'a> {
     pub fn new(plan: &'a Plan, settings: Settings, machine: Machine) -> Result<Self> {
         if plan.layout.selections.is_empty() {
-            bail!("the card {} has no cut flow, region or histogram", plan.card.name; "add one, or write its jets with `tagcast objects`");
+            bail!("the card {} has no cut flow, region or histogram", plan.card.name;
+                "add one, or write its jets with `tagcast objects`");
         }
         let taggers = plan.taggers.iter().filter(|_| !settings.true_outputs);
         let ensembles: Vec<_> = taggers
@@ -83,7 +84,8 @@ impl<'a> Runner<'a> {
 
     pub(super) fn check_size(&self, streams: usize) -> Result<()> {
         if self.plan.layout.slots * (1 + self.variants() + streams) > limits::TALLY_SUMS {
-            bail!("bins times members and weight variations are past the limit of {}", limits::TALLY_SUMS; "use fewer bins or variations");
+            bail!("bins times members and weight variations are past the limit of {}", limits::TALLY_SUMS;
+                "use fewer bins or variations");
         }
         Ok(())
     }
@@ -129,7 +131,8 @@ impl<'a> Runner<'a> {
         if let Some(twice) =
             files.iter().find(|path| !identities.insert(path.canonicalize().unwrap_or((*path).clone())))
         {
-            bail!(at Place::file(twice), "the same input is given twice"; "repeated events would make the Monte Carlo error too small");
+            bail!(at Place::file(twice), "the same input is given twice";
+                "repeated events would make the Monte Carlo error too small");
         }
         let columns = |table: &_| self.plan.table_columns(table, self.settings.true_outputs);
         let request = Request { options, shard, threads: self.threads, progress, columns: &columns };

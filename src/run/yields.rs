@@ -112,7 +112,8 @@ impl Tallied {
         if let Some(process) =
             unknown.filter(|process| process.events > 0 || self.tally.shard == Shard::WHOLE)
         {
-            bail!("processes add by their cross-sections, and `{}` has none ({})", process.name, process.cross_section_origin;
+            bail!("processes add by their cross-sections, and `{}` has none ({})",
+                process.name, process.cross_section_origin;
                 "give it with --cross-section {}=…", process.name);
         }
         let total: f64 = parts.iter().filter_map(|part| part.cross_section_pb).sum();
@@ -243,7 +244,8 @@ fn aligned_sets(runs: &[RunTally], tallied: &Tallied) -> Result<Vec<Vec<Vec<usiz
             _ if run.blocks.is_empty() => Ok(Vec::new()),
             Some(set) => Ok(set),
             None => {
-                bail!("variation `{}` matches different weights in {} and {}", tallied.settings.read.variations[index].name, first.info.file, run.info.file;
+                bail!("variation `{}` matches different weights in {} and {}",
+                    tallied.settings.read.variations[index].name, first.info.file, run.info.file;
                 "narrow its pattern to the weights that all files have")
             }
         }

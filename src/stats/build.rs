@@ -51,7 +51,8 @@ fn check_lengths(sample: &Sample, bins: usize) -> Result<()> {
         .find(|(_, list)| list.len() != bins || list.iter().any(|x| !(-1e100..1e100).contains(x)))
     {
         Some((name, list)) => {
-            bail!("`{name}` has {} numbers for {bins} bins, or one that is not finite", list.len(); "correct the workspace")
+            bail!("`{name}` has {} numbers for {bins} bins, or one that is not finite", list.len();
+                "correct the workspace")
         }
         None => Ok(()),
     }
@@ -125,7 +126,8 @@ impl<'a> Builder<'a> {
                 bail!("the shapesys `{name}` is used twice"; "give each sample and channel its own")
             }
             Effect::Shapefactor(_) if !is_first && set.parameters.len() != bins => {
-                bail!("the shapefactor `{name}` is shared by channels with different numbers of bins"; "give each its own")
+                bail!("the shapefactor `{name}` is shared by channels with different numbers of bins";
+                    "give each its own")
             }
             _ => (is_first, 0),
         };
@@ -137,7 +139,8 @@ impl<'a> Builder<'a> {
                 self.auxiliary.push(auxiliary);
             }
             if self.parameters.len() > limits::MODEL_PARAMETERS {
-                bail!("the model has more parameters than the limit of {}", limits::MODEL_PARAMETERS; "merge bins or drop channels");
+                bail!("the model has more parameters than the limit of {}", limits::MODEL_PARAMETERS;
+                    "merge bins or drop channels");
             }
         }
         Ok(set.parameters[start..].iter().copied().take(bins).collect())
@@ -170,7 +173,8 @@ impl<'a> Builder<'a> {
                         term.factors.push(Factor::Exponential(parameter, Exponential::new(hi, lo)))
                     }
                     Effect::Normsys { hi, lo } => {
-                        bail!("the normsys `{}` has hi = {hi} and lo = {lo}", modifier.name; "give positive factors")
+                        bail!("the normsys `{}` has hi = {hi} and lo = {lo}", modifier.name;
+                            "give positive factors")
                     }
                     _ => term.factors.push(Factor::Linear(parameter)),
                 }
@@ -186,7 +190,9 @@ impl<'a> Builder<'a> {
         let mut lengths =
             lists.into_iter().flatten().map(Vec::len).chain(settings.bounds.iter().map(Vec::len));
         if let Some(length) = lengths.find(|&length| length != set.parameters.len()) {
-            bail!("`{}` has {} parameters, and the measurement sets {length}", settings.name, set.parameters.len(); "correct the workspace");
+            bail!("`{}` has {} parameters, and the measurement sets {length}",
+                settings.name, set.parameters.len();
+                "correct the workspace");
         }
         for (position, &index) in set.parameters.iter().enumerate() {
             let [start, auxiliary, events, width] =
@@ -212,10 +218,12 @@ impl<'a> Builder<'a> {
             {
                 if matches!(constraint, Constraint::Normal(size) | Constraint::Poisson(size) if !(*size > 0.0 && size.is_finite()))
                 {
-                    bail!("the constraint of `{name}` has no positive width"; "give `sigmas` for it in the measurement");
+                    bail!("the constraint of `{name}` has no positive width";
+                        "give `sigmas` for it in the measurement");
                 }
                 if !(low..=high).contains(&start) {
-                    bail!("`{name}` starts at {start}, outside its bounds [{low}, {high}]"; "correct `inits` or `bounds`");
+                    bail!("`{name}` starts at {start}, outside its bounds [{low}, {high}]";
+                        "correct `inits` or `bounds`");
                 }
             }
         }
@@ -233,7 +241,8 @@ impl Model {
             let within = |sample: &Sample| format!("channel `{}`, sample `{}`", channel.name, sample.name);
             let observed = workspace.observed(&channel.name)?;
             if channel.samples.is_empty() || !names.insert((&channel.name, None)) {
-                bail!("the channel `{}` has no samples, or stands twice", channel.name; "correct the workspace");
+                bail!("the channel `{}` has no samples, or stands twice", channel.name;
+                    "correct the workspace");
             }
             for sample in &channel.samples {
                 check_lengths(sample, observed.len()).map_err(|error| error.during(within(sample)))?;
@@ -243,7 +252,8 @@ impl Model {
             }
             counts.extend_from_slice(observed);
             if counts.len() > limits::BINS {
-                bail!("the model has more bins than the limit of {}", limits::BINS; "merge bins or drop channels");
+                bail!("the model has more bins than the limit of {}", limits::BINS;
+                    "merge bins or drop channels");
             }
             bins.resize(counts.len(), Vec::new());
             for sample in &channel.samples {
@@ -257,9 +267,8 @@ impl Model {
         let poi = match builder.sets.get(config.poi.as_str()) {
             Some(set) if set.kind == "normfactor" => set.parameters[0],
             Some(set) => {
-                return Err(
-                    error!("the parameter of interest `{}` is a {}", config.poi, set.kind; "limits need a normfactor"),
-                );
+                return Err(error!("the parameter of interest `{}` is a {}", config.poi, set.kind;
+                        "limits need a normfactor"));
             }
             None => {
                 let error = Error::new(format!("no sample has the parameter of interest `{}`", config.poi));

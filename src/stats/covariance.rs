@@ -10,7 +10,8 @@ const ROUNDING: f64 = 0.01;
 /// Vectors whose outer products add up to `matrix`.
 pub(crate) fn eigenvectors(matrix: &[Vec<f64>], size: usize) -> Result<Vec<Vec<f64>>> {
     if size == 0 || matrix.len() != size || matrix.iter().any(|row| row.len() != size) {
-        bail!("the covariance matrix is not {size} by {size}"; "give a row and a column for each bin of its regions");
+        bail!("the covariance matrix is not {size} by {size}";
+            "give a row and a column for each bin of its regions");
     }
     // Bins differ by orders of magnitude, so the correlations are decomposed and not the covariances.
     let widths: Vec<f64> = (0..size).map(|bin| matrix[bin][bin].sqrt()).collect();
@@ -20,14 +21,17 @@ pub(crate) fn eigenvectors(matrix: &[Vec<f64>], size: usize) -> Result<Vec<Vec<f
     if !correlation.iter().all(|entry| entry.abs() <= 1.0 + ROUNDING)
         || (&correlation - correlation.transpose()).amax() > ROUNDING
     {
-        bail!("the covariance matrix is not symmetric, or has a correlation beyond one"; "give both triangles, in events squared");
+        bail!("the covariance matrix is not symmetric, or has a correlation beyond one";
+            "give both triangles, in events squared");
     }
     if size > 1 && widths.iter().all(|&width| width == 1.0) {
-        bail!("the matrix has ones on its diagonal, as correlations do"; "multiply each entry by the errors of its two bins");
+        bail!("the matrix has ones on its diagonal, as correlations do";
+            "multiply each entry by the errors of its two bins");
     }
     let decomposed = ((&correlation + correlation.transpose()) / 2.0).symmetric_eigen();
     if decomposed.eigenvalues.min() < -ROUNDING {
-        bail!("the covariance matrix has a negative eigenvalue"; "check its entries, and give them with more digits");
+        bail!("the covariance matrix has a negative eigenvalue";
+            "check its entries, and give them with more digits");
     }
     let directions = decomposed
         .eigenvectors

@@ -28,10 +28,13 @@ impl Fitter<'_> {
         let mut bounds: Vec<[f64; 2]> =
             parameters.map(|own| if own.fixed { [own.start; 2] } else { own.bounds }).collect();
         bounds[self.model.poi] = mu.map_or(bounds[self.model.poi], |mu| [mu; 2]);
-        minimise(self, near, &bounds).or_else(|| minimise(self, &self.model.start(), &bounds)).ok_or_else(|| {
-            let which = mu.map_or("with μ free".into(), |mu| format!("at μ = {mu:.4e}"));
-            error!("the fit {which} did not converge"; "look for bins whose expected yield is negative, and for parameters that nothing constrains")
-        })
+        minimise(self, near, &bounds).or_else(|| minimise(self, &self.model.start(), &bounds)).ok_or_else(
+            || {
+                let which = mu.map_or("with μ free".into(), |mu| format!("at μ = {mu:.4e}"));
+                error!("the fit {which} did not converge";
+                "look for bins whose expected yield is negative, and for parameters that nothing constrains")
+            },
+        )
     }
 
     /// q̃μ: twice the log-likelihood ratio to the `best` fit, or zero if that has more signal. A

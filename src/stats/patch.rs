@@ -78,13 +78,15 @@ fn choose(mut set: Value, name: Option<&str>, workspace: &Value) -> Result<Value
         .and_then(Value::as_str)
         .is_some_and(|expected| expected != digest(workspace))
     {
-        bail!("the patch set was made for another workspace: its SHA-256 digest differs"; "use the workspace that was published with it");
+        bail!("the patch set was made for another workspace: its SHA-256 digest differs";
+            "use the workspace that was published with it");
     }
     let names = || patches.iter().map(|patch| &patch.metadata.name);
     match (name, &patches[..]) {
         (None, [only]) => Ok(only.patch.clone()),
         (None, _) => {
-            bail!("the set has {} patches", patches.len(); "choose one with --patch-name, such as {}", names().next().map_or("", |name| name))
+            bail!("the set has {} patches", patches.len();
+                "choose one with --patch-name, such as {}", names().next().map_or("", |name| name))
         }
         (Some(name), _) => {
             let found = patches.iter().find(|patch| patch.metadata.name == name);
@@ -107,8 +109,10 @@ pub(crate) fn apply(workspace: &mut Value, patch: Value, name: Option<&str>) -> 
         if copied > limits::JSON_BYTES / 16 {
             bail!("the patch copies more than the limit of {} MiB", limits::JSON_BYTES / 16 / limits::MIB);
         }
-        json_patch::patch(workspace, std::slice::from_ref(operation))
-            .map_err(|cause| error!("operation {number} fails at `{}`: {}", cause.path, cause.kind; "check that the patch is for this workspace"))?;
+        json_patch::patch(workspace, std::slice::from_ref(operation)).map_err(|cause| {
+            error!("operation {number} fails at `{}`: {}", cause.path, cause.kind;
+                "check that the patch is for this workspace")
+        })?;
     }
     Ok(())
 }

@@ -109,7 +109,8 @@ impl Workspace {
             |cause| error!("this is not a pyhf workspace: {cause}"; "`pyhf inspect` shows where it is wrong"),
         )?;
         if workspace.version != VERSION {
-            bail!("the workspace has version {}, and tagcast reads {VERSION}", workspace.version; "upgrade tagcast");
+            bail!("the workspace has version {}, and tagcast reads {VERSION}", workspace.version;
+                "upgrade tagcast");
         }
         Ok(workspace)
     }
@@ -129,7 +130,8 @@ impl Workspace {
                 Ok(&found.data)
             }
             _ => {
-                bail!("the channel `{channel}` has no observed counts, or negative ones"; "correct its entry under `observations`")
+                bail!("the channel `{channel}` has no observed counts, or negative ones";
+                    "correct its entry under `observations`")
             }
         }
     }

@@ -53,7 +53,8 @@ impl Bundle {
         for (name, expected) in &manifest.sha256 {
             let bytes = contents.read(name).map_err(|error| error.at(&expected.place))?;
             if !files::sha256(&bytes).eq_ignore_ascii_case(expected) {
-                bail!(at expected.place, "`{}` has changed: its SHA-256 checksum is {}", contents.label.join(name).display(), files::sha256(&bytes);
+                bail!(at expected.place, "`{}` has changed: its SHA-256 checksum is {}",
+                    contents.label.join(name).display(), files::sha256(&bytes);
                     "get the bundle again; if the change is meant, pack it anew");
             }
             checked.insert(name.as_str(), bytes);
@@ -74,7 +75,8 @@ impl Bundle {
         let vectors = take(test_vectors::FILE_NAME, &Place::file(&path))?;
         let vectors = files::parse_json(&vectors, &contents.label.join(test_vectors::FILE_NAME))?;
         if manifest.solver.is_none() {
-            bail!(at Place::file(&path), "the key `solver` is missing"; "make the bundle with `tagcast surrogate pack`");
+            bail!(at Place::file(&path), "the key `solver` is missing";
+                "make the bundle with `tagcast surrogate pack`");
         }
         Ok(Self {
             digest: files::sha256(text.as_bytes()),

@@ -31,14 +31,16 @@ fn inside(name: &Path) -> Result<PathBuf> {
         || text.contains('\\')
         || parts.clone().any(|p| !matches!(p, Component::Normal(_)))
     {
-        bail!("the path `{}` leaves the bundle, or is longer than {} bytes", crate::base::text::shorten(&text, 80), limits::BUNDLE_PATH_BYTES;
+        bail!("the path `{}` leaves the bundle, or is longer than {} bytes",
+            crate::base::text::shorten(&text, 80), limits::BUNDLE_PATH_BYTES;
             "keep every file inside the bundle's folder");
     }
     Ok(parts.collect())
 }
 
 fn too_large() -> Error {
-    error!("the bundle is past the limit of {} MiB or {} files", limits::BUNDLE_BYTES / limits::MIB, limits::BUNDLE_FILES;
+    error!("the bundle is past the limit of {} MiB or {} files",
+        limits::BUNDLE_BYTES / limits::MIB, limits::BUNDLE_FILES;
         "use fewer or smaller members")
 }
 
@@ -83,7 +85,8 @@ fn unpack(path: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
     }
     let roots: Vec<PathBuf> = unpacked.keys().filter(|name| name.ends_with(FILE_NAME)).cloned().collect();
     let [manifest] = &roots[..] else {
-        bail!("the archive holds {} files called {FILE_NAME}", roots.len(); "archive the folder of one bundle")
+        bail!("the archive holds {} files called {FILE_NAME}", roots.len();
+            "archive the folder of one bundle")
     };
     let root = manifest.parent().unwrap_or(manifest);
     Ok(unpacked
@@ -119,7 +122,8 @@ impl Contents {
             Store::Folder(folder) => {
                 let path = folder.join(&name).canonicalize().map_err(|_| absent())?;
                 if !path.is_file() || !path.starts_with(folder.canonicalize().map_err(damaged)?) {
-                    bail!("`{}` is not an ordinary file inside the bundle", name.display(); "replace the link by its file");
+                    bail!("`{}` is not an ordinary file inside the bundle", name.display();
+                        "replace the link by its file");
                 }
                 spend(files::open(&path)?, path.metadata().map_err(damaged)?.len(), &mut self.budget)
             }

@@ -38,7 +38,8 @@ impl Domain {
                 );
             }
             if !(low.is_finite() && high.is_finite() && low <= high) {
-                bail!(at name.place, "the range of `{name}` is [{low}, {high}]"; "give two finite numbers, the lower first");
+                bail!(at name.place, "the range of `{name}` is [{low}, {high}]";
+                    "give two finite numbers, the lower first");
             }
         }
         Ok(())

@@ -59,7 +59,8 @@ fn check_ports(bundle: &Bundle, graph: &Graph, ports: &[Port]) -> Result<()> {
         }
     }
     if let Some(extra) = inputs.iter().find(|input| !ports.iter().any(|port| port.name == input.name)) {
-        bail!("nothing feeds the input tensor `{}`", extra.name; "a flow takes the time, the state and the conditions only");
+        bail!("nothing feeds the input tensor `{}`", extra.name;
+            "a flow takes the time, the state and the conditions only");
     }
     if !graph.outputs.iter().any(|output| output.name == tensors.velocity) {
         let known = graph.outputs.iter().map(|output| &output.name);
@@ -100,7 +101,9 @@ pub(super) fn open(bundle: &Bundle, choice: EngineChoice) -> Result<Box<dyn Engi
     let runtime = match (obstacle, wants_native) {
         (None, true) => return Ok(Box::new(NativeEngine::new(programs))),
         (Some((what, place)), _) => Runtime::get().map_err(|_| {
-            error!("the native engine cannot run {what}, and ONNX Runtime was not found"; "{HOW_TO_INSTALL}").at(place)
+            error!("the native engine cannot run {what}, and ONNX Runtime was not found";
+                "{HOW_TO_INSTALL}")
+            .at(place)
         })?,
         (None, false) => Runtime::get()?,
     };

@@ -191,7 +191,8 @@ impl Ensemble {
         }
         if let Some(index) = values.iter().position(|value| !value.is_finite()) {
             let (row, width) = (index / manifest.outputs.len() % batch.rows, manifest.inputs.len());
-            bail!("the flow of {} diverges for a jet with the inputs {:?}", manifest.name, &batch.inputs[row * width..][..width];
+            bail!("the flow of {} diverges for a jet with the inputs {:?}",
+                manifest.name, &batch.inputs[row * width..][..width];
                 "cut away jets this far from the training data, or check the bundle with `tagcast surrogate verify`");
         }
         Ok(Solved { values, rows: batch.rows, width: manifest.outputs.len() })

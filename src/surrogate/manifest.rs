@@ -210,10 +210,12 @@ impl Manifest {
         let mut names = std::collections::HashSet::new();
         for (name, mean, scale) in inputs.chain(outputs) {
             if !is_name(name) || !names.insert(name) {
-                bail!(at name.place, "`{name}` is used twice, or cannot be a name"; "use letters, digits and `_`, once each");
+                bail!(at name.place, "`{name}` is used twice, or cannot be a name";
+                    "use letters, digits and `_`, once each");
             }
             if !(mean.is_finite() && scale.is_finite() && scale > 0.0) {
-                bail!(at name.place, "`{name}` has mean {mean} and scale {scale}"; "give finite numbers, and a positive scale");
+                bail!(at name.place, "`{name}` has mean {mean} and scale {scale}";
+                    "give finite numbers, and a positive scale");
             }
         }
         if let Some(domain) = &self.domain {
@@ -228,7 +230,8 @@ impl Manifest {
                     format!("{nominal:?}")
                 }
                 Some(_) => {
-                    bail!(at text.place, "the nuisance `{}` has a value that is not finite", input.name; "correct it")
+                    bail!(at text.place, "the nuisance `{}` has a value that is not finite", input.name;
+                        "correct it")
                 }
             };
             exprs.push(&text_or_nominal).map_err(|error| error.at(&text.place))?;

@@ -62,7 +62,8 @@ pub(crate) fn read_description(path: &Path) -> Result<Bundle> {
             let onnx = files::read_limited(files::open(&file)?, &file, limits::BUNDLE_BYTES)?;
             bytes += onnx.len();
             if names.iter().any(|other| other.value == name) || bytes > limits::BUNDLE_BYTES {
-                bail!(at pattern.place, "`{name}` is listed twice, or takes the bundle past {} MiB", limits::BUNDLE_BYTES / limits::MIB;
+                bail!(at pattern.place, "`{name}` is listed twice, or takes the bundle past {} MiB",
+                    limits::BUNDLE_BYTES / limits::MIB;
                     "list each member once, under a file name of its own");
             }
             names.push(name.into());
@@ -92,7 +93,8 @@ pub(crate) fn check_jets(manifest: &Manifest, table: &Table) -> Result<()> {
     let radius = table.metadata("jet_radius", |text| text.parse::<f64>().ok())?;
     match radius.filter(|radius| (radius - manifest.jets.radius).abs() > 1e-6) {
         Some(radius) => {
-            bail!(at manifest.jets.place, "the table's jets have radius {radius}"; "describe the jets that the networks are trained on")
+            bail!(at manifest.jets.place, "the table's jets have radius {radius}";
+                "describe the jets that the networks are trained on")
         }
         None => Ok(()),
     }
@@ -184,7 +186,8 @@ fn check_closure(ensemble: &Ensemble, probes: &Probes) -> Result<()> {
         let mean = latents().sum::<f64>() / rows;
         let width = (latents().map(|z| (z - mean).powi(2)).sum::<f64>() / rows).sqrt();
         if mean.abs() > 0.7 || !(0.55..1.6).contains(&width) {
-            bail!(at manifest.time.place, "the flow carries the table's `{}` to a mean of {mean:.2} and a width of {width:.2}, not 0 and 1", output.name;
+            bail!(at manifest.time.place, "the flow carries the table's `{}` to a mean of {mean:.2} and a width of {width:.2}, not 0 and 1",
+                output.name;
                 "check `time`, the order of the inputs, and each transform, mean and scale");
         }
     }

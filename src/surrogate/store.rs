@@ -44,7 +44,8 @@ pub(crate) fn check_target(target: &Path, members: &[&str]) -> Result<()> {
         None => present.iter().all(is_replaced) && target.join(test_vectors::FILE_NAME).exists(),
     };
     if !is_free {
-        bail!(at Place::file(target), "this exists, and holds more than an earlier version of the bundle"; "choose a new folder or file");
+        bail!(at Place::file(target), "this exists, and holds more than an earlier version of the bundle";
+            "choose a new folder or file");
     }
     files::check_writable(files::parent(target))
 }

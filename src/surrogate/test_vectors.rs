@@ -40,7 +40,8 @@ fn solve(ensemble: &Ensemble, vectors: &[TestVector]) -> Result<Vec<Vec<Vec<f64>
         if inputs.len() != bundle.manifest.inputs.len()
             || vector.latent.len() != bundle.manifest.outputs.len()
         {
-            bail!(at bundle.manifest.inputs.place, "the inputs or outputs are not those of the test vectors"; "pack the bundle anew");
+            bail!(at bundle.manifest.inputs.place, "the inputs or outputs are not those of the test vectors";
+                "pack the bundle anew");
         }
         batch.push(&vector.latent, &inputs);
     }
@@ -90,7 +91,8 @@ impl TestVectors {
             }
         }
         if worst > TOLERANCE {
-            bail!(at manifest.name.place, "{} misses the test vectors of {} by {worst:.1e}", ensemble.engine(), manifest.name;
+            bail!(at manifest.name.place, "{} misses the test vectors of {} by {worst:.1e}",
+                ensemble.engine(), manifest.name;
                 "if the manifest was edited, pack the bundle anew; otherwise try the other --engine");
         }
         Ok(worst)

@@ -150,7 +150,8 @@ impl<'a> Chain<'a> {
         let mut random = keyed(config.seed, Purpose::Chain, self.number, walk.steps);
         let step = walk.sampler.step(&mut walk.weights, &mut target, &mut random);
         if !step.loss.is_finite() || walk.weights.iter().any(|weight| !weight.is_finite()) {
-            bail!(at settings.place, "the loss diverged at step {} of chain {}", walk.steps, self.number; "lower the posterior's `rate`");
+            bail!(at settings.place, "the loss diverged at step {} of chain {}", walk.steps, self.number;
+                "lower the posterior's `rate`");
         }
         walk.accepted = step.accepted.map(|accepted| walk.accepted.unwrap_or(0) + u64::from(accepted));
         if let Some(since) = walk.steps.checked_sub(settings.burn_in()) {
@@ -178,13 +179,15 @@ impl<'a> Chain<'a> {
         if state.walk.is_some()
             && (distance == 0.0 || repeats || acceptance.is_some_and(|share| share < MIN_ACCEPTANCE))
         {
-            bail!(at settings.place, "chain {} does not move: it accepted {:.1}% of its steps, and went {distance:.1e}", self.number, 100.0 * acceptance.unwrap_or(1.0);
+            bail!(at settings.place, "chain {} does not move: it accepted {:.1}% of its steps, and went {distance:.1e}",
+                self.number, 100.0 * acceptance.unwrap_or(1.0);
                 "if few are accepted, lower `noise`, `rate` or `inverse_temperature`; otherwise raise `rate` or `gap`");
         }
         if !(f64::MIN..MAX_WORSENING * self.data.outputs.len() as f64)
             .contains(&(validation_nll[1] - validation_nll[0]))
         {
-            bail!(at settings.place, "the loss diverged in chain {}: on the validation rows it went from {:.3} to {:.3}", self.number, validation_nll[0], validation_nll[1];
+            bail!(at settings.place, "the loss diverged in chain {}: on the validation rows it went from {:.3} to {:.3}",
+                self.number, validation_nll[0], validation_nll[1];
                 "lower the posterior's `rate`, `noise` or `kl_weight`");
         }
         let loss_drift = state.walk.as_ref().map(|walk| {

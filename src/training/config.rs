@@ -275,7 +275,8 @@ impl Config {
         }
         match posterior.unused_key() {
             Some(key) => {
-                bail!(at posterior.place, "this method has no use for `{key}`"; "leave it out, or choose its method")
+                bail!(at posterior.place, "this method has no use for `{key}`";
+                    "leave it out, or choose its method")
             }
             None => Ok(()),
         }

@@ -62,7 +62,8 @@ fn features(written: &Located<Either<String, config::Input>>) -> Result<Vec<Feat
             return Ok(each.chain([feature(format!("{name}_is_known"), known, true)]).collect());
         }
         _ => {
-            bail!(at written.place, "`{name}` has more than one of `transform`, `categories` and `nuisance`"; "keep one")
+            bail!(at written.place, "`{name}` has more than one of `transform`, `categories` and `nuisance`";
+                "keep one")
         }
     };
     Ok(vec![feature(name.value.clone(), expression, false)])
@@ -73,7 +74,8 @@ fn moments(column: &[f64], name: &Text) -> Result<(f64, f64)> {
     let mean = column.iter().sum::<f64>() / column.len() as f64;
     let scale = (column.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / column.len() as f64).sqrt();
     if scale <= 1e-9 * mean.abs() || !scale.is_finite() {
-        bail!(at name.place, "`{name}` is constant: it is {} in every row", column[0]; "leave it out, or train on a table in which it varies");
+        bail!(at name.place, "`{name}` is constant: it is {} in every row", column[0];
+            "leave it out, or train on a table in which it varies");
     }
     Ok((mean, scale))
 }
@@ -90,13 +92,16 @@ fn transformed(output: &config::Output, values: impl Iterator<Item = f64>, seed:
     let encode = |(value, row): (f64, u64)| match range.contains(&value) {
         true => Ok(plain.encode(value)),
         false => {
-            bail!(at output.name.place, "`{}` is {value} in row {row}, which its transform cannot take", output.name; "remove such rows, or use `transform: identity`")
+            bail!(at output.name.place, "`{}` is {value} in row {row}, which its transform cannot take",
+                output.name;
+                "remove such rows, or use `transform: identity`")
         }
     };
     let column = values.zip(1..).map(encode).collect::<Result<Vec<f64>>>()?;
     let finite = || column.iter().copied().filter(|value| value.is_finite());
     let Some((lowest, highest)) = finite().reduce(f64::min).zip(finite().reduce(f64::max)) else {
-        bail!(at output.name.place, "`{}` is only ever at the ends of its range", output.name; "train on the tagger's score, and not on its decision")
+        bail!(at output.name.place, "`{}` is only ever at the ends of its range", output.name;
+            "train on the tagger's score, and not on its decision")
     };
     let mut random = keyed(seed, Purpose::Saturated, 0, 0);
     let spread = |&value: &f64| {
@@ -128,13 +133,15 @@ impl Dataset {
         let values = table.read(&names)?;
         let count = values.len() / names.len();
         if count < MIN_ROWS {
-            bail!(at table.place, "too few rows: the table has {count}"; "training needs at least {MIN_ROWS}, and a useful surrogate many thousands");
+            bail!(at table.place, "too few rows: the table has {count}";
+                "training needs at least {MIN_ROWS}, and a useful surrogate many thousands");
         }
         let mut columns = vec![Vec::with_capacity(count); texts.len()];
         for (row, number) in values.chunks(names.len()).zip(1..) {
             for ((column, value), text) in columns.iter_mut().zip(exprs.evaluate(row)).zip(&texts) {
                 if !(-1e30..1e30).contains(&value) {
-                    bail!(at text.place, "`{text}` is {value} in row {number} of {}", table.place; "remove such rows, or guard the expression with max(…)");
+                    bail!(at text.place, "`{text}` is {value} in row {number} of {}", table.place;
+                        "remove such rows, or guard the expression with max(…)");
                 }
                 column.push(value);
             }
@@ -147,7 +154,8 @@ impl Dataset {
             .as_ref()
             .filter(|_| mean_weight <= 0.0 || weights.iter().any(|&weight| weight < 0.0))
         {
-            bail!(at text.place, "the weight `{text}` is negative in some rows, or zero in all"; "a tagger's response does not depend on the sign: use abs(…)");
+            bail!(at text.place, "the weight `{text}` is negative in some rows, or zero in all";
+                "a tagger's response does not depend on the sign: use abs(…)");
         }
         let standardise = |column: &[f64], (mean, scale): (f64, f64)| {
             Vec::from_iter(column.iter().map(|value| ((value - mean) / scale) as f32))
@@ -155,13 +163,16 @@ impl Dataset {
         let (mut inputs, mut conditions) = (Vec::new(), Vec::new());
         for (Feature { input, is_guard, in_table }, column) in features.into_iter().zip(columns) {
             if let Some(row) = column.iter().position(|&known| is_guard && known == 0.0) {
-                bail!(at in_table.place, "row {} of {} has a value that is not among the categories", row + 1, table.place; "add it to them");
+                bail!(at in_table.place, "row {} of {} has a value that is not among the categories",
+                    row + 1, table.place;
+                    "add it to them");
             }
             let ends = input.nuisance.iter().flat_map(|own| [own.down, own.nominal, own.up]);
             if let Some(end) = ends.into_iter().find(|&end| {
                 column.iter().all(|&value| value < end) || column.iter().all(|&value| value > end)
             }) {
-                bail!(at in_table.place, "the table's `{}` does not reach {end}", input.name; "train on rows that span `down` to `up`");
+                bail!(at in_table.place, "the table's `{}` does not reach {end}", input.name;
+                    "train on rows that span `down` to `up`");
             }
             let (mean, scale) = if is_guard { (1.0, 1.0) } else { moments(&column, &input.name)? };
             conditions.push(standardise(&column, (mean, scale)));

@@ -66,7 +66,8 @@ impl Fit {
         }
         if !(0.0..DIVERGED).contains(&worst) {
             bail!(at settings.place, "the loss diverged: it is {worst:.3e} at step {} of the fit", self.steps;
-                "lower the fit's `rate` from {}, and give inputs with long tails a `transform`", settings.rate);
+                "lower the fit's `rate` from {}, and give inputs with long tails a `transform`",
+                    settings.rate);
         }
         Ok(())
     }

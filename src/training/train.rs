@@ -50,7 +50,9 @@ impl<'a> Training<'a> {
         let (data, table) = Dataset::read(config, table)?;
         let network = Perceptron::new(config.network.sizes(), data.inputs.len(), data.outputs.len());
         if 4 * network.size * config.posterior.members() > limits::BUNDLE_BYTES / 2 {
-            bail!(at config.network.place, "the members' weights would be past the limit of {} MiB", limits::BUNDLE_BYTES / 2 / limits::MIB; "use fewer or smaller members");
+            bail!(at config.network.place, "the members' weights would be past the limit of {} MiB",
+                limits::BUNDLE_BYTES / 2 / limits::MIB;
+                "use fewer or smaller members");
         }
         let mut record = json!({"tagcast": env!("CARGO_PKG_VERSION"), "table_sha256": table.digest()?, "rows": data.weights.len(), "config": config});
         without_nulls(&mut record);
@@ -119,13 +121,14 @@ impl<'a> Training<'a> {
         let mut chain = Chain::new(self.config, &self.network, &self.data, number);
         let mut state = self.checkpoints.load(number)?.unwrap_or_else(|| chain.start());
         let (mut shown, mut saved) = (chain.work(Some(&state)), Instant::now());
+        let give_up = |_: &_| failed.store(true, Ordering::Relaxed);
         // Work from before would make the time left look short.
         progress.dec_length(shown);
         while !chain.is_done(&state) {
             if failed.load(Ordering::Relaxed) {
                 return Ok(None);
             }
-            chain.step(&mut state)?;
+            chain.step(&mut state).inspect_err(give_up)?;
             let done = chain.work(Some(&state));
             progress.inc(done - std::mem::replace(&mut shown, done));
             if saved.elapsed() >= interval || chain.is_done(&state) {
@@ -133,7 +136,7 @@ impl<'a> Training<'a> {
                 saved = Instant::now();
             }
         }
-        chain.diagnose(&state).map(|diagnostics| Some((state.members, diagnostics)))
+        chain.diagnose(&state).inspect_err(give_up).map(|diagnostics| Some((state.members, diagnostics)))
     }
 
     /// Chains run side by side, each on one thread. `interval` is the time between checkpoints.
@@ -150,16 +153,13 @@ impl<'a> Training<'a> {
                 .fold(0, u64::saturating_add),
         );
         let (mut numbers, mut members, mut diagnostics) = (0..chains, Vec::new(), Vec::new());
-        let work = |number| {
-            self.run_chain(number, interval, progress, &failed)
-                .inspect_err(|_| failed.store(true, Ordering::Relaxed))
-        };
-        map_in_order(
+        let work = |number| self.run_chain(number, interval, progress, &failed);
+        let outcome = map_in_order(
             threads.min(chains),
             || Ok(numbers.next()),
             work,
             |finished| {
-                for (weights, diagnosed) in finished.into_iter() {
+                if let Some((weights, diagnosed)) = finished {
                     members.extend(weights.iter().map(|weights| Member {
                         place: Place::default(),
                         onnx: export::onnx(&self.network, weights),
@@ -168,7 +168,12 @@ impl<'a> Training<'a> {
                 }
                 Ok(())
             },
-        )?;
+        );
+        // A chain that diverged or stuck would do so again, so its checkpoints are of no use.
+        if failed.into_inner() {
+            self.checkpoints.remove(chains);
+        }
+        outcome?;
         progress.finish_and_clear();
         self.record["chains"] = json!(diagnostics);
         let (bundle, probes) = pack::survey(Bundle::new(self.manifest(), members)?, &self.table)?;

@@ -45,7 +45,8 @@ impl Framer for HepMCFramer {
                 (Some(_), _) if starts_event(line) || is_marker(line) => break,
                 (Some(header), [b'W', b' ', names @ ..]) => header.names_line = names.to_vec(),
                 (None, [b'E', b' ', b'0'..=b'9' | b'-', ..]) => {
-                    bail!(at lines.place(), "an event stands outside a listing"; "restore the HepMC::…START_EVENT_LISTING line")
+                    bail!(at lines.place(), "an event stands outside a listing";
+                        "restore the HepMC::…START_EVENT_LISTING line")
                 }
                 (None, _) if text.starts_with(MARKER) && text.ends_with(b"-START_EVENT_LISTING") => {
                     self.format = match &text[MARKER.len()..] {
@@ -60,7 +61,8 @@ impl Framer for HepMCFramer {
                     header = Some(Header::new(&start.file, self.format, Stated::LastRecord));
                 }
                 (Some(_), [b'P' | b'V', b' ', ..]) => {
-                    bail!(at lines.place(), "a particle or vertex stands before the first event"; "the file is damaged")
+                    bail!(at lines.place(), "a particle or vertex stands before the first event";
+                        "the file is damaged")
                 }
                 // Generators print their banners into the stream of events.
                 _ => {}

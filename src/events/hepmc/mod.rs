@@ -48,7 +48,8 @@ impl Parsed<'_> {
 
     fn push(&mut self, particle: Particle) -> Result<()> {
         if self.particles.len() == limits::PARTICLES {
-            bail!("it has more particles than the limit of {}", limits::PARTICLES; "check that the file is sound");
+            bail!("it has more particles than the limit of {}", limits::PARTICLES;
+                "check that the file is sound");
         }
         self.particles.push(particle);
         Ok(())
@@ -115,9 +116,8 @@ pub(super) fn parse(header: &Header, raw: &RawEvent) -> Result<Event> {
     let fault = if let Some(shortfall) = &parsed.shortfall {
         Some(error!("{shortfall}"; "the event is truncated or damaged; regenerate the file"))
     } else if parsed.names_line.is_some_and(|line| line != header.names_line) {
-        Some(
-            error!("its weight names differ from the first event's"; "give each run a file or header of its own"),
-        )
+        Some(error!("its weight names differ from the first event's";
+                "give each run a file or header of its own"))
     } else if parsed.in_mev.is_none() && header.momentum_unit == "MeV" {
         Some(error!("it has no units line, though the first event is in MeV"; "add its `U` line"))
     } else {

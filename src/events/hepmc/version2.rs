@@ -70,14 +70,16 @@ impl<'a> Reader<'a> {
         let announced = fields.bounded("the number of weights", limits::WEIGHTS)?;
         self.parsed.weights = fields.take(limits::WEIGHTS + 1).map(lenient_weight).collect();
         if self.parsed.weights.len() != announced {
-            bail!("it announces {announced} weights and has {}", self.parsed.weights.len(); "regenerate the file");
+            bail!("it announces {announced} weights and has {}", self.parsed.weights.len();
+                "regenerate the file");
         }
         Ok(())
     }
 
     fn vertex(&mut self, mut fields: Fields) -> Result<()> {
         if self.vertices_due == 0 || self.incoming_due + self.outgoing_due > 0 {
-            bail!("this vertex does not fit the counts before it"; "lines are missing or repeated; regenerate the file");
+            bail!("this vertex does not fit the counts before it";
+                "lines are missing or repeated; regenerate the file");
         }
         self.vertices_due -= 1;
         self.vertex = fields.integer::<i32>("the vertex's barcode")?.unsigned_abs();

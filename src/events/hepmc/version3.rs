@@ -64,7 +64,8 @@ impl<'a> Reader<'a> {
                 self.parsed.weights = fields.take(limits::WEIGHTS + 1).map(lenient_weight).collect();
                 self.parsed.weights_offset = offset;
                 if self.parsed.weights.len() > limits::WEIGHTS {
-                    bail!("it has more weights than the limit of {}", limits::WEIGHTS; "write fewer variations");
+                    bail!("it has more weights than the limit of {}", limits::WEIGHTS;
+                        "write fewer variations");
                 }
             }
             b"A" if fields.next() == Some(b"0") && fields.next() == Some(b"GenCrossSection") => {
@@ -86,7 +87,8 @@ impl<'a> Reader<'a> {
     #[inline]
     fn particle(&mut self, number: usize, mut fields: Fields) -> Result<()> {
         if number != self.mothers.len() + 1 {
-            bail!("it follows particle {}", self.mothers.len(); "lines are missing or repeated; regenerate the file");
+            bail!("it follows particle {}", self.mothers.len();
+                "lines are missing or repeated; regenerate the file");
         }
         let (origin, id): (i32, i32) = (fields.integer("its origin")?, fields.integer("its PDG id")?);
         let momentum = fields.momentum()?;
@@ -124,7 +126,10 @@ impl<'a> Reader<'a> {
                 Some(format!("it announces {} particles and has {}", self.announced, particles.len()));
             return Ok(self.parsed);
         }
-        let absent = |number: usize| error!("it refers to particle {number}, which it does not have"; "regenerate the file");
+        let absent = |number: usize| {
+            error!("it refers to particle {number}, which it does not have";
+            "regenerate the file")
+        };
         for (number, vertex) in self.entering {
             particles.get_mut(number - 1).ok_or_else(|| absent(number))?.decay = vertex;
         }

@@ -135,7 +135,8 @@ fn weights(header: &Header, raw: &RawEvent) -> Result<Vec<f64>> {
                     listed[index] = Some(lenient_weight(tag.content.trim_ascii()))
                 }
                 _ => {
-                    let fault = error!("the weight `{}` is repeated, or is not among the run's {} weights", quote(id), names.len();
+                    let fault = error!("the weight `{}` is repeated, or is not among the run's {} weights",
+                        quote(id), names.len();
                         "regenerate the file; runs with different weights need a header each");
                     return Err(raw.blame(tag.offset, fault));
                 }

@@ -71,7 +71,8 @@ impl Framer for LheFramer {
         let has_init = seek(lines, &["init"], &mut banner)?.is_some();
         let place = lines.place();
         if !has_init || seek(lines, &["/init"], &mut block)?.is_none() {
-            bail!(at lines.place(), "the file has no complete <init> block"; "it is truncated or damaged; regenerate it");
+            bail!(at lines.place(), "the file has no complete <init> block";
+                "it is truncated or damaged; regenerate it");
         }
         init::header(&banner, &block, &place).map(Some)
     }
@@ -92,7 +93,8 @@ impl Framer for LheFramer {
                 "/eventgroup" => self.group = None,
                 END => return Ok(Frame::Closed),
                 _ => {
-                    bail!(at lines.place(), "an event ends that never began"; "the file is damaged; regenerate it")
+                    bail!(at lines.place(), "an event ends that never began";
+                        "the file is damaged; regenerate it")
                 }
             }
         }
@@ -100,7 +102,8 @@ impl Framer for LheFramer {
         match seek(lines, &["/event", "event", END, START], &mut text)? {
             Some("/event") => enter(lines, "/event", &mut Vec::new()),
             Some("event") => {
-                bail!(at lines.place(), "event {} is not closed before the next", position + 1; "regenerate the file")
+                bail!(at lines.place(), "event {} is not closed before the next", position + 1;
+                    "regenerate the file")
             }
             _ => return Ok(Frame::Truncated { inside_event: true, number: self.group }),
         }

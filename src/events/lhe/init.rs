@@ -17,7 +17,8 @@ pub(super) fn header(banner: &[u8], block: &[u8], place: &Place) -> Result<Heade
     header.run.beams = Some(beams);
     header.weight_names = weight_names(tags(banner).chain(tags(block)));
     if header.weight_names.len() > limits::WEIGHTS {
-        bail!(at place, "the file declares more weights than the limit of {}", limits::WEIGHTS; "write fewer variations");
+        bail!(at place, "the file declares more weights than the limit of {}", limits::WEIGHTS;
+            "write fewer variations");
     }
     if is_merging_input(banner) {
         header.run.warnings.push(

@@ -41,7 +41,8 @@ pub(super) fn parse(cell: &str, mark: Option<char>) -> Result<f64> {
         whole.chars().find(|&c| c == grouping || matches!(c, ' ' | '\u{a0}' | '\u{202f}' | '\'' | '’'));
     if separator == Some(grouping) && fraction.is_none() && mark != Some('.') && could_group(whole, grouping)
     {
-        bail!("`{shown}` could be a whole number or have three decimals"; "save the table without thousands separators");
+        bail!("`{shown}` could be a whole number or have three decimals";
+            "save the table without thousands separators");
     }
     let whole = match separator {
         Some(separator) if could_group(whole, separator) => whole.replace(separator, ""),
@@ -54,7 +55,8 @@ pub(super) fn parse(cell: &str, mark: Option<char>) -> Result<f64> {
         (_, "false") => Ok(0.0),
         (_, "") => bail!("the cell is empty"; "fill it in, or remove the row"),
         _ => {
-            bail!("`{shown}` is not a finite number with the decimal mark `{decimal}`"; "correct it, or remove the row")
+            bail!("`{shown}` is not a finite number with the decimal mark `{decimal}`";
+                "correct it, or remove the row")
         }
     }
 }

@@ -137,7 +137,8 @@ impl TextRows {
                     .is_some_and(|rest| rest.trim_start_matches('_').starts_with([':', '=']))
             };
             if declares("events") || declares("sum_weights") {
-                bail!(at self.place(), "a second table starts here, with totals of its own"; "give the tables as separate files");
+                bail!(at self.place(), "a second table starts here, with totals of its own";
+                    "give the tables as separate files");
             }
             let is_comment = first.starts_with('#');
             if is_comment || !first.starts_with(|c: char| c.is_ascii_digit() || c == '-') && is_header() {
@@ -146,7 +147,8 @@ impl TextRows {
             }
             let filled = cells.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1);
             if filled > self.header.len() || cells.len() < self.header.len() {
-                bail!(at self.place(), "the row has {} cells and the header {}", cells.len(), self.header.len();
+                bail!(at self.place(), "the row has {} cells and the header {}",
+                    cells.len(), self.header.len();
                     "look for a cut-off row, a stray separator, or decimal commas between comma separators");
             }
             return Ok(true);

@@ -45,7 +45,8 @@ impl Dialect {
         let (score, separator, header_rows) = best;
         if score == 0 {
             failure.map_or(Ok(()), Err)?;
-            bail!(at place, "it is not HepMC or LHE, and no row of it is a table header with {}", expected.join(", ");
+            bail!(at place, "it is not HepMC or LHE, and no row of it is a table header with {}",
+                expected.join(", ");
                 "check that this is the file you meant, and that its columns are named");
         }
 

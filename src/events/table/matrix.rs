@@ -33,5 +33,6 @@ pub(crate) fn read_matrix(path: &Path, size: usize) -> Result<Vec<Vec<f64>>> {
             return Ok(matrix);
         }
     }
-    bail!(at place, "it does not hold {size} rows of {size} numbers"; "give a row and a column for each bin of the covariance's regions")
+    bail!(at place, "it does not hold {size} rows of {size} numbers";
+        "give a row and a column for each bin of the covariance's regions")
 }

@@ -70,7 +70,8 @@ impl Table {
     pub(super) fn new(mut input: Input, expected: &[&str]) -> Result<Self> {
         let place = input.place;
         if matches!(input.kind, Kind::HepMC | Kind::Lhe) {
-            bail!(at place, "this is an event file, not a table"; "`tagcast objects` writes its jets as a table");
+            bail!(at place, "this is an event file, not a table";
+                "`tagcast objects` writes its jets as a table");
         }
         let (path, spool) = match input.path.filter(|path| input.kind == Kind::Text || is_plain_parquet(path))
         {
@@ -91,7 +92,8 @@ impl Table {
             (Some(dialect), description)
         };
         if columns.len() > limits::TABLE_COLUMNS {
-            bail!(at place, "it has more columns than the limit of {}", limits::TABLE_COLUMNS; "keep those that are needed");
+            bail!(at place, "it has more columns than the limit of {}", limits::TABLE_COLUMNS;
+                "keep those that are needed");
         }
         let columns = columns.iter().map(|name| normalise(name)).collect();
         let metadata = metadata.into_iter().map(|(key, value)| (normalise(&key), value)).collect();
@@ -216,7 +218,8 @@ impl Table {
         let mut rows = self.rows(names)?;
         let values = self.collect(rows.as_mut(), names.len())?;
         if rows.is_joined() {
-            bail!(at self.place, "it is joined from several tables whose event numbers may clash"; "give the tables as separate files");
+            bail!(at self.place, "it is joined from several tables whose event numbers may clash";
+                "give the tables as separate files");
         }
         let mut order: Vec<usize> = (0..values.len()).step_by(names.len()).collect();
         order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));

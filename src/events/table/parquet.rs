@@ -21,7 +21,8 @@ fn checked<T>(place: &Place, read: impl FnOnce() -> std::result::Result<T, Parqu
         Ok(Err(cause)) => cause.to_string(),
         Err(cause) => cause,
     };
-    bail!(at place, "cannot read it as Parquet: {cause}"; "the file is truncated or damaged; write or copy it again")
+    bail!(at place, "cannot read it as Parquet: {cause}";
+        "the file is truncated or damaged; write or copy it again")
 }
 
 fn open(path: &Path, place: &Place) -> Result<SerializedFileReader<File>> {

@@ -60,7 +60,8 @@ impl Interpolator {
         if index.format != exports::FORMAT
             || index.points.iter().any(|point| point.values.len() != index.parameters.len())
         {
-            bail!(at Place::file(&path), "this is not a scan of format {}", exports::FORMAT; "upgrade tagcast, or scan again");
+            bail!(at Place::file(&path), "this is not a scan of format {}", exports::FORMAT;
+                "upgrade tagcast, or scan again");
         }
         let (mut points, mut first) = (Vec::new(), None);
         for Listed { name, values, .. } in index.points.into_iter().filter(|point| point.error.is_none()) {
@@ -132,7 +133,8 @@ impl Interpolator {
         )]) {
             let outside = [a, b].map(|point| point.signal.out_of_domain_share(&slots));
             if !self.tallied.settings.extrapolate && (outside[0] - outside[1]).abs() > MAX_DOMAIN_STEP {
-                bail!("the grid is too coarse: in {name}, {} of {} is out of domain, and {} of {}", percent(outside[0]), a.name, percent(outside[1]), b.name;
+                bail!("the grid is too coarse: in {name}, {} of {} is out of domain, and {} of {}",
+                    percent(outside[0]), a.name, percent(outside[1]), b.name;
                     "scan a point between them");
             }
             let shape = |point: &Scanned| {
@@ -145,7 +147,8 @@ impl Interpolator {
             let overlap =
                 shape(a).zip(shape(b)).map_or(1.0, |(a, b)| a.iter().zip(b).map(|(a, b)| a.min(b)).sum());
             if overlap < MIN_OVERLAP {
-                bail!("the grid is too coarse: in {name}, the signals of {} and {} overlap by only {}, so their average would have two peaks", a.name, b.name, percent(overlap);
+                bail!("the grid is too coarse: in {name}, the signals of {} and {} overlap by only {}, so their average would have two peaks",
+                    a.name, b.name, percent(overlap);
                     "scan a point between them");
             }
         }
@@ -167,7 +170,8 @@ impl Interpolator {
             residuals.extend(by_distance.iter().find_map(known));
         }
         if residuals.is_empty() {
-            bail!("the grid is too coarse: no point lies between others, so the error of interpolating is unknown"; "scan more points");
+            bail!("the grid is too coarse: no point lies between others, so the error of interpolating is unknown";
+                "scan more points");
         }
         // A linear interpolation's error is largest halfway, and vanishes at a scanned point.
         let taper = (2.0 * (1.0 - weights.iter().map(|(_, weight)| weight * weight).sum::<f64>())).min(1.0);
@@ -200,11 +204,18 @@ impl Interpolator {
             values[self.parameters.iter().position(|own| own == name).ok_or_else(unknown)?] = *value;
         }
         let grid = Grid::new(&Vec::from_iter(self.points.iter().map(|point| &point.values[..])));
-        let grid = grid.ok_or_else(|| error!("the scan's points do not span one or two parameters"; "interpolate in a scan that does"))?;
+        let grid = grid.ok_or_else(|| {
+            error!("the scan's points do not span one or two parameters";
+            "interpolate in a scan that does")
+        })?;
         if let Some(&axis) = grid.axes.iter().find(|&&axis| values[axis].is_nan()) {
-            bail!("the parameter `{}` has no value", self.parameters[axis]; "add --at {}=VALUE", self.parameters[axis]);
+            bail!("the parameter `{}` has no value", self.parameters[axis];
+                "add --at {}=VALUE", self.parameters[axis]);
         }
-        let outside = || error!("this lies outside the scanned points, and tagcast does not extrapolate"; "scan points on every side of it");
+        let outside = || {
+            error!("this lies outside the scanned points, and tagcast does not extrapolate";
+            "scan points on every side of it")
+        };
         let weights = self.around(&values, None).ok_or_else(outside)?;
         for (position, &(a, _)) in weights.iter().enumerate() {
             weights[..position]

@@ -83,7 +83,8 @@ fn point(entries: &Entries, parameters: &[String], folder: &Path) -> Result<Poin
         .map(|path| folder.join(&path.0))
         .collect();
     if events.is_empty() || given.len() > 1 || !(k_factor > 0.0 && k_factor < 1e30) {
-        bail!("the point lacks `events`, or its cross-section or K-factor is unclear"; "give `events`, at most one cross-section, and a positive `k_factor`");
+        bail!("the point lacks `events`, or its cross-section or K-factor is unclear";
+            "give `events`, at most one cross-section, and a positive `k_factor`");
     }
     let spelled = parameters
         .iter()
@@ -122,7 +123,9 @@ impl Scan {
         let keys = rows.first().into_iter().flat_map(|first| first.keys());
         let parameters: Vec<String> = keys.filter(|key| !KEYS.contains(&key.as_str())).cloned().collect();
         if parameters.is_empty() || rows.len() > limits::SCAN_POINTS {
-            bail!(at Place::file(path), "the scan has no parameters, or not from 1 to {} points", limits::SCAN_POINTS; "give each point its parameters, such as `mass`, and its `events`");
+            bail!(at Place::file(path), "the scan has no parameters, or not from 1 to {} points",
+                limits::SCAN_POINTS;
+                "give each point its parameters, such as `mass`, and its `events`");
         }
         // Such a key would be scanned as a parameter, and its value never applied.
         let is_misspelt = |key: &&String| {
@@ -130,7 +133,8 @@ impl Scan {
             letters == "xs" || ["crosssec", "xsec", "kfac"].iter().any(|start| letters.starts_with(start))
         };
         if let Some(key) = parameters.iter().find(is_misspelt) {
-            bail!(at rows[0].place, "`{key}` looks like a cross-section or K-factor, and would be taken as a parameter"; "use one of {}", KEYS[2..].join(", "));
+            bail!(at rows[0].place, "`{key}` looks like a cross-section or K-factor, and would be taken as a parameter";
+                "use one of {}", KEYS[2..].join(", "));
         }
         if let Some(key) = labels.keys().find(|key| !parameters.contains(&key.value)) {
             return Err(Error::unknown("parameter", key, &parameters).at(&key.place));
@@ -144,7 +148,8 @@ impl Scan {
                     .iter()
                     .any(|other| other.values == point.values || other.name.eq_ignore_ascii_case(&point.name))
             {
-                bail!(at row.place, "the point `{}` repeats another's name or parameters", point.name; "list it once, with all its files or their folder under `events`");
+                bail!(at row.place, "the point `{}` repeats another's name or parameters", point.name;
+                    "list it once, with all its files or their folder under `events`");
             }
             points.push(point);
         }

@@ -31,9 +31,8 @@ pub(crate) struct Scanner<'a> {
 fn digests<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<Vec<String>> {
     let digest = |path: &PathBuf| match path.is_file() {
         true => files::sha256_of_file(path),
-        false => Err(
-            error!("{} is not an ordinary file", path.display(); "a scan reads files twice, to know when they change"),
-        ),
+        false => Err(error!("{} is not an ordinary file", path.display();
+                "a scan reads files twice, to know when they change")),
     };
     paths.into_iter().map(digest).collect()
 }
