@@ -71,6 +71,10 @@ pub(crate) fn read_json_bytes(path: &Path) -> Result<Vec<u8>> {
     read_limited(stream, path, limits::JSON_BYTES)
 }
 
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    parse_json(&read_json_bytes(path)?, path)
+}
+
 pub(crate) fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -120,6 +120,11 @@ pub(crate) fn read_text(reader: impl Read, path: &Path) -> Result<String> {
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "))
 }
 
+/// Reads and [`parse`]s a file.
+pub(crate) fn read<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<T> {
+    parse(&read_text(files::open(path)?, path)?, path, newest)
+}
+
 /// Parses a document that starts with `format: N`, for an N up to `newest`.
 pub(crate) fn parse<T: DeserializeOwned>(text: &str, path: &Path, newest: u32) -> Result<T> {
     #[derive(Deserialize)]

@@ -47,8 +47,7 @@ pub(super) struct Limit {
 
 impl Limit {
     pub fn execute(self) -> Result<Exit> {
-        let read =
-            |path: &PathBuf| files::parse_json::<serde_json::Value>(&files::read_json_bytes(path)?, path);
+        let read = files::read_json::<serde_json::Value>;
         let (mut document, mut has_set) = (read(&self.workspace)?, false);
         for path in &self.patch {
             let content = read(path)?;

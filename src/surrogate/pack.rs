@@ -51,8 +51,7 @@ impl Probes {
 
 /// Reads a description, and the ONNX files that it names.
 pub(crate) fn read_description(path: &Path) -> Result<Bundle> {
-    let mut manifest: Manifest =
-        yaml::parse(&yaml::read_text(files::open(path)?, path)?, path, manifest::FORMAT)?;
+    let mut manifest: Manifest = yaml::read(path, manifest::FORMAT)?;
     let (mut members, mut names, mut bytes) = (Vec::new(), Vec::<Text>::new(), 0);
     for pattern in manifest.members.iter() {
         for file in

@@ -24,12 +24,14 @@ impl Checkpoints {
         format!("chain_{chain}_{}.json", &self.key[..16])
     }
 
+    pub fn has(&self, chain: usize) -> bool {
+        self.folder.join(self.name(chain)).exists()
+    }
+
     pub fn load(&self, chain: usize) -> Result<Option<State>> {
         let path = self.folder.join(self.name(chain));
-        let read = || {
-            files::parse_json(&files::read_json_bytes(&path)?, &path)
-                .map_err(|error| error.help("delete it to start that chain again"))
-        };
+        let read =
+            || files::read_json(&path).map_err(|error| error.help("delete it to start that chain again"));
         path.exists().then(read).transpose()
     }
 

@@ -95,8 +95,7 @@ impl<'a> Training<'a> {
 
     /// A line on the data and the network, and on the checkpoints if there are some.
     pub fn describe(&self) -> String {
-        let saved = (0..self.config.posterior.chains())
-            .any(|chain| self.checkpoints.load(chain).is_ok_and(|state| state.is_some()));
+        let saved = (0..self.config.posterior.chains()).any(|chain| self.checkpoints.has(chain));
         let resumed = if saved {
             format!("; resuming from {}", self.checkpoints.folder.display())
         } else {

@@ -7,7 +7,7 @@ use clap::Args;
 
 use crate::base::error::Result;
 use crate::base::text::{percent, printable, significant};
-use crate::base::{files, yaml};
+use crate::base::yaml;
 use crate::cli::options::Threads;
 use crate::cli::{Exit, output};
 use crate::physics::jet::Attribute;
@@ -72,11 +72,7 @@ fn table(chains: &[Diagnostics]) -> Table {
 
 impl Train {
     pub fn execute(self) -> Result<Exit> {
-        let mut config: Config = yaml::parse(
-            &yaml::read_text(files::open(&self.config)?, &self.config)?,
-            &self.config,
-            config::FORMAT,
-        )?;
+        let mut config: Config = yaml::read(&self.config, config::FORMAT)?;
         config.seed = self.seed.unwrap_or(config.seed);
         let training = Training::new(&config, &self.table, &self.output)?;
         output::note(&training.describe());

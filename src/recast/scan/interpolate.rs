@@ -56,7 +56,7 @@ impl Interpolator {
             points: Vec<Listed>,
         }
         let path = folder.join(exports::FILE_NAME);
-        let index: Index = files::parse_json(&files::read_json_bytes(&path)?, &path)?;
+        let index: Index = files::read_json(&path)?;
         if index.format != exports::FORMAT
             || index.points.iter().any(|point| point.values.len() != index.parameters.len())
         {

@@ -6,10 +6,10 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use crate::base::error::{Error, Place, Result, bail};
+use crate::base::limits;
 use crate::base::shorthand::{List, Scalar};
 use crate::base::units::{CrossSection, Number};
 use crate::base::yaml::{self, Located, Text};
-use crate::base::{files, limits};
 use crate::events::table::Table;
 use crate::run::settings::{Process, SIGNAL};
 
@@ -108,7 +108,7 @@ impl Scan {
             .extension()
             .is_some_and(|end| end.eq_ignore_ascii_case("yaml") || end.eq_ignore_ascii_case("yml"))
         {
-            let file: ScanFile = yaml::parse(&yaml::read_text(files::open(path)?, path)?, path, FORMAT)?;
+            let file: ScanFile = yaml::read(path, FORMAT)?;
             (file.labels, file.points)
         } else {
             let rows = Table::open(path, &KEYS)?.text_rows(&["events", "name"], limits::SCAN_POINTS + 1)?;
