@@ -22,6 +22,8 @@ mod run;
 
 mod recast;
 
+mod calibration;
+
 mod training;
 
 mod report;

@@ -94,6 +94,11 @@ impl Error {
         self
     }
 
+    /// Without its place, which may name a private path.
+    pub fn cause(&self) -> &str {
+        &self.0.message
+    }
+
     /// The error as one line, for tables and warnings.
     pub fn brief(&self) -> String {
         let place = self.0.place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();

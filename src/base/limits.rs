@@ -39,6 +39,10 @@ pub(crate) const MEMBERS: usize = 1000;
 pub(crate) const SURROGATE_INPUTS: usize = 256;
 pub(crate) const SOLVER_STEPS: usize = 1024;
 pub(crate) const DRAWS: usize = 10_000;
+/// Each of classes, working points and pT edges.
+pub(crate) const CALIBRATION_SLICES: usize = 64;
+/// Jets times members, draws and outputs, for one table.
+pub(crate) const CALIBRATION_VALUES: usize = 500_000_000;
 
 /// The Hessian is dense.
 pub(crate) const MODEL_PARAMETERS: usize = 3000;

@@ -1,6 +1,10 @@
 //! The standard normal distribution, accurate far into both tails.
 
-use std::f64::consts::SQRT_2;
+use std::f64::consts::{SQRT_2, TAU};
+
+pub(crate) fn density(z: f64) -> f64 {
+    (-0.5 * z * z).exp() / TAU.sqrt()
+}
 
 /// P(Z > z)
 pub(crate) fn above(z: f64) -> f64 {

@@ -9,6 +9,12 @@ pub(crate) fn printable(text: &str) -> String {
     shown
 }
 
+/// Escapes what Markdown would take for markup, a link or a table's edge.
+pub(crate) fn markdown(text: &str) -> String {
+    let escaped = |c: char| "\\`*[]<>|&".contains(c).then_some('\\').into_iter().chain([c]);
+    printable(text).chars().flat_map(escaped).collect()
+}
+
 pub(crate) fn shorten(text: &str, characters: usize) -> String {
     match text.char_indices().nth(characters) {
         Some((end, _)) => format!("{}…", &text[..end]),

@@ -13,13 +13,14 @@ enum Builtin {
     Separation(Separation),
     Fold(Fold),
     Extreme(Arithmetic, Fold),
+    Atan2,
     Clamp,
     If,
     Default,
 }
 
 /// Each function as it is shown to a user who calls it wrongly.
-const BUILTINS: [(&str, Builtin); 27] = [
+const BUILTINS: [(&str, Builtin); 28] = [
     ("abs(x)", Builtin::Numeric(Function::Abs)),
     ("sqrt(x)", Builtin::Numeric(Function::Sqrt)),
     ("ln(x)", Builtin::Numeric(Function::Ln)),
@@ -44,6 +45,7 @@ const BUILTINS: [(&str, Builtin); 27] = [
     ("sort(list, value)", Builtin::Fold(Fold::Sort)),
     ("min(x, y, …) or min(list, value)", Builtin::Extreme(Arithmetic::Min, Fold::Min)),
     ("max(x, y, …) or max(list, value)", Builtin::Extreme(Arithmetic::Max, Fold::Max)),
+    ("atan2(y, x)", Builtin::Atan2),
     ("clamp(x, low, high)", Builtin::Clamp),
     ("if(condition, x, y)", Builtin::If),
     ("default(x, fallback)", Builtin::Default),
@@ -98,6 +100,10 @@ impl Checker<'_> {
                     }
                     (other, _) => Err(mismatch(first, other.kind, "a number")),
                 }
+            }
+            (Builtin::Atan2, [y, x]) => {
+                let y = self.number(y)?;
+                Ok(Typed::new(self.combine(node, Arithmetic::Atan2, y, x)?.expr, PURE))
             }
             (Builtin::Clamp, [x, low, high]) => {
                 let x = self.number(x)?;

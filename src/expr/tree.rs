@@ -115,6 +115,7 @@ pub(crate) enum Arithmetic {
     Power,
     Min,
     Max,
+    Atan2,
 }
 
 impl Arithmetic {
@@ -127,6 +128,7 @@ impl Arithmetic {
             Self::Power => a.powf(b),
             Self::Min => a.min(b),
             Self::Max => a.max(b),
+            Self::Atan2 => a.atan2(b),
         }
     }
 }

@@ -33,11 +33,13 @@ pub(crate) struct Count {
     pub efficiency: f64,
     pub efficiency_mc_stat: f64,
     pub efficiency_epistemic: f64,
+    pub efficiency_non_closure: f64,
     #[serde(rename = "yield")]
     pub yields: Option<f64>,
     pub poisson: Option<f64>,
     pub mc_stat: Option<f64>,
     pub epistemic: Option<f64>,
+    pub non_closure: Option<f64>,
     pub out_of_domain: Option<f64>,
 }
 
@@ -62,6 +64,8 @@ pub(crate) struct Binned {
     pub mc_stat: Option<Vec<f64>>,
     /// The standard deviation of the members' yields.
     pub epistemic: Option<Vec<f64>>,
+    /// What the surrogates missed on held-out jets, beyond that spread.
+    pub non_closure: Option<Vec<f64>>,
     /// The part of the yield that rests on jets outside a surrogate's domain.
     pub out_of_domain: Option<Vec<f64>>,
     pub efficiency: Vec<f64>,
@@ -137,16 +141,19 @@ impl<'a> Prediction<'a> {
         let share = &self.signal.shares[slot];
         let scaled = |efficiency: f64| self.produced().map(|produced| produced * efficiency);
         let (mc_stat, epistemic) = (share.all.variance.sqrt(), self.tallied.epistemic(&share.all));
+        let non_closure = self.tallied.non_closure(&share.all);
         Count {
             events: share.events,
             sum_weights: share.sum_weights,
             efficiency: share.all.value,
             efficiency_mc_stat: mc_stat,
             efficiency_epistemic: epistemic,
+            efficiency_non_closure: non_closure,
             yields: scaled(share.all.value),
             poisson: scaled(share.all.value.max(0.0)).map(f64::sqrt),
             mc_stat: scaled(mc_stat),
             epistemic: scaled(epistemic),
+            non_closure: scaled(non_closure),
             out_of_domain: scaled(share.all.value - share.in_domain.value),
         }
     }
@@ -212,6 +219,7 @@ impl<'a> Prediction<'a> {
             poisson: column(|count| count.poisson),
             mc_stat: column(|count| count.mc_stat),
             epistemic: column(|count| count.epistemic),
+            non_closure: column(|count| count.non_closure),
             out_of_domain: column(|count| count.out_of_domain),
             efficiency: counts.iter().map(|count| count.efficiency).collect(),
             members: members(&all),

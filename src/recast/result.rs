@@ -9,12 +9,13 @@ use serde::{Deserialize, Serialize};
 use super::model::SignalModel;
 use super::prediction::{Binned, Prediction, Row};
 use super::verdict::{Candidates, Verdict};
-use super::warnings::{input_counts, warnings};
+use super::warnings::{flag_counts, input_counts, warnings};
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::{files, limits};
 use crate::card::layout::{Kind, Layout};
 use crate::run::tally::{BundleInfo, Tallied};
 use crate::run::yields::ProcessSummary;
+use crate::surrogate::guard::FlagCounts;
 
 pub(crate) const FORMAT: u32 = 1;
 pub(crate) const FILE_NAME: &str = "result.json";
@@ -42,6 +43,8 @@ pub(crate) struct RunResult {
     pub histograms: IndexMap<String, Binned>,
     /// By bundle and input: the jets that were read below the input's range, in each of its equal bins, and above it.
     pub surrogate_inputs: IndexMap<String, IndexMap<String, Vec<f64>>>,
+    /// By bundle, input and reason: the jets that were out of domain, each under the input most to blame.
+    pub domain_flags: IndexMap<String, FlagCounts>,
     #[serde(flatten)]
     pub tallied: Tallied,
     #[serde(skip)]
@@ -116,6 +119,7 @@ impl RunResult {
             regions: binned(Kind::Region),
             histograms: binned(Kind::Histogram),
             surrogate_inputs: tally.bundles.iter().map(inputs).collect(),
+            domain_flags: tally.bundles.iter().map(BundleInfo::label).zip(flag_counts(tallied)).collect(),
             model,
             failure,
             tallied: tallied.clone(),

@@ -8,7 +8,8 @@ use crate::card::layout::Kind;
 use crate::events::ledger::Ledger;
 use crate::events::options::Shard;
 use crate::physics::pdg;
-use crate::run::tally::{INPUT_BINS, RunTally, Tallied};
+use crate::run::tally::{INPUT_BINS, RunTally, Tallied, merge_flags};
+use crate::surrogate::guard::{FlagCounts, commonest};
 
 pub(super) fn warnings(prediction: &Prediction) -> Vec<String> {
     let Prediction { tallied, signal, layout, simulated, .. } = prediction;
@@ -89,17 +90,18 @@ pub(super) fn input_counts(tallied: &Tallied) -> Vec<Vec<f64>> {
     counts.chunks(INPUT_BINS + 2).map(<[f64]>::to_vec).collect()
 }
 
+/// For each bundle, the signal's jets that are out of its domain.
+pub(super) fn flag_counts(tallied: &Tallied) -> Vec<FlagCounts> {
+    let mut flags = vec![FlagCounts::new(); tallied.tally.bundles.len()];
+    let blocks = tallied.tally.processes.iter().flatten().flat_map(|run| run.blocks.values());
+    blocks.for_each(|block| merge_flags(&mut flags, &block.flags));
+    flags
+}
+
 /// The inputs that put the most jets out of domain.
 fn culprits(tallied: &Tallied) -> String {
-    let axes = tallied.tally.bundles.iter().flat_map(|bundle| &bundle.inputs).zip(input_counts(tallied));
-    let ends = axes.filter(|(axis, _)| axis.is_domain).flat_map(|(axis, counts)| {
-        [(counts[0], "low", &axis.name), (counts[INPUT_BINS + 1], "high", &axis.name)]
-    });
-    let mut ends: Vec<_> = ends.filter(|(jets, ..)| *jets > 0.0).collect();
-    ends.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let named: Vec<String> =
-        ends.iter().take(3).map(|(jets, end, name)| format!("{jets} with {end} {name}")).collect();
-    if named.is_empty() { String::new() } else { format!(" (jets: {})", named.join(", ")) }
+    let named = commonest(&flag_counts(tallied));
+    if named.is_empty() { named } else { format!(" (jets: {named})") }
 }
 
 fn about_run(run: &RunTally, tallied: &Tallied) -> Vec<String> {

@@ -60,6 +60,7 @@ fn cutflow(title: &str, rows: &[Row]) -> Table {
         "yield",
         "± MC",
         "± epistemic",
+        "± non-closure",
     ]);
     for (index, Row { cut, count }) in rows.iter().enumerate() {
         let previous =
@@ -73,24 +74,28 @@ fn cutflow(title: &str, rows: &[Row]) -> Table {
             shown(count.yields, 4),
             shown(count.mc_stat, 2),
             shown(count.epistemic.filter(|spread| *spread != 0.0), 2),
+            shown(count.non_closure.filter(|shift| *shift != 0.0), 2),
         ]);
     }
     table
 }
 
 fn bins(title: &str, binned: &Binned) -> Table {
-    let header = [title, "efficiency", "yield", "± Poisson", "± MC", "± epistemic", "out of domain"];
+    let header =
+        [title, "efficiency", "yield", "± Poisson", "± MC", "± epistemic", "± non-closure", "out of domain"];
     let names = binned.variations.keys().chain(binned.nuisances.keys()).map(String::as_str);
     let mut table = Table::new(header.into_iter().chain(names).chain(["background", "observed"]));
     let efficiency = |value: f64| if binned.yields.is_none() { percent(value) } else { String::new() };
+    let non_closure = binned.non_closure.clone().filter(|shifts| shifts.iter().any(|shift| *shift != 0.0));
     for (bin, &share) in binned.efficiency.iter().enumerate() {
         let label = binned
             .edges
             .get(bin..bin + 2)
             .map_or("all".into(), |ends| format!("{} to {}", ends[0].0, ends[1].0));
         let at = |column: &Option<Vec<f64>>| column.as_ref().map(|values| values[bin]);
-        let errors = [&binned.poisson, &binned.mc_stat, &binned.epistemic, &binned.out_of_domain]
-            .map(|column| shown(at(column), 2));
+        let errors =
+            [&binned.poisson, &binned.mc_stat, &binned.epistemic, &non_closure, &binned.out_of_domain]
+                .map(|column| shown(at(column), 2));
         let nominal = at(&binned.yields).unwrap_or(0.0);
         let signed =
             |shift: f64| format!("{}{}", if shift < 0.0 { "−" } else { "+" }, significant(shift.abs(), 2));
@@ -104,8 +109,14 @@ fn bins(title: &str, binned: &Binned) -> Table {
     }
     if binned.efficiency.len() > 1 {
         let total = &binned.total;
-        let errors =
-            [total.poisson, total.mc_stat, total.epistemic, total.out_of_domain].map(|error| shown(error, 2));
+        let errors = [
+            total.poisson,
+            total.mc_stat,
+            total.epistemic,
+            non_closure.and(total.non_closure),
+            total.out_of_domain,
+        ]
+        .map(|error| shown(error, 2));
         table.push(
             ["total".into(), efficiency(total.efficiency), shown(total.yields, 4)].into_iter().chain(errors),
         );

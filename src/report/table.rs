@@ -1,6 +1,6 @@
-//! A table of text, which can be laid out for a terminal.
+//! A table of text, which can be laid out for a terminal or in Markdown.
 
-use crate::base::text::printable;
+use crate::base::text::{markdown, printable};
 
 pub(crate) struct Table {
     /// The first row is the header.
@@ -25,6 +25,15 @@ impl Table {
             |&column: &usize| column == 0 || self.rows[1..].iter().any(|row| !cell(row, column).is_empty());
         let columns: Vec<usize> = (0..self.rows[0].len()).filter(is_used).collect();
         self.rows.iter().map(|row| columns.iter().map(|&column| cell(row, column)).collect()).collect()
+    }
+
+    pub fn markdown(&self) -> String {
+        let line = |row: &Vec<String>| {
+            format!("| {} |\n", Vec::from_iter(row.iter().map(|cell| markdown(cell))).join(" | "))
+        };
+        let rows = self.filled();
+        let rule = format!("|---|{}\n", "---:|".repeat(rows[0].len() - 1));
+        [line(&rows[0]), rule].into_iter().chain(rows[1..].iter().map(line)).collect()
     }
 
     /// The first column is aligned left and the others right.

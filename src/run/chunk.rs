@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::event_state::{Cell, EventState};
-use super::outcomes::{Chance, EventOutcomes};
+use super::outcomes::{Chance, EventOutcomes, Path};
 use super::runner::Runner;
-use super::tally::{Block, Blocks, INPUT_BINS, Sums};
+use super::tally::{Block, Blocks, BundleInfo, INPUT_BINS, Sums};
 use crate::base::error::{Result, bail};
 use crate::base::normal;
 use crate::card::layout::ALL_EVENTS;
@@ -13,6 +13,7 @@ use crate::events::header::Format;
 use crate::events::ledger::add_to;
 use crate::events::source::Chunk;
 use crate::surrogate::ensemble::{Batch, Solved};
+use crate::surrogate::guard::Flag;
 
 /// An event after its particles have been dropped.
 struct Pending {
@@ -22,6 +23,15 @@ struct Pending {
     outcomes: EventOutcomes,
     /// For each tagged jet, the thresholds that it met, rising, and the row of the first in the batch.
     thresholds: Vec<(Vec<f64>, usize)>,
+    /// For each tagged jet.
+    flags: Vec<Option<Flag>>,
+}
+
+impl Pending {
+    /// The step at which `path` first reads a jet that is out of domain.
+    fn leaves_domain(&self, path: &Path) -> Option<usize> {
+        path.reads.iter().find(|(_, jet)| self.flags[*jet].is_some()).map(|(step, _)| *step)
+    }
 }
 
 /// For each slot that an event reaches, its probabilities: anywhere and in the domain, and within
@@ -50,6 +60,7 @@ impl Runner<'_> {
                     weight: event.weight,
                     streams,
                     copies: event.copies as f64,
+                    flags: vec![None; outcomes.tagged.len()],
                     outcomes,
                     thresholds,
                 })
@@ -58,10 +69,23 @@ impl Runner<'_> {
         }
         let solved = self.ensembles.iter().zip(&batches).map(|(ensemble, batch)| ensemble.to_latent(batch));
         let solved = solved.collect::<Result<Vec<_>>>()?;
+        self.flag(&mut Vec::from_iter(groups.iter_mut().flat_map(|(_, group)| group)))?;
         for (subprocess, group) in groups {
             self.add_group(blocks.entry(subprocess).or_default(), &group, &solved);
         }
         Ok(blocks)
+    }
+
+    fn flag(&self, events: &mut [&mut Pending]) -> Result<()> {
+        for (tagger, ensemble) in self.ensembles.iter().enumerate() {
+            let jets = events.iter_mut().flat_map(|event| event.outcomes.tagged.iter().zip(&mut event.flags));
+            let (inputs, flags): (Vec<&[f64]>, Vec<_>) = jets
+                .filter(|(jet, _)| jet.tagger == tagger)
+                .map(|(jet, flag)| (&jet.inputs[..], flag))
+                .unzip();
+            flags.into_iter().zip(ensemble.flags(&inputs)?).for_each(|(flag, found)| *flag = found);
+        }
+        Ok(())
     }
 
     fn add_group(&self, block: &mut Block, group: &[Pending], solved: &[Solved]) {
@@ -90,7 +114,7 @@ impl Runner<'_> {
                 event.outcomes.paths.iter().flatten().any(|(_, chance)| matches!(chance, Chance::Counted(_)));
             block.sampled_events += event.copies * f64::from(u8::from(sampled));
             block.undefined_events += event.copies * f64::from(u8::from(event.outcomes.has_undefined));
-            self.count_inputs(block, &event.outcomes);
+            self.count_inputs(block, event);
         }
         for (slot, [all, in_domain]) in contributions {
             block.slots[slot].all.squares += group[0].copies * all * all;
@@ -98,11 +122,15 @@ impl Runner<'_> {
         }
     }
 
-    fn count_inputs(&self, block: &mut Block, outcomes: &EventOutcomes) {
+    fn count_inputs(&self, block: &mut Block, event: &Pending) {
         let axes_before =
             |tagger: usize| self.bundles[..tagger].iter().map(|bundle| bundle.inputs.len()).sum::<usize>();
         block.input_counts.resize(axes_before(self.bundles.len()) * (INPUT_BINS + 2), 0.0);
-        for jet in &outcomes.tagged {
+        block.flags.resize_with(self.bundles.len(), Default::default);
+        for (jet, flag) in event.outcomes.tagged.iter().zip(&event.flags) {
+            if let Some(flag) = *flag {
+                self.ensembles[jet.tagger].bundle.count_flag(&mut block.flags[jet.tagger], flag);
+            }
             let counts = block.input_counts.chunks_mut(INPUT_BINS + 2).skip(axes_before(jet.tagger));
             for ((counts, axis), &value) in counts.zip(&self.bundles[jet.tagger].inputs).zip(&jet.inputs) {
                 counts[axis.bin(value)] += 1.0;
@@ -121,9 +149,10 @@ impl Runner<'_> {
         };
         add(ALL_EVENTS, &certain, true);
         for (selection, paths) in self.plan.layout.selections.iter().zip(&event.outcomes.paths) {
+            let steps_in_domain = |path: &Path| event.leaves_domain(path).unwrap_or(usize::MAX);
             // Rows that every outcome passes are certain, and are not left to the rounding of a sum.
             let shared =
-                paths.iter().map(|(path, _)| path.passed.min(path.steps_in_domain)).min().unwrap_or(0);
+                paths.iter().map(|(path, _)| path.passed.min(steps_in_domain(path))).min().unwrap_or(0);
             selection.rows.clone().take(shared).for_each(|slot| add(slot, &certain, true));
             for (path, chance) in paths.iter().filter(|(path, _)| path.passed > shared || path.bin.is_some())
             {
@@ -132,15 +161,15 @@ impl Runner<'_> {
                     Chance::Counted(shares) => shares,
                 };
                 (shared..path.passed)
-                    .for_each(|row| add(selection.rows.start + row, chances, row < path.steps_in_domain));
+                    .for_each(|row| add(selection.rows.start + row, chances, row < steps_in_domain(path)));
                 if let Some(bin) = path.bin {
-                    add(selection.bins.start + bin, chances, !path.leaves_domain());
-                    add(selection.total, chances, !path.leaves_domain());
+                    add(selection.bins.start + bin, chances, event.leaves_domain(path).is_none());
+                    add(selection.total, chances, event.leaves_domain(path).is_none());
                 }
             }
             let reads = [
-                paths.iter().any(|(path, _)| path.reads_surrogate),
-                paths.iter().any(|(path, _)| path.leaves_domain()),
+                paths.iter().any(|(path, _)| !path.reads.is_empty()),
+                paths.iter().any(|(path, _)| event.leaves_domain(path).is_some()),
             ];
             selection
                 .reading
@@ -155,22 +184,18 @@ impl Runner<'_> {
     /// Jets are independent given their truth features, and bundles vary independently: while one
     /// bundle's member is varied, the others stay at their means.
     fn chances(&self, cells: &[Cell], event: &Pending, solved: &[Solved]) -> Vec<f64> {
-        let mut products: Vec<Vec<f64>> =
-            self.ensembles.iter().map(|ensemble| vec![1.0; ensemble.variants()]).collect();
-        for cell in cells {
-            let (tagger, (thresholds, first_row)) =
-                (event.outcomes.tagged[cell.jet].tagger, &event.thresholds[cell.jet]);
-            for (member, product) in products[tagger].iter_mut().enumerate() {
-                // A discretised solve need not be monotone; the running maximum keeps cells from being negative.
-                let [low, high] = cell.bounds.map(|bound| {
-                    let rows =
-                        *first_row..first_row + thresholds.partition_point(|&threshold| threshold <= bound);
-                    let latents = rows.map(|row| solved[tagger].get(member, row, 0));
-                    if bound.is_finite() { latents.fold(f64::NEG_INFINITY, f64::max) } else { bound }
-                });
-                *product *= normal::between(low, high);
-            }
-        }
+        let variants = |(tagger, bundle): (usize, &BundleInfo)| {
+            let own = || cells.iter().filter(|cell| event.outcomes.tagged[cell.jet].tagger == tagger);
+            let latents = |member| own().map(move |cell| latent_bounds(cell, event, &solved[tagger], member));
+            let chance = |member, shift: f64| -> f64 {
+                latents(member).map(|[low, high]| normal::between(low - shift, high - shift)).product()
+            };
+            let shifted = bundle.non_closure_shifts().map(|shift| {
+                (0..bundle.members).map(|member| chance(member, shift)).sum::<f64>() / bundle.members as f64
+            });
+            Vec::from_iter((0..bundle.solved_variants()).map(|member| chance(member, 0.0)).chain(shifted))
+        };
+        let products: Vec<Vec<f64>> = self.bundles.iter().enumerate().map(variants).collect();
         let means: Vec<f64> = products
             .iter()
             .zip(&self.bundles)
@@ -188,6 +213,16 @@ impl Runner<'_> {
         }
         chances
     }
+}
+
+/// A discretised solve need not be monotone; the running maximum keeps cells from being negative.
+fn latent_bounds(cell: &Cell, event: &Pending, solved: &Solved, member: usize) -> [f64; 2] {
+    let (thresholds, first_row) = &event.thresholds[cell.jet];
+    cell.bounds.map(|bound| {
+        let rows = *first_row..first_row + thresholds.partition_point(|&threshold| threshold <= bound);
+        let latents = rows.map(|row| solved.get(member, row, 0));
+        if bound.is_finite() { latents.fold(f64::NEG_INFINITY, f64::max) } else { bound }
+    })
 }
 
 /// Adds a row to the batches for each threshold that a jet of this event met.

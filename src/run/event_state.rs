@@ -21,7 +21,6 @@ pub(super) struct TaggedJet {
     pub tagger: usize,
     object: Object,
     pub inputs: Vec<f64>,
-    in_domain: bool,
     draws: Option<Solved>,
 }
 
@@ -37,8 +36,19 @@ pub(super) enum Outcome {
     /// By `script`, which says for each threshold met whether the output is above it, and grows as needed.
     Summed { script: Vec<bool>, followed: usize, cells: Vec<Cell>, needs_draws: bool },
     /// By this draw of these members, one for each tagger.
-    Drawn { draw: usize, members: Vec<usize> },
+    Drawn { draw: usize, members: Vec<usize>, shift: Option<Shift> },
 }
+
+/// Moves one output of one tagger by this many widths of each jet's draws.
+#[derive(Clone, Copy)]
+pub(super) struct Shift {
+    pub tagger: usize,
+    pub output: usize,
+    pub widths: f64,
+}
+
+/// Fewer draws would not give a jet's width.
+const MIN_DRAWS_FOR_WIDTH: usize = 8;
 
 impl Outcome {
     pub fn following(script: Vec<bool>) -> Self {
@@ -59,8 +69,8 @@ pub(super) struct EventState<'a> {
     transient: Vec<usize>,
     pub tagged: Vec<TaggedJet>,
     pub outcome: Outcome,
-    /// Whether the current outcome has read an output at all, and one out of its domain.
-    pub has_read: [bool; 2],
+    /// The tagged jets whose outputs the current outcome has read, in that order.
+    pub jets_read: Vec<usize>,
     pub has_undefined: bool,
     failure: Option<Error>,
 }
@@ -78,7 +88,7 @@ impl<'a> EventState<'a> {
             transient: Vec::new(),
             tagged: Vec::new(),
             outcome: Outcome::following(Vec::new()),
-            has_read: [false; 2],
+            jets_read: Vec::new(),
             has_undefined: false,
             failure: None,
         }
@@ -86,7 +96,8 @@ impl<'a> EventState<'a> {
 
     pub fn begin(&mut self, outcome: Outcome) {
         self.transient.drain(..).for_each(|index| self.values[index] = None);
-        (self.outcome, self.has_read) = (outcome, [false; 2]);
+        self.outcome = outcome;
+        self.jets_read.clear();
     }
 
     /// Expressions see a failure as a missing value, so it must be asked for afterwards.
@@ -123,38 +134,40 @@ impl<'a> EventState<'a> {
                 .map(|&attribute| self.attribute(object, attribute))
                 .collect::<Option<_>>()?;
             let inputs = self.attempt(source.bundle.input_values(&row))?;
-            self.tagged.push(TaggedJet {
-                tagger,
-                object,
-                in_domain: source.bundle.in_domain(&inputs),
-                inputs,
-                draws: None,
-            });
+            self.tagged.push(TaggedJet { tagger, object, inputs, draws: None });
         }
         let jet = known.unwrap_or(self.tagged.len() - 1);
-        self.has_read = [true, self.has_read[1] || !self.tagged[jet].in_domain];
+        if !self.jets_read.contains(&jet) {
+            self.jets_read.push(jet);
+        }
         Some(jet)
     }
 
     /// The output in the flow's space, under a drawn outcome.
     fn drawn(&mut self, object: Object, output: usize) -> Option<f64> {
         let (tagger, index) = (self.plan.outputs[output].tagger, self.plan.outputs[output].index);
-        let (draw, member) = match &mut self.outcome {
-            Outcome::Drawn { draw, members } => (*draw, members[tagger]),
+        let (draw, member, shift) = match &mut self.outcome {
+            Outcome::Drawn { draw, members, shift } => (*draw, members[tagger], *shift),
             Outcome::Summed { needs_draws, .. } => {
                 *needs_draws = true;
                 return None;
             }
         };
         let jet = self.read(object, tagger)?;
+        let ensemble = &self.ensembles[tagger];
+        let least = if ensemble.bundle.manifest.non_closure.is_empty() { 1 } else { MIN_DRAWS_FOR_WIDTH };
+        let count = self.settings.draws.max(least);
         if self.tagged[jet].draws.is_none() {
-            let ensemble = &self.ensembles[tagger];
             let key =
                 draws::key(self.settings.seed, &ensemble.bundle.digest, self.event, self.momentum(object)?);
-            let draws = ensemble.draw(&self.tagged[jet].inputs, self.settings.draws, key);
+            let draws = ensemble.draw(&self.tagged[jet].inputs, count, key);
             self.tagged[jet].draws = self.attempt(draws);
         }
-        Some(self.tagged[jet].draws.as_ref()?.get(member, draw, index))
+        let draws = self.tagged[jet].draws.as_ref()?;
+        let shift = shift.filter(|shift| (shift.tagger, shift.output) == (tagger, index));
+        let moved =
+            shift.map_or(0.0, |shift| shift.widths * draws.width(ensemble.members(), 0..count, index));
+        Some(draws.get(member, draw, index) + moved)
     }
 }
 

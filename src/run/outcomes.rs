@@ -5,27 +5,20 @@
 
 use std::collections::BTreeMap;
 
-use super::event_state::{Cell, EventState, Outcome, TaggedJet};
+use super::event_state::{Cell, EventState, Outcome, Shift, TaggedJet};
 use crate::base::error::{Result, error};
 use crate::expr::{Context, Expr, Value};
 
 /// With more combinations than this, a selection is sampled.
 const MAX_COMBINATIONS: usize = 1024;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Path {
     /// The number of cuts passed.
     pub passed: usize,
     pub bin: Option<usize>,
-    /// The number of steps, cuts and then the binning, taken before an out-of-domain jet is read.
-    pub steps_in_domain: usize,
-    pub reads_surrogate: bool,
-}
-
-impl Path {
-    pub fn leaves_domain(&self) -> bool {
-        self.steps_in_domain != usize::MAX
-    }
+    /// Each tagged jet that is read, after the step at which it first is. The steps are the cuts and then the binning.
+    pub reads: Vec<(usize, usize)>,
 }
 
 pub(super) enum Chance {
@@ -79,21 +72,19 @@ impl EventState<'_> {
     fn follow(&mut self, selection: usize) -> Path {
         let plan = self.plan;
         let steps = &plan.steps[selection];
-        let mut path = Path { passed: 0, bin: None, steps_in_domain: usize::MAX, reads_surrogate: false };
+        let mut path = Path::default();
         for step in 0..=steps.cuts.len() {
             match (steps.cuts.get(step), &steps.binned) {
                 (Some(cut), _) => path.passed += usize::from(cut.passes(self)),
                 (None, Some(value)) => path.bin = self.bin(value, &plan.layout.selections[selection].edges),
                 (None, None) => path.bin = Some(0),
             }
-            if self.has_read[1] {
-                path.steps_in_domain = path.steps_in_domain.min(step);
-            }
+            path.reads.extend(self.jets_read[path.reads.len()..].iter().map(|&jet| (step, jet)));
             if path.passed == step {
                 break;
             }
         }
-        Path { reads_surrogate: self.has_read[0], ..path }
+        path
     }
 
     fn bin(&mut self, value: &Expr, edges: &[f64]) -> Option<usize> {
@@ -148,21 +139,26 @@ impl EventState<'_> {
 
     /// While one bundle's member is varied, the other bundles cycle through theirs from draw to draw.
     fn sample<T: Ord>(&mut self, follow: impl Fn(&mut Self) -> T) -> Vec<(T, Chance)> {
-        let sizes: Vec<usize> = self.ensembles.iter().map(|ensemble| ensemble.members()).collect();
-        let variants = self
-            .ensembles
-            .iter()
-            .enumerate()
-            .flat_map(|(tagger, own)| (0..own.variants()).map(move |member| (tagger, member)));
+        let ensembles = self.ensembles;
+        let sizes: Vec<usize> = ensembles.iter().map(|ensemble| ensemble.members()).collect();
+        let variants = ensembles.iter().enumerate().flat_map(|(tagger, own)| {
+            let manifest = &own.bundle.manifest;
+            let shifts = manifest.non_closure.iter().flat_map(move |(name, &widths)| {
+                let output = manifest.output(name).unwrap_or_default();
+                [widths, -widths].map(|widths| (tagger, None, Some(Shift { tagger, output, widths })))
+            });
+            (0..own.variants()).map(move |member| (tagger, Some(member), None)).chain(shifts)
+        });
         let (draws, width) = (self.settings.draws, 1 + variants.clone().count());
         let mut shares: BTreeMap<T, Vec<f64>> = BTreeMap::new();
-        for (variant, (tagger, member)) in variants.enumerate() {
+        for (variant, (tagger, member, shift)) in variants.enumerate() {
             for draw in 0..draws {
                 let mut members: Vec<usize> = sizes.iter().map(|size| draw % size).collect();
-                members[tagger] = member;
-                self.begin(Outcome::Drawn { draw, members });
+                members[tagger] = member.unwrap_or(members[tagger]);
+                self.begin(Outcome::Drawn { draw, members, shift });
                 let share = shares.entry(follow(self)).or_insert_with(|| vec![0.0; width]);
-                share[0] += f64::from(member < sizes[tagger]) / (draws * sizes[tagger] * sizes.len()) as f64;
+                let is_nominal = member.is_some_and(|member| member < sizes[tagger]);
+                share[0] += f64::from(is_nominal) / (draws * sizes[tagger] * sizes.len()) as f64;
                 share[1 + variant] += 1.0 / draws as f64;
             }
         }

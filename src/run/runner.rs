@@ -79,7 +79,7 @@ impl<'a> Runner<'a> {
     }
 
     pub(super) fn variants(&self) -> usize {
-        self.ensembles.iter().map(Ensemble::variants).sum()
+        self.bundles.iter().map(BundleInfo::variants).sum()
     }
 
     pub(super) fn check_size(&self, streams: usize) -> Result<()> {

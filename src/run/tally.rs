@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +12,7 @@ use crate::events::header::RunInfo;
 use crate::events::ledger::{Ledger, add_to};
 use crate::events::options::Shard;
 use crate::surrogate::bundle::Bundle;
+use crate::surrogate::guard::FlagCounts;
 
 /// Between the two ends of an input's range.
 pub(crate) const INPUT_BINS: usize = 20;
@@ -46,6 +48,9 @@ pub(crate) struct BundleInfo {
     pub members: usize,
     /// The inputs that are varied by ±1σ.
     pub nuisances: Vec<String>,
+    /// By output, as the manifest gives it.
+    #[serde(default)]
+    pub non_closure: IndexMap<String, f64>,
     pub has_domain: bool,
     pub inputs: Vec<InputAxis>,
 }
@@ -75,6 +80,9 @@ pub(crate) struct Block {
     pub slots: Vec<Sums>,
     /// For each input of each bundle, the jets below its range, in each bin, and above it.
     pub input_counts: Vec<f64>,
+    /// For each bundle, the jets out of its domain.
+    #[serde(default)]
+    pub flags: Vec<FlagCounts>,
     /// Events in which an expression had no value, as 0/0 has none.
     pub undefined_events: f64,
     /// Events whose outcomes were sampled, and not summed.
@@ -96,7 +104,8 @@ pub(crate) struct Part {
     pub sum: f64,
     /// Of each event's or NLO group's contribution to `sum`.
     pub squares: f64,
-    /// For each bundle in turn: with each member's probability, and again for each nuisance up and down.
+    /// For each bundle in turn: with each member's probability, again for each nuisance up and down,
+    /// and then with the mean shifted up and down by each output's non-closure.
     pub members: Vec<f64>,
     /// With each weight variation.
     pub streams: Vec<f64>,
@@ -118,13 +127,28 @@ impl BundleInfo {
             citation: manifest.citation.clone(),
             members: bundle.members.len(),
             nuisances: manifest.nuisances().map(|(_, name, _)| name.value.clone()).collect(),
+            non_closure: manifest
+                .non_closure
+                .iter()
+                .map(|(name, &shift)| (name.value.clone(), shift))
+                .collect(),
             has_domain: manifest.domain.is_some(),
             inputs: inputs.collect(),
         }
     }
 
-    fn variants(&self) -> usize {
+    /// The variants that need a solve of their own.
+    pub fn solved_variants(&self) -> usize {
         self.members * (1 + 2 * self.nuisances.len())
+    }
+
+    pub fn variants(&self) -> usize {
+        self.solved_variants() + 2 * self.non_closure.len()
+    }
+
+    /// For each variant after the solved ones.
+    pub fn non_closure_shifts(&self) -> impl Iterator<Item = f64> {
+        self.non_closure.values().flat_map(|&shift| [shift, -shift])
     }
 
     /// Unique to this bundle, and the same wherever it is used.
@@ -164,8 +188,19 @@ impl Block {
             sums.in_domain.merge(&more.in_domain);
         }
         add_to(&mut self.input_counts, other.input_counts.iter().copied());
+        merge_flags(&mut self.flags, &other.flags);
         self.undefined_events += other.undefined_events;
         self.sampled_events += other.sampled_events;
+    }
+}
+
+pub(crate) fn merge_flags(flags: &mut Vec<FlagCounts>, others: &[FlagCounts]) {
+    flags.resize_with(flags.len().max(others.len()), FlagCounts::new);
+    for (own, other) in flags.iter_mut().zip(others) {
+        for (input, reasons) in other {
+            let own = own.entry(input.clone()).or_default();
+            reasons.iter().for_each(|(&reason, jets)| *own.entry(reason).or_default() += jets);
+        }
     }
 }
 
@@ -208,10 +243,24 @@ impl Tally {
             .collect()
     }
 
+    /// Unique to each output of each bundle that has a non-closure.
+    pub fn non_closure_names(&self) -> Vec<String> {
+        let names = |own: &BundleInfo| {
+            Vec::from_iter(own.non_closure.keys().map(|name| format!("{}_{name}", own.label())))
+        };
+        self.bundles.iter().flat_map(names).collect()
+    }
+
+    /// For each of them, half of the change from shifting the output down to shifting it up.
+    pub fn non_closure_shifts(&self, variants: &[f64]) -> Vec<f64> {
+        let pairs = self.split(variants).flat_map(|(bundle, own)| own[bundle.solved_variants()..].chunks(2));
+        pairs.map(|ends| (ends[0] - ends[1]) / 2.0).collect()
+    }
+
     /// For each nuisance, how far +1σ raises the ensemble's mean, and how far −1σ lowers it.
     pub fn nuisance_shifts(&self, variants: &[f64]) -> Vec<[f64; 2]> {
         let shifts = self.split(variants).flat_map(|(bundle, own)| {
-            let means: Vec<f64> = own
+            let means: Vec<f64> = own[..bundle.solved_variants()]
                 .chunks(bundle.members)
                 .map(|members| members.iter().sum::<f64>() / members.len() as f64)
                 .collect();

@@ -99,6 +99,10 @@ impl Tallied {
         shifts.fold(0.0, f64::hypot)
     }
 
+    pub fn non_closure(&self, estimate: &Estimate) -> f64 {
+        self.tally.non_closure_shifts(&estimate.members).into_iter().fold(0.0, f64::hypot)
+    }
+
     pub fn signal(&self, slots: usize) -> Result<Efficiencies> {
         let processes = self.settings.processes.iter().zip(&self.tally.processes);
         let mut parts = processes

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::contents::Contents;
+use super::density::{self, Mixture};
 use super::manifest::{FILE_NAME, FORMAT, Manifest};
 use super::test_vectors::{self, TestVectors};
 use crate::base::error::{Error, Place, Result, bail};
@@ -24,6 +25,7 @@ pub(crate) struct Bundle {
     /// Of each input; infinite where the manifest gives none.
     pub ranges: Vec<[f64; 2]>,
     pub(super) test_vectors: Option<TestVectors>,
+    pub(super) density: Option<Mixture>,
 }
 
 impl Bundle {
@@ -44,7 +46,10 @@ impl Bundle {
     }
 
     pub fn load(found: &Found) -> Result<Self> {
-        let mut contents = Contents::open(found)?;
+        Self::read(Contents::open(found)?)
+    }
+
+    pub(super) fn read(mut contents: Contents) -> Result<Self> {
         let path = contents.label.join(FILE_NAME);
         let text = yaml::read_text(&contents.read(FILE_NAME)?[..], &path)?;
         let manifest: Manifest = yaml::parse(&text, &path, FORMAT)?;
@@ -74,6 +79,15 @@ impl Bundle {
         let members = members.collect::<Result<_>>()?;
         let vectors = take(test_vectors::FILE_NAME, &Place::file(&path))?;
         let vectors = files::parse_json(&vectors, &contents.label.join(test_vectors::FILE_NAME))?;
+        let mut density = None;
+        if let Some(domain) = manifest.domain.as_ref().filter(|domain| domain.guard.is_some()) {
+            let path = contents.label.join(density::FILE_NAME);
+            let mixture: Mixture = files::parse_json(&take(density::FILE_NAME, &domain.place)?, &path)?;
+            if !mixture.fits(manifest.inputs.len()) {
+                bail!(at Place::file(path), "this does not describe the bundle's inputs"; "pack the bundle anew");
+            }
+            density = Some(mixture);
+        }
         if manifest.solver.is_none() {
             bail!(at Place::file(&path), "the key `solver` is missing";
                 "make the bundle with `tagcast surrogate pack`");
@@ -81,6 +95,7 @@ impl Bundle {
         Ok(Self {
             digest: files::sha256(text.as_bytes()),
             test_vectors: Some(vectors),
+            density,
             ..Self::new(manifest, members)?
         })
     }
@@ -100,6 +115,7 @@ impl Bundle {
             members,
             inputs,
             test_vectors: None,
+            density: None,
         })
     }
 
@@ -127,9 +143,5 @@ impl Bundle {
             self.members.len(),
             self.digest
         )
-    }
-
-    pub fn in_domain(&self, values: &[f64]) -> bool {
-        values.iter().zip(&self.ranges).all(|(value, [low, high])| (low..=high).contains(&value))
     }
 }

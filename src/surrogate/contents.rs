@@ -1,10 +1,11 @@
 //! A bundle's files, in a folder, an archive or the binary. Nothing outside the bundle is ever read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use super::manifest::FILE_NAME;
+use super::store::{CALIBRATION, Files};
 use crate::base::compression::{decompress, peek};
 use crate::base::error::{Error, Place, Result, bail, error};
 use crate::base::folder::{Found, SURROGATES};
@@ -56,6 +57,7 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 }
 
 /// Reads an archive into memory, so that none of its paths ever reaches the disk.
+/// Paths start from the bundle's folder; those of files beside that folder start with `..`.
 fn unpack(path: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
     let (mut unpacked, mut budget, mut count) = (BTreeMap::new(), limits::BUNDLE_BYTES, 0);
     let mut add = |name: &Path, is_file: bool, size: u64, reader: &mut dyn Read| {
@@ -89,10 +91,17 @@ fn unpack(path: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
             "archive the folder of one bundle")
     };
     let root = manifest.parent().unwrap_or(manifest);
-    Ok(unpacked
-        .into_iter()
-        .filter_map(|(name, bytes)| Some((name.strip_prefix(root).ok()?.to_owned(), bytes)))
-        .collect())
+    let relative =
+        |name: PathBuf| name.strip_prefix(root).map_or(Path::new("..").join(&name), Path::to_owned);
+    Ok(unpacked.into_iter().map(|(name, bytes)| (relative(name), bytes)).collect())
+}
+
+pub(super) fn archived_names(path: &Path) -> Result<Vec<String>> {
+    Ok(unpack(path)?.keys().map(|name| slashed(name)).collect())
+}
+
+fn slashed(name: &Path) -> String {
+    name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 impl Contents {
@@ -108,6 +117,37 @@ impl Contents {
             Found::Disk(path) => Store::Archive(unpack(path).map_err(|error| error.at(&Place::file(path)))?),
         };
         Ok(Self { label, store, budget: limits::BUNDLE_BYTES })
+    }
+
+    pub fn in_memory(label: &str, files: &Files) -> Self {
+        let files = files.iter().map(|(name, bytes)| (name.into(), bytes.clone())).collect();
+        Self { label: label.into(), store: Store::Archive(files), budget: limits::BUNDLE_BYTES }
+    }
+
+    /// In order, what lies at the top and in the model card's folder.
+    pub fn names(&self) -> Vec<String> {
+        let list = |inner: &str| -> Vec<PathBuf> {
+            let names: Vec<PathBuf> = match &self.store {
+                Store::Archive(files) => return files.keys().cloned().collect(),
+                Store::Folder(folder) => folder
+                    .join(inner)
+                    .read_dir()
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .map(|entry| entry.path())
+                    .collect(),
+                Store::BuiltIn(folder) => {
+                    let folder = if inner.is_empty() { folder.clone() } else { folder.join(inner) };
+                    let entries = SURROGATES.get_dir(folder).into_iter().flat_map(|own| own.entries());
+                    entries.map(|entry| entry.path().to_owned()).collect()
+                }
+            };
+            names.iter().filter_map(|name| Some(Path::new(inner).join(name.file_name()?))).collect()
+        };
+        let (top, card) = (list(""), list(CALIBRATION));
+        let top = top.iter().filter(|name| card.is_empty() || *name != Path::new(CALIBRATION));
+        Vec::from_iter(BTreeSet::from_iter(top.chain(&card).map(|name| slashed(name))))
     }
 
     pub fn read(&mut self, name: &str) -> Result<Vec<u8>> {

@@ -10,12 +10,29 @@ use crate::base::yaml::Text;
 
 /// The share of the training rows that lies beyond each end of an input's range.
 const TAIL: f64 = 1e-4;
+/// The share of jets like the training rows that a domain flags, unless another is asked for.
+pub(crate) const FALSE_ALARM_RATE: f64 = 0.005;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Domain {
     /// The lowest and highest value of inputs, by name, before their mean and scale are applied.
     pub ranges: IndexMap<Text, [f64; 2]>,
+    /// Against combinations of inputs that training never saw. `pack` and `train` fill it in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guard: Option<Guard>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Guard {
+    /// The share of training jets that these thresholds and the ranges flag together.
+    pub false_alarm_rate: f64,
+    /// Of the standardised inputs, under the mixture in density.json.
+    pub min_log_density: f64,
+    /// Of the members' typical outputs, in units of the outputs' scales.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_spread: Option<f64>,
 }
 
 impl Domain {
@@ -27,10 +44,16 @@ impl Domain {
             let tail = (TAIL * column.len() as f64) as usize;
             (input.name.clone(), [column[tail], column[column.len() - 1 - tail]])
         };
-        Self { ranges: inputs.iter().enumerate().map(range).collect() }
+        Self { ranges: inputs.iter().enumerate().map(range).collect(), guard: None }
     }
 
     pub(super) fn check(&self, inputs: &[Input]) -> Result<()> {
+        if self
+            .guard
+            .is_some_and(|guard| !(guard.min_log_density + guard.max_spread.unwrap_or(0.0)).is_finite())
+        {
+            bail!("a threshold of the guard is not finite"; "pack the bundle anew");
+        }
         for (name, [low, high]) in &self.ranges {
             if !inputs.iter().any(|input| input.name == *name) {
                 return Err(

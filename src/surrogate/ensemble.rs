@@ -1,10 +1,12 @@
 //! A bundle on an engine: exact probabilities from thresholds, and draws from latent points.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use sha2::{Digest, Sha256};
+use statrs::statistics::Statistics;
 
 use super::bundle::Bundle;
 use super::engine::{self, Engine, EngineChoice, Solve};
@@ -58,6 +60,20 @@ pub(crate) struct Solved {
 impl Solved {
     pub fn get(&self, member: usize, row: usize, output: usize) -> f64 {
         self.values[(member * self.rows + row) * self.width + output].into()
+    }
+
+    /// The width of one jet's draws, which are these rows: their interquartile range, scaled to a normal's σ.
+    pub fn width(&self, members: usize, rows: Range<usize>, output: usize) -> f64 {
+        let mean =
+            |row| (0..members).map(|member| self.get(member, row, output)).sum::<f64>() / members as f64;
+        let mut draws: Vec<f64> = rows.map(mean).collect();
+        draws.sort_by(f64::total_cmp);
+        let quartile = |share: f64| {
+            let position = (share * draws.len() as f64 - 0.5).clamp(0.0, draws.len() as f64 - 1.0);
+            let (below, above) = (draws[position as usize], draws[position.ceil() as usize]);
+            below + position.fract() * (above - below)
+        };
+        (quartile(0.75) - quartile(0.25)) / (2.0 * normal::quantile(0.75))
     }
 }
 
@@ -166,28 +182,48 @@ impl Ensemble {
         self.solve(batch, Time::NormalToData)
     }
 
-    fn solve(&self, batch: &Batch, direction: Time) -> Result<Solved> {
+    /// For each jet, the standard deviation of where the members carry the latent origin, as a root mean
+    /// square over outputs. One solver step is enough to see them disagree, and keeps this cheap.
+    pub(super) fn spreads(&self, jets: &[&[f64]]) -> Result<Vec<f64>> {
+        let (width, members, mut batch) =
+            (self.bundle.manifest.outputs.len(), self.members(), Batch::default());
+        for jet in jets {
+            batch.push(&vec![0.0; width], jet);
+        }
+        let ends =
+            Solved { values: self.carry(&batch, Time::NormalToData, 1, None)?, rows: batch.rows, width };
+        let variance =
+            |row, output| (0..members).map(|member| ends.get(member, row, output)).population_variance();
+        let spread = |row| (0..width).map(|output| variance(row, output)).mean().sqrt().min(f64::MAX);
+        Ok((0..jets.len()).map(spread).collect())
+    }
+
+    /// `shift` is an input, and the value that it takes for every jet.
+    fn carry(
+        &self,
+        batch: &Batch,
+        direction: Time,
+        steps: usize,
+        shift: Option<(usize, f64)>,
+    ) -> Result<Vec<f32>> {
         let manifest = &self.bundle.manifest;
         if batch.rows == 0 {
-            return Ok(Solved::default());
+            return Ok(Vec::new());
         }
         let (from, to) = if direction == *manifest.time { (0.0, 1.0) } else { (1.0, 0.0) };
-        let (path, mut values) = (Path { from, to, steps: self.steps }, Vec::new());
-        for shift in [None].into_iter().chain(self.shifts.iter().map(Some)) {
-            let standardised = batch.inputs.iter().zip(manifest.inputs.iter().enumerate().cycle()).map(
-                |(value, (position, input))| {
-                    let value =
-                        shift.filter(|(shifted, _)| *shifted == position).map_or(value, |(_, value)| value);
-                    ((value - input.mean) / input.scale) as f32
-                },
-            );
-            let conditions: Vec<f32> = standardised.collect();
-            values.extend(self.engine.solve(&Solve {
-                start: &batch.points,
-                conditions: &conditions,
-                rows: batch.rows,
-                path,
-            })?);
+        let inputs = batch.inputs.iter().zip(manifest.inputs.iter().enumerate().cycle());
+        let standardised = inputs.map(|(&value, (position, input))| {
+            let value = shift.filter(|(shifted, _)| *shifted == position).map_or(value, |(_, value)| value);
+            ((value - input.mean) / input.scale) as f32
+        });
+        let (conditions, path) = (Vec::from_iter(standardised), Path { from, to, steps });
+        self.engine.solve(&Solve { start: &batch.points, conditions: &conditions, rows: batch.rows, path })
+    }
+
+    fn solve(&self, batch: &Batch, direction: Time) -> Result<Solved> {
+        let (manifest, mut values) = (&self.bundle.manifest, Vec::new());
+        for shift in [None].into_iter().chain(self.shifts.iter().copied().map(Some)) {
+            values.extend(self.carry(batch, direction, self.steps, shift)?);
         }
         if let Some(index) = values.iter().position(|value| !value.is_finite()) {
             let (row, width) = (index / manifest.outputs.len() % batch.rows, manifest.inputs.len());

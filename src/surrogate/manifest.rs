@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::domain::Domain;
-use crate::base::error::{Place, Result, bail};
+use crate::base::error::{Error, Place, Result, bail};
 use crate::base::limits;
 use crate::base::yaml::{Located, Text};
 use crate::expr::{RowExprs, is_name};
@@ -55,6 +55,9 @@ pub(crate) struct Manifest {
     pub members: Located<Vec<Text>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub domain: Option<Located<Domain>>,
+    /// By output, how far its distribution may be shifted, in units of each jet's own width.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub non_closure: IndexMap<Text, f64>,
     /// For a bundle that tagcast trained: the configuration, the table's digest and the chains' diagnostics.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub training: Option<serde_json::Value>,
@@ -162,6 +165,17 @@ pub(crate) enum Method {
     Rk4,
 }
 
+impl Transform {
+    /// The values that it can take, its ends included.
+    pub fn range(self) -> std::ops::RangeInclusive<f64> {
+        match self {
+            Self::Identity => f64::MIN..=f64::MAX,
+            Self::Log => 0.0..=f64::MAX,
+            Self::Logit => 0.0..=1.0,
+        }
+    }
+}
+
 impl Output {
     /// The flow's state for `value`; infinite at and beyond the ends of the output's range.
     pub fn encode(&self, value: f64) -> f64 {
@@ -192,6 +206,12 @@ impl Manifest {
             .filter_map(|(position, input)| Some((position, &input.name, input.nuisance?)))
     }
 
+    /// The position of the output called `name`.
+    pub fn output(&self, name: &str) -> Result<usize> {
+        let names = || self.outputs.iter().map(|output| &output.name);
+        names().position(|own| own.value == name).ok_or_else(|| Error::unknown("output", name, names()))
+    }
+
     /// Checks what the types cannot, and compiles the inputs.
     pub fn check(&self) -> Result<RowExprs> {
         self.jets.check().map_err(|error| error.at(&self.jets.place))?;
@@ -219,7 +239,13 @@ impl Manifest {
             }
         }
         if let Some(domain) = &self.domain {
-            domain.check(&self.inputs)?;
+            domain.check(&self.inputs).map_err(|error| error.at(&domain.place))?;
+        }
+        for (name, shift) in &self.non_closure {
+            self.output(name).map_err(|error| error.at(&name.place))?;
+            if !(0.0..=10.0).contains(shift) {
+                bail!(at name.place, "the non-closure of `{name}` is {shift}"; "give from 0 to 10");
+            }
         }
         let mut exprs = RowExprs::default();
         for input in self.inputs.iter() {

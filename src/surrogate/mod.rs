@@ -2,9 +2,12 @@
 
 pub(crate) mod bundle;
 mod contents;
+mod density;
 pub(crate) mod domain;
+pub(crate) mod draft;
 pub(crate) mod engine;
 pub(crate) mod ensemble;
+pub(crate) mod guard;
 pub(crate) mod manifest;
 mod native;
 pub(crate) mod pack;

@@ -8,14 +8,15 @@ use rand_distr::{Distribution, StandardNormal};
 use wildmatch::WildMatch;
 
 use super::bundle::{Bundle, Member};
+use super::density;
 use super::domain::Domain;
+use super::draft::Draft;
 use super::engine::EngineChoice;
 use super::ensemble::{Batch, Ensemble};
 use super::manifest::{self, Manifest, Method, Solver};
-use super::store;
+use super::store::{self, Files};
 use super::test_vectors::{self, TestVector, TestVectors};
 use crate::base::error::{Error, Place, Result, bail};
-use crate::base::folder::Found;
 use crate::base::yaml::{self, Text};
 use crate::base::{files, limits, normal};
 use crate::events::table::Table;
@@ -23,6 +24,8 @@ use crate::events::table::Table;
 const TEST_VECTORS: usize = 12;
 /// The jets on which the solver and the description are tried.
 const PROBES: usize = 480;
+/// The jets that a guard is fitted to and set on.
+const GUARDED: usize = 80_000;
 const REFERENCE_STEPS: usize = 128;
 const STEP_CHOICES: [usize; 10] = [2, 4, 6, 8, 12, 16, 24, 32, 48, 64];
 /// What the solver may miss a probability by: absolutely, and relatively down to `SMALLEST`.
@@ -37,6 +40,8 @@ pub(crate) struct Probes {
     inputs: Vec<Vec<f64>>,
     /// The real tagger's outputs, if the table has them.
     outputs: Vec<Vec<f64>>,
+    /// The inputs of many more, if the domain is to get a guard.
+    guarded: Vec<Vec<f64>>,
 }
 
 impl Probes {
@@ -70,6 +75,8 @@ pub(crate) fn read_description(path: &Path) -> Result<Bundle> {
         }
     }
     manifest.members.value = names;
+    // A description may be an earlier manifest, whose guard belongs to a file that is not at hand.
+    manifest.domain.take_if(|domain| domain.guard.is_some());
     Bundle::new(manifest, members)
 }
 
@@ -100,7 +107,12 @@ pub(crate) fn check_jets(manifest: &Manifest, table: &Table) -> Result<()> {
 }
 
 /// Sets the bundle's domain from the training table, unless it has one, and picks jets to try it on.
-pub(crate) fn survey(bundle: Bundle, table: &Table) -> Result<(Bundle, Probes)> {
+/// Only the rows for which `is_trained_on` holds are used.
+pub(crate) fn survey(
+    bundle: Bundle,
+    table: &Table,
+    is_trained_on: impl Fn(usize) -> bool,
+) -> Result<(Bundle, Probes)> {
     check_jets(&bundle.manifest, table)?;
     let mut names: Vec<&str> = bundle.inputs.columns.iter().map(String::as_str).collect();
     let attributes = names.len();
@@ -117,10 +129,11 @@ pub(crate) fn survey(bundle: Bundle, table: &Table) -> Result<(Bundle, Probes)> 
     }
     let (mut inputs, mut probes) = (Vec::new(), Probes::default());
     let stride = (values.len() / names.len()).div_ceil(PROBES);
-    for (index, row) in values.chunks(names.len()).enumerate() {
+    let rows = values.chunks(names.len()).zip(0..).filter(|(_, number)| is_trained_on(*number));
+    for (index, (row, number)) in rows.enumerate() {
         let mut jet = bundle
             .input_values(row)
-            .map_err(|error| error.during(format!("row {}", index + 1)).at(&table.place))?;
+            .map_err(|error| error.during(format!("row {}", number + 1)).at(&table.place))?;
         inputs.extend_from_slice(&jet);
         if index % stride == 0 {
             probes.rows.push(row[..attributes].to_vec());
@@ -130,7 +143,11 @@ pub(crate) fn survey(bundle: Bundle, table: &Table) -> Result<(Bundle, Probes)> 
         }
     }
     let Bundle { mut manifest, members, .. } = bundle;
-    manifest.domain.get_or_insert_with(|| Domain::from_rows(&manifest.inputs, &inputs).into());
+    if manifest.domain.is_none() {
+        manifest.domain = Some(Domain::from_rows(&manifest.inputs, &inputs).into());
+        let jets = inputs.chunks(manifest.inputs.len());
+        probes.guarded = jets.clone().step_by(jets.len().div_ceil(GUARDED)).map(<[f64]>::to_vec).collect();
+    }
     Ok((Bundle::new(manifest, members)?, probes))
 }
 
@@ -225,13 +242,13 @@ fn readme(manifest: &Manifest) -> String {
     )
 }
 
-/// Completes `bundle` and writes it to `target`.
+/// Completes `bundle`.
 pub(crate) fn pack(
     bundle: Bundle,
     mut probes: Probes,
     choice: EngineChoice,
-    target: &Path,
-) -> Result<Bundle> {
+    false_alarm_rate: f64,
+) -> Result<Draft> {
     let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(0);
     let mut normal = || -> f64 { StandardNormal.sample(&mut random) };
     if probes.inputs.is_empty() {
@@ -261,20 +278,17 @@ pub(crate) fn pack(
 
     let (mut manifest, members) = (ensemble.bundle.manifest.clone(), &ensemble.bundle.members);
     manifest.solver = Some(Solver { method: Method::Rk4, steps: ensemble.steps }.into());
-    let mut contents: Vec<(String, Vec<u8>)> = manifest
-        .members
-        .iter()
-        .zip(members)
-        .map(|(name, member)| (name.value.clone(), member.onnx.clone()))
-        .collect();
-    contents.push((test_vectors::FILE_NAME.into(), vectors));
+    let names = manifest.members.iter().map(|name| name.value.clone());
+    let mut contents: Files = names.zip(members.iter().map(|member| member.onnx.clone())).collect();
+    contents.insert(test_vectors::FILE_NAME.into(), vectors);
+    if let Some(((guard, density), domain)) =
+        ensemble.fit_guard(&probes.guarded, false_alarm_rate)?.zip(manifest.domain.as_mut())
+    {
+        domain.value.guard = Some(guard);
+        contents.insert(density::FILE_NAME.into(), serde_json::to_vec(&density).map_err(Error::new)?);
+    }
     manifest.sha256 =
         contents.iter().map(|(name, bytes)| (name.clone(), files::sha256(bytes).into())).collect();
-    contents.push((
-        manifest::FILE_NAME.into(),
-        serde_saphyr::to_string(&manifest).map_err(Error::new)?.into_bytes(),
-    ));
-    contents.push((store::README.into(), readme(&manifest).into_bytes()));
-    store::write(&contents, &manifest.name, target)?;
-    Bundle::load(&Found::Disk(target.to_owned()))
+    contents.insert(store::README.into(), readme(&manifest).into_bytes());
+    Draft::new(&manifest, contents)
 }

@@ -4,16 +4,23 @@ use std::fs;
 use std::io::{self, Cursor, Write};
 use std::path::Path;
 
-use super::bundle::Bundle;
-use super::contents::Contents;
-use super::{manifest, test_vectors};
+use indexmap::IndexMap;
+
+use super::contents::{Contents, archived_names};
+use super::{density, manifest, test_vectors};
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::files::{self, AtomicFile};
 use crate::base::folder::Found;
 
-pub(super) const README: &str = "README.md";
+pub(crate) const README: &str = "README.md";
+/// The configuration that a bundle was trained from.
+pub(crate) const RECIPE: &str = "recipe.yaml";
+/// The folder of the model card.
+pub(crate) const CALIBRATION: &str = "calibration";
+pub(crate) const CALIBRATION_NUMBERS: &str = "calibration.json";
 
-pub(super) type Files = [(String, Vec<u8>)];
+/// By their paths within the bundle.
+pub(crate) type Files = IndexMap<String, Vec<u8>>;
 
 #[derive(Clone, Copy)]
 enum Archive {
@@ -29,19 +36,23 @@ fn archive_kind(target: &Path) -> Option<Archive> {
         .map(|(_, kind)| kind)
 }
 
+pub(super) fn is_of_model_card(name: &str) -> bool {
+    let own = name.strip_prefix(CALIBRATION).and_then(|rest| rest.strip_prefix('/'));
+    let is_plot = |name: &str| name.starts_with("plot_") && name.ends_with(".svg") && !name.contains('/');
+    own.is_some_and(|name| name == README || name == CALIBRATION_NUMBERS || is_plot(name))
+}
+
 /// Something that exists is replaced only if it is an earlier bundle, and nothing else would be lost.
 pub(crate) fn check_target(target: &Path, members: &[&str]) -> Result<()> {
-    let present: Vec<_> =
-        fs::read_dir(target).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
-    let is_replaced = |name: &std::ffi::OsString| {
-        members.iter().chain(&[manifest::FILE_NAME, test_vectors::FILE_NAME, README]).any(|own| name == *own)
+    let own = [manifest::FILE_NAME, test_vectors::FILE_NAME, density::FILE_NAME, README, RECIPE];
+    let is_earlier = |names: Vec<String>| {
+        names.iter().all(|name| members.iter().chain(&own).any(|own| name == own) || is_of_model_card(name))
+            && (names.is_empty() || names.iter().any(|name| name == test_vectors::FILE_NAME))
     };
     let is_free = match archive_kind(target) {
-        Some(_) => {
-            !target.exists() || target.is_file() && Contents::open(&Found::Disk(target.to_owned())).is_ok()
-        }
-        None if present.is_empty() => !target.is_file(),
-        None => present.iter().all(is_replaced) && target.join(test_vectors::FILE_NAME).exists(),
+        _ if !target.exists() => true,
+        Some(_) => target.is_file() && archived_names(target).is_ok_and(is_earlier),
+        None => target.is_dir() && is_earlier(Contents::open(&Found::Disk(target.to_owned()))?.names()),
     };
     if !is_free {
         bail!(at Place::file(target), "this exists, and holds more than an earlier version of the bundle";
@@ -78,7 +89,7 @@ fn archive(kind: Archive, contents: &Files, folder: &str) -> io::Result<Vec<u8>>
 /// A `target` that ends in .zip, .tar.gz or .tgz becomes an archive of a folder called `name`.
 pub(super) fn write(contents: &Files, name: &str, target: &Path) -> Result<()> {
     let unwritable = |cause| Error::io("write", target, cause);
-    check_target(target, &Vec::from_iter(contents.iter().map(|(name, _)| name.as_str())))?;
+    check_target(target, &Vec::from_iter(contents.keys().map(String::as_str)))?;
     if let Some(kind) = archive_kind(target) {
         let folder: String =
             name.chars().take(80).map(|c| if c.is_alphanumeric() || c == '-' { c } else { '_' }).collect();
@@ -102,12 +113,15 @@ pub(super) fn write(contents: &Files, name: &str, target: &Path) -> Result<()> {
     fs::rename(&new, target).inspect_err(|_| drop(fs::rename(&old, target))).map_err(unwritable)
 }
 
-/// Copies a bundle's files unchanged, so that its digest stays the same.
-pub(crate) fn copy(bundle: &Bundle, found: &Found, target: &Path) -> Result<()> {
-    let mut source = Contents::open(found)?;
-    let names = bundle.manifest.sha256.keys().map(String::as_str).chain([manifest::FILE_NAME]);
-    let mut contents =
-        names.map(|name| Ok((name.to_owned(), source.read(name)?))).collect::<Result<Vec<_>>>()?;
-    contents.extend(source.read(README).ok().map(|bytes| (README.to_owned(), bytes)));
-    write(&contents, &bundle.manifest.name, target)
+/// Replaces the manifest and the model card in a bundle's own folder, and leaves every other file alone.
+pub(super) fn update(contents: &Files, folder: &Path) -> Result<()> {
+    if folder.join(CALIBRATION).is_symlink() {
+        bail!(at Place::file(folder.join(CALIBRATION)), "this is a link"; "remove it, or write a copy with -o");
+    }
+    let present = Contents::open(&Found::Disk(folder.to_owned()))?.names();
+    let stale = present.iter().filter(|name| is_of_model_card(name) && !contents.contains_key(*name));
+    let fresh = contents.iter().filter(|(name, _)| is_of_model_card(name) || *name == manifest::FILE_NAME);
+    let changes =
+        fresh.map(|(name, bytes)| (&**name, Some(bytes.clone()))).chain(stale.map(|name| (&**name, None)));
+    files::replace_files(folder, &Vec::from_iter(changes))
 }

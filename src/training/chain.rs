@@ -1,16 +1,17 @@
-//! One chain from its first random weights to its members, in steps that a checkpoint can fall between.
+//! One chain of a posterior's sampler, from a fit to its share of the members.
 
-use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
-use super::config::{Config, Method};
+use super::checkpoint::Job;
 use super::dataset::Dataset;
 use super::fit::Fit;
 use super::losses::{FlowLoss, Kind, Loss};
 use super::perceptron::Perceptron;
+use super::posterior::settings::{Method, Posterior};
 use super::posterior::{Sampler, Target};
 use super::random::{Purpose, keyed};
 use crate::base::error::{Result, bail};
+use crate::base::yaml::Located;
 
 /// A chain that accepts a smaller share of its steps has not sampled anything.
 const MIN_ACCEPTANCE: f64 = 0.01;
@@ -21,7 +22,6 @@ const MAX_WORSENING: f64 = 1.0;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct State {
-    fit: Fit,
     walk: Option<Walk>,
     pub members: Vec<Vec<f32>>,
 }
@@ -41,6 +41,9 @@ pub(crate) struct Diagnostics {
     pub fit_steps: u64,
     /// Flow matching, on the validation rows.
     pub fit_loss: f64,
+    /// −ln p on the validation rows before and after the likelihood was fitted. The better one is kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refined_nll: Option<[f64; 2]>,
     /// −ln p of the standardised outputs on the validation rows, after the fit and for the last member.
     pub validation_nll: [f64; 2],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -53,101 +56,39 @@ pub(crate) struct Diagnostics {
 }
 
 pub(super) struct Chain<'a> {
-    config: &'a Config,
+    settings: &'a Located<Posterior>,
     network: &'a Perceptron,
     data: &'a Dataset,
+    fit: &'a Fit,
     number: usize,
-    /// The rows of its fit.
-    resampled: Vec<usize>,
-    matching: FlowLoss<'a>,
-    likelihood: FlowLoss<'a>,
+    seed: u64,
+    loss: FlowLoss<'a>,
 }
 
-impl<'a> Chain<'a> {
-    pub fn new(config: &'a Config, network: &'a Perceptron, data: &'a Dataset, number: usize) -> Self {
-        // A short chain only jitters around its start, so several must start from different fits.
-        let mut random = keyed(config.seed, Purpose::Bootstrap, number, 0);
-        let resample = |&row: &usize| {
-            if config.posterior.chains() > 1 { data.training.choose(&mut random).copied() } else { Some(row) }
-        };
-        let [matching, likelihood] = [Kind::FlowMatching, Kind::Likelihood(config.posterior.ode_steps())]
-            .map(|kind| FlowLoss::new(kind, network, data));
-        Self {
-            config,
-            network,
-            data,
-            number,
-            resampled: data.training.iter().filter_map(resample).collect(),
-            matching,
-            likelihood,
+impl Job for Chain<'_> {
+    type State = State;
+
+    fn start(&self) -> State {
+        let weights = self.fit.best.0.clone();
+        match Sampler::new(self.settings, self.network.size) {
+            Some(sampler) => {
+                let walk = Walk { sampler, weights, steps: 0, accepted: None, halves: Default::default() };
+                State { walk: Some(walk), members: Vec::new() }
+            }
+            None => State { walk: None, members: vec![weights] },
         }
     }
 
-    pub fn start(&self) -> State {
-        let weights =
-            self.network.initial_weights(&mut keyed(self.config.seed, Purpose::Weights, self.number, 0));
-        State { fit: Fit::new(weights), walk: None, members: Vec::new() }
+    fn steps_left(&self, state: &State) -> u64 {
+        state.walk.as_ref().map_or(0, |walk| self.steps().saturating_sub(walk.steps))
     }
 
-    fn members(&self) -> usize {
-        (self.config.posterior.members() - self.number).div_ceil(self.config.posterior.chains())
-    }
-
-    fn walk_steps(&self) -> u64 {
-        let posterior = &self.config.posterior;
-        if posterior.method == Method::Bootstrap {
-            0
-        } else {
-            posterior.burn_in() + posterior.gap() * self.members() as u64
-        }
-    }
-
-    /// The work done by `state`, or in all, in rows passed through the network. It drives the progress bar.
-    pub fn work(&self, state: Option<&State>) -> u64 {
-        let (fit, posterior) = (&self.config.fit, &self.config.posterior);
-        let fitted =
-            state.filter(|state| !state.fit.is_done(self.config)).map_or(fit.steps, |state| state.fit.steps);
-        let walked =
-            state.map_or(self.walk_steps(), |state| state.walk.as_ref().map_or(0, |walk| walk.steps));
-        let passes = if posterior.method == Method::Vib {
-            1
-        } else {
-            4 * posterior.ode_steps() * (1 + self.data.outputs.len())
-        };
-        (fitted * fit.batch as u64).saturating_add(
-            walked.saturating_mul((posterior.batch().min(self.data.training.len()) * passes) as u64),
-        )
-    }
-
-    pub fn is_done(&self, state: &State) -> bool {
-        state.members.len() == self.members()
-    }
-
-    pub fn step(&mut self, state: &mut State) -> Result<()> {
-        let (config, settings, steps) = (self.config, &self.config.posterior, self.walk_steps());
-        if !state.fit.is_done(config) {
-            return state.fit.step(
-                config,
-                self.number,
-                &mut self.matching,
-                [&self.resampled, &self.data.validation],
-            );
-        }
-        let start = |sampler| Walk {
-            sampler,
-            weights: state.fit.best.0.clone(),
-            steps: 0,
-            accepted: None,
-            halves: Default::default(),
-        };
-        state.walk = state.walk.take().or_else(|| Sampler::new(settings, self.network.size).map(start));
-        let Some(walk) = &mut state.walk else {
-            state.members.push(state.fit.best.0.clone());
-            return Ok(());
-        };
-        let loss = if settings.method == Method::Vib { &mut self.matching } else { &mut self.likelihood };
-        let mut target = Target { settings, loss, rows: &self.data.training, step: walk.steps };
-        let mut random = keyed(config.seed, Purpose::Chain, self.number, walk.steps);
+    fn step(&mut self, state: &mut State) -> Result<()> {
+        let (settings, steps) = (self.settings, self.steps());
+        let Some(walk) = &mut state.walk else { return Ok(()) };
+        let mut target =
+            Target { settings, loss: &mut self.loss, rows: &self.data.training, step: walk.steps };
+        let mut random = keyed(self.seed, Purpose::Chain, self.number, walk.steps);
         let step = walk.sampler.step(&mut walk.weights, &mut target, &mut random);
         if !step.loss.is_finite() || walk.weights.iter().any(|weight| !weight.is_finite()) {
             bail!(at settings.place, "the loss diverged at step {} of chain {}", walk.steps, self.number;
@@ -164,11 +105,36 @@ impl<'a> Chain<'a> {
         walk.steps += 1;
         Ok(())
     }
+}
+
+impl<'a> Chain<'a> {
+    pub fn new(
+        settings: &'a Located<Posterior>,
+        network: &'a Perceptron,
+        data: &'a Dataset,
+        fit: &'a Fit,
+        number: usize,
+        seed: u64,
+    ) -> Self {
+        let kind = if settings.method == Method::Vib {
+            Kind::FlowMatching
+        } else {
+            Kind::Likelihood(settings.ode_steps())
+        };
+        Self { settings, network, data, fit, number, seed, loss: FlowLoss::new(kind, network, data) }
+    }
+
+    fn members(&self) -> usize {
+        (self.settings.members() - self.number).div_ceil(self.settings.chains())
+    }
+
+    fn steps(&self) -> u64 {
+        self.settings.burn_in() + self.settings.gap() * self.members() as u64
+    }
 
     /// For a chain that is done. It is an error if the chain has not moved, or has run away.
     pub fn diagnose(&self, state: &State) -> Result<Diagnostics> {
-        let (settings, fitted, last) =
-            (&self.config.posterior, &state.fit.best.0, &state.members[self.members() - 1]);
+        let (settings, fitted, last) = (self.settings, &self.fit.best.0, &state.members[self.members() - 1]);
         let rows = &self.data.validation[..self.data.validation.len().min(DIAGNOSED.0)];
         let mut likelihood = FlowLoss::new(Kind::Likelihood(DIAGNOSED.1), self.network, self.data);
         let validation_nll = [fitted, last]
@@ -198,8 +164,9 @@ impl<'a> Chain<'a> {
         });
         let loss_drift = loss_drift.filter(|drift| drift.is_finite() && settings.method != Method::Vib);
         Ok(Diagnostics {
-            fit_steps: state.fit.steps,
-            fit_loss: state.fit.best.1,
+            fit_steps: self.fit.steps,
+            fit_loss: self.fit.best.1,
+            refined_nll: self.fit.refined_nll,
             validation_nll,
             acceptance,
             distance,

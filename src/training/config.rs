@@ -1,14 +1,19 @@
 //! The configuration of a training, as it is written.
 
+use std::ops::RangeInclusive;
+
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::{Result, bail};
-use crate::base::limits;
+use super::posterior::settings::Posterior;
+use crate::base::error::{Place, Result, bail};
 use crate::base::shorthand::Either;
 use crate::base::units::Fraction;
 use crate::base::yaml::{Located, Text};
+use crate::calibration::held_out::HeldOut;
 use crate::physics::jet::JetDefinition;
+use crate::surrogate::domain::FALSE_ALARM_RATE;
 use crate::surrogate::manifest::{Nuisance, Transform};
 
 pub(crate) const FORMAT: u32 = 1;
@@ -43,6 +48,11 @@ pub(crate) struct Config {
     pub fit: Located<Fit>,
     #[serde(default)]
     pub posterior: Located<Posterior>,
+    /// More posteriors to try. The one whose band fits the validation rows' tag counts best is kept.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alternatives: Vec<Located<Posterior>>,
+    #[serde(default)]
+    pub calibration: Located<Calibration>,
     #[serde(default)]
     pub seed: u64,
 }
@@ -108,71 +118,69 @@ pub(crate) struct Fit {
     pub batch: usize,
     /// The first learning rate; it falls to zero along a cosine.
     pub rate: f64,
-    /// The share of the rows that is held out.
+    /// The share of the rows that judges fits and posteriors.
     pub validation: Fraction,
     /// The fit stops once this many of its 40 validations in a row bring no improvement.
     pub patience: u64,
+    /// Then a fit of the likelihood itself, which gets the tails right.
+    pub likelihood: Refinement,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct Refinement {
+    pub steps: u64,
+    pub batch: usize,
+    pub rate: f64,
+    /// Of Runge-Kutta. Every other batch takes one more, so that the flow cannot adapt to one grid.
+    pub ode_steps: usize,
+}
+
+impl Default for Refinement {
+    fn default() -> Self {
+        Self { steps: 0, batch: 256, rate: 5e-4, ode_steps: 3 }
+    }
+}
+
+/// How the trained ensemble is judged.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct Calibration {
+    /// The share of the rows that nothing is fitted or tuned to. They measure the non-closure.
+    pub held_out: Fraction,
+    /// Whether a sampler's `noise`, `kl_weight` or `inverse_temperature` is tuned if it is left out.
+    pub tune: bool,
+    /// The share of jets like those of the table that the domain may flag.
+    pub false_alarm_rate: Fraction,
+    /// Conditions on the table's columns, by name. A jet belongs to the first that it meets.
+    pub classes: IndexMap<String, Text>,
+    /// Thresholds, by output.
+    pub working_points: IndexMap<Text, Vec<f64>>,
+}
+
+impl Default for Calibration {
+    fn default() -> Self {
+        Self {
+            held_out: Fraction(0.1),
+            tune: true,
+            false_alarm_rate: Fraction(FALSE_ALARM_RATE),
+            classes: IndexMap::new(),
+            working_points: IndexMap::new(),
+        }
+    }
 }
 
 impl Default for Fit {
     fn default() -> Self {
-        Self { steps: 20_000, batch: 1024, rate: 2e-3, validation: Fraction(0.1), patience: 15 }
+        Self {
+            steps: 20_000,
+            batch: 1024,
+            rate: 2e-3,
+            validation: Fraction(0.1),
+            patience: 15,
+            likelihood: Refinement::default(),
+        }
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Method {
-    #[default]
-    #[serde(alias = "adammcmc")]
-    AdamMcmc,
-    Vib,
-    Mala,
-    Sgld,
-    Sghmc,
-    Bootstrap,
-}
-
-/// How stochastic MALA allows for its random batches.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Correction {
-    /// ζ is retuned to cancel the batch loss, and a chain that sticks is restarted.
-    Tuned,
-    /// ζ = 1, which freezes a large problem.
-    Exact,
-    None,
-}
-
-/// What is left out gets the method's default.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-pub(crate) struct Posterior {
-    pub method: Method,
-    pub members: Option<usize>,
-    /// Each has its own fit, and gives its share of the members.
-    pub chains: Option<usize>,
-    pub burn_in: Option<u64>,
-    /// Steps from one member to the next.
-    pub gap: Option<u64>,
-    pub batch: Option<usize>,
-    /// Of Runge-Kutta, for a likelihood.
-    pub ode_steps: Option<usize>,
-    pub rate: Option<f64>,
-    /// λ
-    pub inverse_temperature: Option<f64>,
-    /// σ of AdamMCMC or s of MALA, times the root of the number of weights.
-    pub noise: Option<f64>,
-    /// σ_Δ of AdamMCMC, times the root of the number of weights.
-    pub directed_noise: Option<f64>,
-    /// β₁ and β₂ of AdamMCMC.
-    pub betas: Option<[f64; 2]>,
-    /// Of SGHMC.
-    pub friction: Option<f64>,
-    /// k of VIB.
-    pub kl_weight: Option<f64>,
-    /// Of MALA.
-    pub correction: Option<Correction>,
 }
 
 impl Network {
@@ -187,98 +195,62 @@ impl Network {
     }
 }
 
-impl Posterior {
-    pub fn members(&self) -> usize {
-        self.members.unwrap_or(11)
-    }
+/// A key, its value, and the values that it may take.
+pub(super) type Bounded = (&'static str, f64, RangeInclusive<f64>);
 
-    pub fn chains(&self) -> usize {
-        self.chains.unwrap_or(if self.method == Method::Vib { 1 } else { self.members() })
-    }
+pub(super) fn count(key: &'static str, value: usize, least: usize, most: usize) -> Bounded {
+    (key, value as f64, least as f64..=most as f64)
+}
 
-    pub fn burn_in(&self) -> u64 {
-        self.burn_in.unwrap_or(if self.method == Method::Vib { 4000 } else { 100 })
-    }
+pub(super) fn positive(key: &'static str, value: Option<f64>) -> Bounded {
+    (key, value.unwrap_or(1.0), 1e-30..=1e30)
+}
 
-    pub fn gap(&self) -> u64 {
-        self.gap.unwrap_or(if self.method == Method::Vib { 1 } else { 100 })
-    }
-
-    pub fn batch(&self) -> usize {
-        self.batch.unwrap_or(512)
-    }
-
-    pub fn ode_steps(&self) -> usize {
-        self.ode_steps.unwrap_or(4)
-    }
-
-    /// A key that the method would ignore.
-    fn unused_key(&self) -> Option<&'static str> {
-        use Method::{AdamMcmc, Mala, Sghmc, Sgld, Vib};
-        let samplers = [AdamMcmc, Vib, Mala, Sgld, Sghmc];
-        let keys: [(&str, bool, &[Method]); 12] = [
-            ("chains", self.chains.is_some(), &samplers),
-            ("burn_in", self.burn_in.is_some(), &samplers),
-            ("gap", self.gap.is_some(), &samplers),
-            ("batch", self.batch.is_some(), &samplers),
-            ("rate", self.rate.is_some(), &samplers),
-            ("inverse_temperature", self.inverse_temperature.is_some(), &[AdamMcmc, Mala, Sgld, Sghmc]),
-            ("noise", self.noise.is_some(), &[AdamMcmc, Mala]),
-            ("directed_noise", self.directed_noise.is_some(), &[AdamMcmc]),
-            ("betas", self.betas.is_some(), &[AdamMcmc]),
-            ("friction", self.friction.is_some(), &[Sghmc]),
-            ("kl_weight", self.kl_weight.is_some(), &[Vib]),
-            ("correction", self.correction.is_some(), &[Mala]),
-        ];
-        keys.iter()
-            .find(|(_, is_given, methods)| *is_given && !methods.contains(&self.method))
-            .map(|(key, ..)| *key)
+pub(super) fn check_bounds(place: &Place, keys: impl IntoIterator<Item = Bounded>) -> Result<()> {
+    match keys.into_iter().find(|(_, value, range)| !range.contains(value)) {
+        Some((key, value, range)) => {
+            bail!(at place, "`{key}` is {value}"; "give from {:?} to {:?}", range.start(), range.end())
+        }
+        None => Ok(()),
     }
 }
 
 impl Config {
+    pub(super) fn held_out(&self) -> HeldOut {
+        HeldOut { share: self.calibration.held_out.0, seed: self.seed }
+    }
+
+    pub(super) fn posteriors(&self) -> impl Iterator<Item = &Located<Posterior>> {
+        [&self.posterior].into_iter().chain(&self.alternatives)
+    }
+
     pub(super) fn check(&self) -> Result<()> {
-        let (Self { network, fit, posterior, .. }, [blocks, layers, width, frequencies]) =
+        let (Self { network, fit, calibration, .. }, [blocks, layers, width, frequencies]) =
             (self, self.network.sizes());
-        let positive = |value: Option<f64>| (value.unwrap_or(1.0), 1e-30..=1e30);
-        let count = |value: usize, least: usize, most: usize| (value as f64, least as f64..=most as f64);
-        let [beta_1, beta_2] = posterior.betas.unwrap_or_default().map(|beta| (beta, 0.0..=0.999_999));
-        let ranges = [
-            (&network.place, "blocks", count(blocks, 1, 8)),
-            (&network.place, "layers", count(layers, 2, 8)),
-            (&network.place, "width", count(width, 1, 256)),
-            (&network.place, "frequencies", count(frequencies, 1, 32)),
-            (&fit.place, "steps", (fit.steps as f64, 1.0..=1e9)),
-            (&fit.place, "batch", count(fit.batch, 1, 1 << 20)),
-            (&fit.place, "rate", positive(Some(fit.rate))),
-            (&fit.place, "validation", (fit.validation.0, 0.001..=0.5)),
-            (&fit.place, "patience", (fit.patience as f64, 1.0..=1e9)),
-            (&posterior.place, "members", count(posterior.members(), 1, limits::MEMBERS)),
-            (&posterior.place, "chains", count(posterior.chains(), 1, posterior.members())),
-            (&posterior.place, "burn_in", (posterior.burn_in() as f64, 0.0..=1e9)),
-            (&posterior.place, "gap", (posterior.gap() as f64, 1.0..=1e9)),
-            (&posterior.place, "batch", count(posterior.batch(), 1, limits::TABLE_VALUES_IN_MEMORY)),
-            (&posterior.place, "ode_steps", count(posterior.ode_steps(), 1, 64)),
-            (&posterior.place, "rate", positive(posterior.rate)),
-            (&posterior.place, "inverse_temperature", positive(posterior.inverse_temperature)),
-            (&posterior.place, "noise", positive(posterior.noise)),
-            (&posterior.place, "directed_noise", (posterior.directed_noise.unwrap_or(0.0), 0.0..=1e30)),
-            (&posterior.place, "betas", beta_1),
-            (&posterior.place, "betas", beta_2),
-            (&posterior.place, "friction", (posterior.friction.unwrap_or(1.0), 1e-6..=1.0)),
-            (&posterior.place, "kl_weight", positive(posterior.kl_weight)),
+        let sizes = [
+            count("blocks", blocks, 1, 8),
+            count("layers", layers, 2, 8),
+            count("width", width, 1, 256),
+            count("frequencies", frequencies, 1, 32),
         ];
-        if let Some((place, key, (value, range))) =
-            ranges.into_iter().find(|(_, _, (value, range))| !range.contains(value))
-        {
-            bail!(at place, "`{key}` is {value}"; "give from {:?} to {:?}", range.start(), range.end());
-        }
-        match posterior.unused_key() {
-            Some(key) => {
-                bail!(at posterior.place, "this method has no use for `{key}`";
-                    "leave it out, or choose its method")
-            }
-            None => Ok(()),
-        }
+        check_bounds(&network.place, sizes)?;
+        let fitting = [
+            ("steps", fit.steps as f64, 1.0..=1e9),
+            count("batch", fit.batch, 1, 1 << 20),
+            positive("rate", Some(fit.rate)),
+            ("validation", fit.validation.0, 0.001..=0.5),
+            ("patience", fit.patience as f64, 1.0..=1e9),
+            ("likelihood.steps", fit.likelihood.steps as f64, 0.0..=1e9),
+            count("likelihood.batch", fit.likelihood.batch, 1, 1 << 20),
+            positive("likelihood.rate", Some(fit.likelihood.rate)),
+            count("likelihood.ode_steps", fit.likelihood.ode_steps, 1, 64),
+        ];
+        check_bounds(&fit.place, fitting)?;
+        let shares = [
+            ("held_out", calibration.held_out.0, 0.0..=0.5),
+            ("false_alarm_rate", calibration.false_alarm_rate.0, 0.0..=0.2),
+        ];
+        check_bounds(&calibration.place, shares)?;
+        self.posteriors().try_for_each(|posterior| posterior.check(&posterior.place))
     }
 }

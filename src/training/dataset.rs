@@ -13,8 +13,6 @@ use crate::expr::RowExprs;
 use crate::surrogate::manifest::{Input, Output, Transform};
 
 const MIN_ROWS: usize = 100;
-/// More would only slow each validation.
-const MAX_VALIDATED: usize = 8192;
 
 pub(super) struct Dataset {
     pub inputs: Vec<Input>,
@@ -84,12 +82,7 @@ fn moments(column: &[f64], name: &Text) -> Result<(f64, f64)> {
 /// most extreme of the rest. A flow cannot hold a point mass, and every threshold still sees them rightly.
 fn transformed(output: &config::Output, values: impl Iterator<Item = f64>, seed: u64) -> Result<Vec<f64>> {
     let plain = Output { name: output.name.clone(), transform: output.transform, mean: 0.0, scale: 1.0 };
-    let range = match output.transform {
-        Transform::Identity => f64::MIN..=f64::MAX,
-        Transform::Log => 0.0..=f64::MAX,
-        Transform::Logit => 0.0..=1.0,
-    };
-    let encode = |(value, row): (f64, u64)| match range.contains(&value) {
+    let encode = |(value, row): (f64, u64)| match output.transform.range().contains(&value) {
         true => Ok(plain.encode(value)),
         false => {
             bail!(at output.name.place, "`{}` is {value} in row {row}, which its transform cannot take",
@@ -190,11 +183,11 @@ impl Dataset {
             outputs.push(Output { name: output.name.clone(), transform: output.transform, mean, scale });
         }
 
-        let mut training: Vec<usize> = (0..count).collect();
+        let mut training: Vec<usize> = (0..count).filter(|&row| !config.held_out().contains(row)).collect();
         training.shuffle(&mut keyed(config.seed, Purpose::Split, 0, 0));
-        let mut validation =
-            training.split_off(count - (config.fit.validation.0 * count as f64).ceil() as usize);
-        validation.truncate(MAX_VALIDATED);
+        let validated =
+            ((config.fit.validation.0 * count as f64).ceil() as usize).min(training.len() * 2 / 3);
+        let validation = training.split_off(training.len() - validated);
         let weights = weights.iter().map(|weight| (weight / mean_weight) as f32).collect();
         let (conditions, states) = (interleave(&conditions, count), interleave(&states, count));
         Ok((Self { inputs, outputs, conditions, states, weights, training, validation }, table))

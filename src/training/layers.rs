@@ -1,4 +1,4 @@
-//! The folded network on a tile of rows: forwards, with tangents for the exact trace, and backwards.
+//! The folded network on a tile of rows: forwards, with tangents for the exact Jacobian, and backwards.
 //!
 //! Under the tile's rows come, for each dimension of x, as many rows of derivatives by it. Linear
 //! layers treat all alike, and biases and context enter only the first.
@@ -33,7 +33,7 @@ pub(super) struct Pass {
     pub rows: usize,
     /// For each row, the time's features, the conditions, and a one.
     pub context: Vec<f32>,
-    /// x, and under it perhaps the unit tangents.
+    /// x, and under it perhaps its tangents.
     pub input: Vec<f32>,
     /// v, and under it the derivatives of v.
     pub output: Vec<f32>,
@@ -168,7 +168,7 @@ impl WithSimd for Backward<'_> {
             let previous = if index == 0 { &pass.input } else { &pass.activations[index - 1] };
             multiply_add::<S, true>(simd, &mut sums.weights, previous, current, width);
             if index == 0 {
-                reset(input, pass.rows * states);
+                reset(input, pass.input.len());
                 dots(simd, input, current, &layer.weights, width);
             } else {
                 reset(next, current.len());

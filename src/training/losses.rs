@@ -2,6 +2,7 @@
 
 use std::f32::consts::PI;
 
+use nalgebra::DMatrix;
 use rand::RngExt;
 
 use super::dataset::Dataset;
@@ -15,6 +16,8 @@ const FINAL_WIDTH: f32 = 1e-4;
 /// Rows worked on together. A likelihood keeps every stage's values, so its tiles are smaller.
 const MATCHING_TILE: usize = 48;
 const LIKELIHOOD_TILE: usize = 24;
+/// A solve whose Jacobian has a smaller determinant has folded over, and is charged as if it had this one.
+const FOLDED: f64 = 1e-6;
 
 /// What a fit or a sampler minimises.
 pub(super) trait Loss {
@@ -48,7 +51,7 @@ pub(super) enum Kind {
 }
 
 pub(super) struct FlowLoss<'a> {
-    kind: Kind,
+    pub kind: Kind,
     network: &'a Perceptron,
     data: &'a Dataset,
     passes: Vec<Pass>,
@@ -67,8 +70,7 @@ fn time_features(t: f32, features: &mut [f32]) {
 
 impl<'a> FlowLoss<'a> {
     pub fn new(kind: Kind, network: &'a Perceptron, data: &'a Dataset) -> Self {
-        let passes = if let Kind::Likelihood(steps) = kind { steps * STAGES.len() } else { 1 };
-        Self { kind, network, data, passes: vec![Pass::default(); passes], adjoints: Adjoints::default() }
+        Self { kind, network, data, passes: vec![Pass::default()], adjoints: Adjoints::default() }
     }
 
     /// Empties a pass, and fills in its context.
@@ -116,8 +118,8 @@ impl<'a> FlowLoss<'a> {
         loss
     }
 
-    /// Solves from the data at t = 1 back to the normal, adding up the trace of ∂v/∂x on the way. The
-    /// gradient is that of the discrete solve, and so exact for the value returned.
+    /// Solves from the data at t = 1 back to the normal, and carries the Jacobian along. So the density is
+    /// that of the discrete solve itself, and no gain can come from the solver's error.
     fn likelihood(
         &mut self,
         layers: &Layers,
@@ -127,43 +129,51 @@ impl<'a> FlowLoss<'a> {
     ) -> f64 {
         let (data, states, step) = (self.data, self.data.outputs.len(), -1.0 / steps as f32);
         let size = rows.len() * states;
-        // Where ∂vᵢ/∂xᵢ lies among a pass's outputs, for each entry of the state.
-        let diagonal = |entry: usize| (1 + entry % states) * size + entry;
-        let weights: Vec<f32> = (0..size).map(|entry| data.weights[rows[entry / states]]).collect();
         let mut state: Vec<f32> = rows.iter().flat_map(|&row| data.state_of(row)).copied().collect();
-        let (mut probe, mut next, mut traces) = (state.clone(), state.clone(), vec![0.0; size]);
+        state.resize((1 + states) * size, 0.0);
+        (0..size).for_each(|entry| state[(1 + entry % states) * size + entry] = 1.0);
+        let (mut probe, mut next) = (state.clone(), state.clone());
+        self.passes.resize_with(self.passes.len().max(steps * STAGES.len()), Pass::default);
         for index in 0..steps * STAGES.len() {
             let (offset, share, reach) = STAGES[index % STAGES.len()];
             let pass = self.prepare(index, rows, &[1.0 + ((index / STAGES.len()) as f32 + offset) * step]);
             pass.input.extend_from_slice(&probe);
-            pass.input.resize((1 + states) * size, 0.0);
-            (0..size).for_each(|entry| pass.input[diagonal(entry)] = 1.0);
             layers.forward(pass);
-            for entry in 0..size {
-                next[entry] += share * step * pass.output[entry];
-                traces[entry] += share * step * pass.output[diagonal(entry)];
-                probe[entry] = state[entry] + reach * step * pass.output[entry];
+            for (((next, probe), x), v) in next.iter_mut().zip(&mut probe).zip(&state).zip(&pass.output) {
+                *next += share * step * v;
+                *probe = x + reach * step * v;
             }
             if reach == 0.0 {
                 (state, probe) = (next.clone(), next.clone());
             }
         }
-        let loss = (0..size)
-            .map(|entry| {
-                f64::from(weights[entry] * (0.5 * (state[entry].powi(2) + (2.0 * PI).ln()) - traces[entry]))
-            })
-            .sum();
+        let (mut loss, mut by_state) = (0.0, vec![0.0; state.len()]);
+        for (position, &row) in rows.iter().enumerate() {
+            let (first, weight) = (position * states, data.weights[row]);
+            let at = |i: usize, j: usize| (1 + j) * size + first + i;
+            for entry in first..first + states {
+                loss += f64::from(weight * 0.5 * (state[entry].powi(2) + (2.0 * PI).ln()));
+                by_state[entry] = weight * state[entry];
+            }
+            let jacobian = DMatrix::from_fn(states, states, |i, j| f64::from(state[at(i, j)])).lu();
+            let determinant = jacobian.determinant();
+            loss -= f64::from(weight) * determinant.max(FOLDED).ln();
+            if let Some(inverse) = jacobian.try_inverse().filter(|_| determinant > FOLDED) {
+                for (i, j) in (0..states).flat_map(|i| (0..states).map(move |j| (i, j))) {
+                    by_state[at(i, j)] = -weight * inverse[(j, i)] as f32;
+                }
+            }
+        }
 
         let Some(gradient) = gradient else { return loss };
-        let mut by_state: Vec<f32> = state.iter().zip(&weights).map(|(x, weight)| weight * x).collect();
-        let mut by_output = vec![0.0; (1 + states) * size];
-        for passes in self.passes.chunks(STAGES.len()).rev() {
+        let mut by_output = by_state.clone();
+        for passes in self.passes[..steps * STAGES.len()].chunks(STAGES.len()).rev() {
             let by_next = by_state.clone();
-            self.adjoints.input = vec![0.0; size];
+            self.adjoints.input = vec![0.0; by_state.len()];
             for (pass, (_, share, reach)) in passes.iter().zip(STAGES).rev() {
-                for entry in 0..size {
-                    by_output[entry] = step * (share * by_next[entry] + reach * self.adjoints.input[entry]);
-                    by_output[diagonal(entry)] = -step * share * weights[entry];
+                for ((sum, by_next), by_probe) in by_output.iter_mut().zip(&by_next).zip(&self.adjoints.input)
+                {
+                    *sum = step * (share * by_next + reach * by_probe);
                 }
                 layers.backward(pass, &by_output, &mut self.adjoints, gradient);
                 by_state.iter_mut().zip(&self.adjoints.input).for_each(|(sum, by_probe)| *sum += by_probe);

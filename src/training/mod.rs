@@ -2,8 +2,8 @@
 //! docs/training.md has the method.
 
 mod adam;
-mod chain;
-mod checkpoint;
+pub(crate) mod chain;
+pub(crate) mod checkpoint;
 pub(crate) mod config;
 mod dataset;
 mod export;
@@ -15,3 +15,4 @@ mod perceptron;
 mod posterior;
 mod random;
 pub(crate) mod train;
+pub(crate) mod tuning;

@@ -14,6 +14,7 @@ pub(super) enum Purpose {
     Fit,
     Validation,
     Chain,
+    Refinement,
 }
 
 pub(super) fn keyed(seed: u64, purpose: Purpose, chain: usize, step: u64) -> Random {

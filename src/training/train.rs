@@ -1,26 +1,36 @@
 //! From a configuration and a table to a finished bundle.
 
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
 
-use indicatif::ProgressBar;
 use serde_json::{Value, json};
 
-use super::chain::Chain;
-pub(crate) use super::chain::Diagnostics;
-use super::checkpoint::Checkpoints;
+use super::chain::{Chain, Diagnostics};
+use super::checkpoint::{Checkpoints, Pace};
 use super::config::Config;
 use super::dataset::Dataset;
 use super::export;
+use super::fit::{Fit, Fitter};
 use super::perceptron::Perceptron;
+use super::posterior::settings::Posterior;
+use super::tuning::{Sampled, Trial, Tuner};
 use crate::base::error::{Place, Result, bail};
-use crate::base::parallel::map_in_order;
+use crate::base::yaml::Located;
 use crate::base::{files, limits};
+use crate::calibration::counts::Counts;
+use crate::calibration::jets::{self, Jet};
+use crate::calibration::model_card::{self, ModelCard, Request};
+use crate::calibration::predict::Predictor;
+use crate::calibration::slices::{self, Slices};
 use crate::events::table::Table;
 use crate::surrogate::bundle::{Bundle, Member};
-use crate::surrogate::manifest::{self, Manifest, Time};
+use crate::surrogate::draft::Draft;
+use crate::surrogate::ensemble::Ensemble;
+use crate::surrogate::manifest::{self, Manifest, Solver, Time};
 use crate::surrogate::{pack, store};
+
+/// Posteriors are compared with this many solver steps, on at most this many validation rows.
+const TUNING: (usize, usize) = (8, 30_000);
 
 pub(crate) struct Training<'a> {
     config: &'a Config,
@@ -30,44 +40,63 @@ pub(crate) struct Training<'a> {
     /// What the manifest says of the training.
     record: Value,
     checkpoints: Checkpoints,
-    target: &'a Path,
+}
+
+pub(crate) struct Trained {
+    pub draft: Draft,
+    pub chains: Vec<Diagnostics>,
+    pub trials: Vec<Trial>,
+    /// On the held-out rows, if there are some.
+    pub model_card: Option<ModelCard>,
 }
 
 fn without_nulls(value: &mut Value) {
-    if let Value::Object(entries) = value {
-        entries.retain(|_, entry| !entry.is_null());
-        entries.values_mut().for_each(without_nulls);
+    match value {
+        Value::Object(entries) => {
+            entries.retain(|_, entry| !entry.is_null());
+            entries.values_mut().for_each(without_nulls);
+        }
+        Value::Array(entries) => entries.iter_mut().for_each(without_nulls),
+        _ => {}
     }
+}
+
+fn member_names(members: usize) -> impl Iterator<Item = String> {
+    (0..members).map(|member| format!("member_{member}.onnx"))
 }
 
 impl<'a> Training<'a> {
     /// Checks all that can be checked before the long part.
-    pub fn new(config: &'a Config, table: &Path, target: &'a Path) -> Result<Self> {
+    pub fn new(config: &'a Config, table: &Path, target: &Path) -> Result<Self> {
         config.check()?;
         if config.inputs.is_empty() || config.outputs.is_empty() {
             bail!(at config.inputs.place, "there are no inputs, or no outputs"; "list at least one of each");
         }
         let (data, table) = Dataset::read(config, table)?;
         let network = Perceptron::new(config.network.sizes(), data.inputs.len(), data.outputs.len());
-        if 4 * network.size * config.posterior.members() > limits::BUNDLE_BYTES / 2 {
+        let members = || config.posteriors().map(|posterior| posterior.members());
+        if members().any(|members| 4 * network.size * members > limits::BUNDLE_BYTES / 2) {
             bail!(at config.network.place, "the members' weights would be past the limit of {} MiB",
                 limits::BUNDLE_BYTES / 2 / limits::MIB;
                 "use fewer or smaller members");
         }
-        let mut record = json!({"tagcast": env!("CARGO_PKG_VERSION"), "table_sha256": table.digest()?, "rows": data.weights.len(), "config": config});
-        without_nulls(&mut record);
-        let checkpoints = Checkpoints::new(target, files::sha256_of_value(&record));
-        let training = Self { config, data, table, network, record, checkpoints, target };
-        let manifest = training.manifest();
-        manifest.check()?;
-        pack::check_jets(&manifest, &training.table)?;
-        store::check_target(target, &Vec::from_iter(manifest.members.iter().map(|name| name.as_str())))?;
-        Ok(training)
+        let names = Vec::from_iter(member_names(members().min().unwrap_or(0)));
+        store::check_target(target, &Vec::from_iter(names.iter().map(String::as_str)))?;
+        let record = json!({
+            "tagcast": env!("CARGO_PKG_VERSION"),
+            "table_sha256": table.digest()?,
+            "rows": data.weights.len(),
+            "fitted_rows": data.training.len(),
+            "held_out": config.held_out(),
+            "config": config,
+        });
+        Ok(Self { config, data, table, network, record, checkpoints: Checkpoints::new(target) })
     }
 
-    fn manifest(&self) -> Manifest {
-        let config = self.config;
-        Manifest {
+    fn bundle(&self, posterior: &Posterior, members: &[Vec<f32>], solver: Option<Solver>) -> Result<Bundle> {
+        let (config, mut record) = (self.config, self.record.clone());
+        without_nulls(&mut record);
+        let manifest = Manifest {
             format: manifest::FORMAT,
             name: config.name.clone(),
             version: config.version.clone(),
@@ -76,26 +105,30 @@ impl<'a> Training<'a> {
             licence: config.licence.clone(),
             citation: config.citation.clone(),
             provenance: config.provenance.clone(),
-            posterior: json!(config.posterior.method).as_str().unwrap_or_default().to_owned(),
+            posterior: posterior.method.to_string(),
             jets: config.jets.clone(),
             inputs: self.data.inputs.clone().into(),
             outputs: self.data.outputs.clone().into(),
             tensors: Default::default(),
             time: Time::NormalToData.into(),
-            solver: None,
-            members: Vec::from_iter(
-                (0..config.posterior.members()).map(|member| format!("member_{member}.onnx").into()),
-            )
-            .into(),
+            solver: solver.map(Into::into),
+            members: Vec::from_iter(member_names(posterior.members()).map(Into::into)).into(),
             domain: None,
-            training: Some(self.record.clone()),
+            non_closure: Default::default(),
+            training: Some(record),
             sha256: Default::default(),
-        }
+        };
+        let member = |weights: &Vec<f32>| Member {
+            place: Place::default(),
+            onnx: export::onnx(&self.network, weights),
+        };
+        Bundle::new(manifest, members.iter().map(member).collect())
     }
 
     /// A line on the data and the network, and on the checkpoints if there are some.
     pub fn describe(&self) -> String {
-        let saved = (0..self.config.posterior.chains()).any(|chain| self.checkpoints.has(chain));
+        let saved =
+            [true, false].iter().any(|&resample| self.checkpoints.has("fit", &self.fit_key(resample)));
         let resumed = if saved {
             format!("; resuming from {}", self.checkpoints.folder.display())
         } else {
@@ -109,76 +142,126 @@ impl<'a> Training<'a> {
         )
     }
 
-    /// Gives `None` if another chain has failed meanwhile.
-    fn run_chain(
-        &self,
-        number: usize,
-        interval: Duration,
-        progress: &ProgressBar,
-        failed: &AtomicBool,
-    ) -> Result<Option<(Vec<Vec<f32>>, Diagnostics)>> {
-        let mut chain = Chain::new(self.config, &self.network, &self.data, number);
-        let mut state = self.checkpoints.load(number)?.unwrap_or_else(|| chain.start());
-        let (mut shown, mut saved) = (chain.work(Some(&state)), Instant::now());
-        let give_up = |_: &_| failed.store(true, Ordering::Relaxed);
-        // Work from before would make the time left look short.
-        progress.dec_length(shown);
-        while !chain.is_done(&state) {
-            if failed.load(Ordering::Relaxed) {
-                return Ok(None);
-            }
-            chain.step(&mut state).inspect_err(give_up)?;
-            let done = chain.work(Some(&state));
-            progress.inc(done - std::mem::replace(&mut shown, done));
-            if saved.elapsed() >= interval || chain.is_done(&state) {
-                self.checkpoints.save(number, &state)?;
-                saved = Instant::now();
-            }
-        }
-        chain.diagnose(&state).inspect_err(give_up).map(|diagnostics| Some((state.members, diagnostics)))
+    /// Without the posteriors, so that all of them start from the same fits.
+    fn fit_key(&self, resample: bool) -> String {
+        let Config { inputs, outputs, weight, network, fit, calibration, seed, .. } = self.config;
+        let (version, table) = (&self.record["tagcast"], &self.record["table_sha256"]);
+        files::sha256_of_value(&json!([
+            version,
+            table,
+            inputs,
+            outputs,
+            weight,
+            network,
+            fit,
+            calibration.held_out,
+            seed,
+            resample
+        ]))
     }
 
-    /// Chains run side by side, each on one thread. `interval` is the time between checkpoints.
-    pub fn run(
-        mut self,
-        threads: usize,
-        interval: Duration,
-        progress: &ProgressBar,
-    ) -> Result<(Bundle, Vec<Diagnostics>)> {
-        let (chains, failed) = (self.config.posterior.chains(), AtomicBool::new(false));
-        progress.set_length(
-            (0..chains)
-                .map(|number| Chain::new(self.config, &self.network, &self.data, number).work(None))
-                .fold(0, u64::saturating_add),
-        );
-        let (mut numbers, mut members, mut diagnostics) = (0..chains, Vec::new(), Vec::new());
-        let work = |number| self.run_chain(number, interval, progress, &failed);
-        let outcome = map_in_order(
-            threads.min(chains),
-            || Ok(numbers.next()),
-            work,
-            |finished| {
-                if let Some((weights, diagnosed)) = finished {
-                    members.extend(weights.iter().map(|weights| Member {
-                        place: Place::default(),
-                        onnx: export::onnx(&self.network, weights),
-                    }));
-                    diagnostics.push(diagnosed);
-                }
-                Ok(())
-            },
-        );
-        // A chain that diverged or stuck would do so again, so its checkpoints are of no use.
-        if failed.into_inner() {
-            self.checkpoints.remove(chains);
+    /// By whether they are to resampled rows. A short chain only jitters around its start, so several chains
+    /// must start from different fits.
+    fn fits(&self, pace: &Pace) -> Result<HashMap<bool, Vec<Fit>>> {
+        let mut fits = HashMap::new();
+        for resample in [true, false] {
+            let counts = self.config.posteriors().map(|posterior| posterior.chains());
+            let Some(count) = counts.filter(|&chains| (chains > 1) == resample).max() else { continue };
+            let fitter = |number| Fitter::new(self.config, &self.network, &self.data, number, resample);
+            pace.progress.set_message("fitting");
+            let found = self.checkpoints.run(["fit", &self.fit_key(resample)], count, fitter, pace)?;
+            // A fit that diverged would do so again, so its checkpoints are of no use.
+            fits.insert(resample, found.inspect_err(|_| self.checkpoints.remove())?);
         }
-        outcome?;
-        progress.finish_and_clear();
-        self.record["chains"] = json!(diagnostics);
-        let (bundle, probes) = pack::survey(Bundle::new(self.manifest(), members)?, &self.table)?;
+        Ok(fits)
+    }
+
+    fn validation_jets(&self) -> Result<(Vec<Jet>, Slices)> {
+        let (bundle, calibration) =
+            (self.bundle(&self.config.posterior, &[], None)?, &self.config.calibration);
+        let rows: HashSet<usize> = self.data.validation.iter().copied().take(TUNING.1).collect();
+        let classes = slices::classes(&calibration.classes, &self.table)?;
+        let jets = jets::read(&self.table, &bundle, &classes, self.config.weight.as_ref(), |row| {
+            rows.contains(&row)
+        })?;
+        let given = model_card::working_points(&bundle.manifest, &calibration.working_points)?;
+        let slices = Slices::new(&bundle.manifest, classes, &given, &[], &jets)
+            .map_err(|error| error.at(&calibration.place))?;
+        Ok((jets, slices))
+    }
+
+    /// The inner error is that of a chain that diverged or stuck.
+    fn sample(
+        &self,
+        posterior: &Located<Posterior>,
+        fits: &[Fit],
+        (jets, slices): &(Vec<Jet>, Slices),
+        pace: &Pace,
+    ) -> Result<Result<Sampled>> {
+        let chain = |number: usize| {
+            Chain::new(posterior, &self.network, &self.data, &fits[number], number, self.config.seed)
+        };
+        let key = files::sha256_of_value(&json!([self.fit_key(posterior.chains() > 1), posterior]));
+        pace.progress.set_message(format!("sampling with {}", posterior.value));
+        Ok(self.checkpoints.run(["chain", &key], posterior.chains(), chain, pace)?.and_then(|states| {
+            let chains = states
+                .iter()
+                .enumerate()
+                .map(|(number, state)| chain(number).diagnose(state))
+                .collect::<Result<_>>()?;
+            let members: Vec<Vec<f32>> = states.into_iter().flat_map(|state| state.members).collect();
+            let solver = Solver { method: Default::default(), steps: TUNING.0 };
+            let ensemble =
+                Ensemble::open(self.bundle(posterior, &members, Some(solver))?.into(), Default::default())?;
+            let draws =
+                if ensemble.has_exact_probabilities() { 0 } else { Predictor::usual_draws(&ensemble) };
+            let predictor = Predictor {
+                ensemble: &ensemble,
+                working_points: &slices.working_points,
+                draws,
+                threads: pace.threads,
+            };
+            let counts = Counts::of(&predictor.predict_in_domain(jets)?.0, &predictor, slices);
+            Ok(Sampled { members, chains, counts })
+        }))
+    }
+
+    pub fn run(&mut self, pace: &Pace) -> Result<Trained> {
+        let (config, validation) = (self.config, self.validation_jets()?);
+        let fits = self.fits(pace)?;
+        let mut tuner = Tuner::new(|posterior: &Located<Posterior>| {
+            self.sample(posterior, &fits[&(posterior.chains() > 1)], &validation, pace)
+        });
+        for posterior in config.posteriors() {
+            tuner.consider(posterior, config.calibration.tune, self.data.training.len())?;
+        }
+        let (Sampled { members, chains, .. }, trials) =
+            tuner.finish().inspect_err(|_| self.checkpoints.remove())?;
+        (self.record["chains"], self.record["trials"]) = (json!(chains), json!(trials));
+
+        pace.progress.set_message("packing and calibrating");
+        let kept =
+            trials.iter().find(|trial| trial.kept).map_or(&config.posterior.value, |trial| &trial.posterior);
+        let (bundle, probes) = pack::survey(self.bundle(kept, &members, None)?, &self.table, |row| {
+            !config.held_out().contains(row)
+        })?;
         // The validation rows have tested the flow, with the weights that the check in packing would ignore.
-        let bundle = pack::pack(bundle, probes.without_outputs(), Default::default(), self.target)?;
-        self.checkpoints.remove(chains);
-        Ok((bundle, diagnostics))
+        let draft = pack::pack(
+            bundle,
+            probes.without_outputs(),
+            Default::default(),
+            config.calibration.false_alarm_rate.0,
+        )?;
+        if !(0..self.data.weights.len()).any(|row| config.held_out().contains(row)) {
+            return Ok(Trained { draft, chains, trials, model_card: None });
+        }
+        let request = Request { sets_non_closure: true, threads: pace.threads, ..Request::default() };
+        let (draft, model_card) = model_card::calibrate(draft, std::slice::from_ref(&self.table), &request)?;
+        Ok(Trained { draft, chains, trials, model_card: Some(model_card) })
+    }
+
+    /// Once the bundle is written.
+    pub fn finish(self) {
+        self.checkpoints.remove();
     }
 }

@@ -9,7 +9,7 @@ use crate::base::folder::Found;
 use crate::base::text::printable;
 use crate::cli::{Exit, output};
 use crate::surrogate::bundle::Bundle;
-use crate::surrogate::store;
+use crate::surrogate::draft::Draft;
 
 /// Write a bundle as one archive for HEPData or Zenodo, with its digest unchanged
 #[derive(Args)]
@@ -25,10 +25,10 @@ pub(in crate::cli) struct Archive {
 impl Archive {
     pub fn execute(self) -> Result<Exit> {
         let found = Bundle::locate(&self.bundle, &Found::current_folder())?;
-        let bundle = Bundle::load(&found)?;
-        store::copy(&bundle, &found, &self.output)?;
+        let draft = Draft::of(&found)?;
+        draft.write(&self.output)?;
         output::print(
-            printable(&format!("wrote {} to {}", bundle.describe(), self.output.display())) + "\n",
+            printable(&format!("wrote {} to {}", draft.bundle.describe(), self.output.display())) + "\n",
         )?;
         Ok(Exit::Success)
     }

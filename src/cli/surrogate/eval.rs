@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::base::error::{Error, Result, error};
+use crate::base::error::Result;
 use crate::base::files::AtomicFile;
 use crate::base::folder::Found;
 use crate::base::parallel::map_in_order;
-use crate::base::units::Number;
 use crate::cli::options::Computing;
 use crate::cli::{Exit, output};
 use crate::events::table::Table;
@@ -41,17 +40,7 @@ impl Eval {
     pub fn execute(self) -> Result<Exit> {
         let (bundle, machine) =
             (Bundle::find(&self.bundle, &Found::current_folder())?, self.computing.machine());
-        let outputs = || bundle.manifest.outputs.iter().map(|output| &output.name);
-        let parsed = self
-            .above
-            .split_once('=')
-            .and_then(|(name, value)| Some((name.trim(), value.parse::<Number>().ok()?.0)));
-        let (name, threshold) = parsed.ok_or_else(
-            || error!("--above is `{}`", self.above; "write it as {}=0.99", bundle.manifest.outputs[0].name),
-        )?;
-        let index = outputs()
-            .position(|own| own.value == name)
-            .ok_or_else(|| Error::unknown("output", name, outputs()))?;
+        let (index, threshold) = super::working_point(&self.above, &bundle.manifest)?;
         let ensemble = Ensemble::open(bundle.into(), machine.engine)?;
 
         let columns: Vec<&str> = ensemble.bundle.inputs.columns.iter().map(String::as_str).collect();
@@ -68,14 +57,14 @@ impl Eval {
             Ok(Some(jets).filter(|jets| !jets.is_empty()))
         };
         let evaluate = |jets: Vec<Vec<f64>>| {
-            let line = |(members, jet): (Vec<f64>, &Vec<f64>)| {
+            let line = |(members, flag): (Vec<f64>, Option<_>)| {
                 let members: String = members.iter().map(|probability| format!("{probability:?},")).collect();
-                format!("{members}{}\n", u8::from(ensemble.bundle.in_domain(jet)))
+                format!("{members}{}\n", u8::from(flag.is_none()))
             };
             Ok(ensemble
                 .probabilities_above(&jets, index, threshold)?
                 .into_iter()
-                .zip(&jets)
+                .zip(ensemble.flags(&Vec::from_iter(jets.iter().map(Vec::as_slice)))?)
                 .map(line)
                 .collect::<String>())
         };

@@ -1,6 +1,8 @@
 //! `tagcast surrogate`
 
+mod amplification;
 mod archive;
+mod calibrate;
 mod eval;
 mod pack;
 mod train;
@@ -9,13 +11,17 @@ mod verify;
 use clap::Subcommand;
 
 use super::Exit;
-use crate::base::error::Result;
+use crate::base::error::{Result, error};
+use crate::base::units::Number;
+use crate::surrogate::manifest::Manifest;
 
-/// Train, pack, verify and apply surrogate bundles
+/// Train, pack, calibrate, verify and apply surrogate bundles
 #[derive(Subcommand)]
 pub(super) enum Surrogate {
     Train(train::Train),
     Pack(pack::Pack),
+    Calibrate(calibrate::Calibrate),
+    Amplification(amplification::Amplification),
     Archive(archive::Archive),
     Verify(verify::Verify),
     Eval(eval::Eval),
@@ -25,10 +31,21 @@ impl Surrogate {
     pub fn execute(self) -> Result<Exit> {
         match self {
             Self::Train(command) => command.execute(),
+            Self::Calibrate(command) => command.execute(),
+            Self::Amplification(command) => command.execute(),
             Self::Archive(command) => command.execute(),
             Self::Pack(command) => command.execute(),
             Self::Verify(command) => command.execute(),
             Self::Eval(command) => command.execute(),
         }
     }
+}
+
+/// The output and threshold that `--above OUTPUT=VALUE` names.
+fn working_point(text: &str, manifest: &Manifest) -> Result<(usize, f64)> {
+    let parsed =
+        text.split_once('=').and_then(|(name, value)| Some((name.trim(), value.parse::<Number>().ok()?.0)));
+    let (name, threshold) = parsed
+        .ok_or_else(|| error!("--above is `{text}`"; "write it as {}=0.99", manifest.outputs[0].name))?;
+    Ok((manifest.output(name)?, threshold))
 }

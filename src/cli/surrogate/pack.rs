@@ -9,6 +9,7 @@ use crate::base::text::printable;
 use crate::cli::options::Computing;
 use crate::cli::{Exit, output};
 use crate::events::table::Table;
+use crate::surrogate::domain::FALSE_ALARM_RATE;
 use crate::surrogate::pack::{Probes, pack, read_description, survey};
 
 /// Make a bundle from ONNX files and their description
@@ -23,8 +24,15 @@ pub(in crate::cli) struct Pack {
     /// The bundle: a folder, or a .tar.gz or .zip file
     #[arg(short, long, value_name = "BUNDLE")]
     output: PathBuf,
+    /// The share of the table's jets that the domain may flag, up to 0.2; with 0, it checks ranges only
+    #[arg(long, value_name = "SHARE", default_value_t = FALSE_ALARM_RATE, value_parser = share, requires = "table")]
+    false_alarm_rate: f64,
     #[command(flatten)]
     computing: Computing,
+}
+
+fn share(text: &str) -> std::result::Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=0.2).contains(share)).ok_or("give a number from 0 to 0.2")
 }
 
 impl Pack {
@@ -34,7 +42,7 @@ impl Pack {
             Some(path) => {
                 let table =
                     Table::open(path, &Vec::from_iter(described.inputs.columns.iter().map(String::as_str)))?;
-                survey(described, &table)?
+                survey(described, &table, |_| true)?
             }
             None => (described, Probes::default()),
         };
@@ -48,9 +56,10 @@ impl Pack {
                 "warning: without a --table or `domain`, the bundle cannot tell when it extrapolates",
             );
         }
-        let bundle = pack(described, probes, self.computing.machine().engine, &self.output)?;
+        let draft = pack(described, probes, self.computing.machine().engine, self.false_alarm_rate)?;
+        draft.write(&self.output)?;
         output::print(
-            printable(&format!("packed {} in {}", bundle.describe(), self.output.display())) + "\n",
+            printable(&format!("packed {} in {}", draft.bundle.describe(), self.output.display())) + "\n",
         )?;
         Ok(Exit::Success)
     }

@@ -7,13 +7,17 @@ use clap::Args;
 
 use crate::base::error::Result;
 use crate::base::text::{percent, printable, significant};
-use crate::base::yaml;
+use crate::base::{files, yaml};
 use crate::cli::options::Threads;
 use crate::cli::{Exit, output};
 use crate::physics::jet::Attribute;
+use crate::report::model_card;
 use crate::report::table::Table;
+use crate::training::chain::Diagnostics;
+use crate::training::checkpoint::Pace;
 use crate::training::config::{self, Config};
-use crate::training::train::{Diagnostics, Training};
+use crate::training::train::{Trained, Training};
+use crate::training::tuning::Trial;
 
 /// Geweke's score beyond which a chain is still drifting.
 const DRIFTING: f64 = 4.0;
@@ -70,22 +74,45 @@ fn table(chains: &[Diagnostics]) -> Table {
     table
 }
 
+fn trial_table(trials: &[Trial]) -> Table {
+    let mut table = Table::new(["posterior", "deviance", "pull width", "within 1σ", ""]);
+    for trial in trials {
+        let [deviance, width] =
+            [trial.deviance, trial.pull_width].map(|value| value.map(|value| format!("{value:.3}")));
+        let fate = if trial.kept { Some("kept".to_owned()) } else { trial.failure.clone() };
+        let cells = [deviance, width, trial.covered.map(percent), fate].map(Option::unwrap_or_default);
+        table.push([trial.posterior.to_string()].into_iter().chain(cells));
+    }
+    table
+}
+
 impl Train {
     pub fn execute(self) -> Result<Exit> {
-        let mut config: Config = yaml::read(&self.config, config::FORMAT)?;
+        let recipe = yaml::read_text(files::open(&self.config)?, &self.config)?;
+        let mut config: Config = yaml::parse(&recipe, &self.config, config::FORMAT)?;
         config.seed = self.seed.unwrap_or(config.seed);
-        let training = Training::new(&config, &self.table, &self.output)?;
+        let mut training = Training::new(&config, &self.table, &self.output)?;
         output::note(&training.describe());
-        let (bundle, chains) = training.run(
-            self.threads.count(),
-            Duration::from_secs(self.checkpoint_every),
-            &output::progress(Some(0)),
-        )?;
-        output::print(
-            table(&chains).aligned()
-                + &printable(&format!("wrote {} to {}", bundle.describe(), self.output.display()))
-                + "\n",
-        )?;
+        let Trained { mut draft, chains, trials, model_card } = training.run(&Pace {
+            threads: self.threads.count(),
+            interval: Duration::from_secs(self.checkpoint_every),
+            progress: output::progress(Some(0)),
+        })?;
+        draft.set_recipe(&recipe);
+        let mut sections = vec![table(&chains).aligned(), trial_table(&trials).aligned()];
+        if let Some(card) = &model_card {
+            draft.set_model_card(model_card::files(card)?);
+            sections.push(model_card::terminal(card));
+        }
+        draft.write(&self.output)?;
+        training.finish();
+        let bundle = &draft.bundle;
+        sections.push(printable(&format!("wrote {} to {}", bundle.describe(), self.output.display())) + "\n");
+        output::print(sections.join("\n"))?;
+        match &model_card {
+            Some(card) => output::warn(&card.warnings),
+            None => output::note("warning: no rows were held out, so the bundle has no non-closure"),
+        }
         if chains.iter().any(|chain| chain.loss_drift.is_some_and(|drift| drift.abs() > DRIFTING)) {
             output::note("warning: the loss of a chain still drifts after its burn-in; raise `burn_in`");
         }

@@ -4,7 +4,7 @@ use clap::Args;
 
 use crate::base::error::Result;
 use crate::base::folder::Found;
-use crate::base::text::printable;
+use crate::base::text::{percent, printable};
 use crate::cli::options::Computing;
 use crate::cli::{Exit, output};
 use crate::surrogate::bundle::Bundle;
@@ -26,10 +26,13 @@ impl Verify {
         let ensemble = Ensemble::open(bundle.into(), self.computing.machine().engine)?;
         let manifest = &ensemble.bundle.manifest;
         let ranges = manifest.domain.as_ref().map_or(0, |domain| domain.ranges.len());
+        let guard = manifest.domain.as_ref().and_then(|domain| domain.guard).map_or(String::new(), |guard| {
+            format!(", and a guard with {} false alarms", percent(guard.false_alarm_rate))
+        });
         let lines = [
             ensemble.bundle.describe(),
             format!("checksums     {} files match", manifest.sha256.len()),
-            format!("domain        {ranges} of {} inputs have a range", manifest.inputs.len()),
+            format!("domain        {ranges} of {} inputs have a range{guard}", manifest.inputs.len()),
             format!(
                 "test vectors  reproduced to {:.1e} by {}",
                 ensemble.test_vector_deviation()?,

@@ -117,6 +117,11 @@ impl Samples {
                 yields.iter().map(|bin| tallied.tally.nuisance_shifts(&bin.members)[index]).collect();
             modifiers.extend(self.shape(format!("nuisance_{nuisance}"), channel, &data, &shifts));
         }
+        for (index, output) in tallied.tally.non_closure_names().iter().enumerate() {
+            let shifts: Vec<_> =
+                yields.iter().map(|bin| [tallied.tally.non_closure_shifts(&bin.members)[index]; 2]).collect();
+            modifiers.extend(self.shape(format!("non_closure_{output}"), channel, &data, &shifts));
+        }
         let doubts: Vec<_> = bins.iter().map(|bin| [bin.doubted; 2]).collect();
         modifiers.extend(self.shape("out_of_domain".into(), channel, &data, &doubts));
         Sample { name: name.to_owned(), data, modifiers }

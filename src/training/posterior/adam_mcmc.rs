@@ -5,9 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::settings::Posterior;
 use super::{Step, Target, accepts, dot};
 use crate::training::adam::Adam;
-use crate::training::config::Posterior;
 use crate::training::random::{Random, normal};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -22,7 +22,7 @@ impl AdamMcmc {
 
     pub(super) fn step(&mut self, weights: &mut Vec<f32>, target: &mut Target, random: &mut Random) -> Step {
         let (settings, size) = (target.settings, weights.len() as f64);
-        let sigma = settings.noise.unwrap_or(0.05) / size.sqrt();
+        let sigma = settings.noise() / size.sqrt();
         let directed = settings.directed_noise.unwrap_or(size / 100.0) / size.sqrt();
         let batch = target.batch(random);
         let (loss, mut drift) = target.mean_and_gradient(weights, &batch, random);

@@ -6,8 +6,8 @@
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
+use super::settings::Correction;
 use super::{Step, Target, accepts, dot};
-use crate::training::config::Correction;
 use crate::training::random::{Random, normal};
 
 /// Steps between retunings of ζ, and rejections before a restart.
@@ -40,7 +40,7 @@ impl Mala {
             (rows * (2.0 - share), rows)
         };
         let inverse_temperature = settings.inverse_temperature.unwrap_or(usual);
-        let noise = settings.noise.unwrap_or(0.002) / (weights.len() as f64).sqrt();
+        let noise = settings.noise() / (weights.len() as f64).sqrt();
         let rate = settings.rate.unwrap_or(inverse_temperature * noise * noise / 2.0) as f32;
         let step = target.step;
         let mut evaluate = |weights: &[f32], random: &mut Random| {

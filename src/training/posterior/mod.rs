@@ -3,6 +3,7 @@
 mod adam_mcmc;
 mod langevin;
 mod mala;
+pub(super) mod settings;
 #[cfg(test)]
 mod tests;
 mod variational;
@@ -10,9 +11,9 @@ mod variational;
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
-use super::config::{Method, Posterior};
 use super::losses::Loss;
 use super::random::Random;
+use settings::{Method, Posterior};
 
 /// What a sampler moves on.
 pub(super) struct Target<'a> {

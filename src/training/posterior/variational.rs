@@ -39,7 +39,7 @@ impl Variational {
     ) -> (f64, Vec<f32>) {
         let drawn = self.draw(means, random);
         let (mut value, mut gradient) = target.mean_and_gradient(&drawn, &target.batch(random), random);
-        let factor = (target.settings.kl_weight.unwrap_or(1.0) / target.rows.len() as f64) as f32;
+        let factor = (target.settings.kl_weight() / target.rows.len() as f64) as f32;
         for (index, (mean, log_width)) in means.iter().zip(&self.log_widths).enumerate() {
             let variance = (2.0 * log_width).exp();
             value += f64::from(factor * (0.5 * (variance + mean * mean - 1.0) - log_width));

@@ -1,0 +1,151 @@
+//! Predicted against real tag counts, and the non-closure that their differences call for.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use statrs::statistics::Statistics;
+
+use super::predict::{Predicted, Predictor};
+use super::slices::Slices;
+
+/// A count is taken as normal if this many jets are expected to pass, and to fail.
+const MIN_EXPECTED: f64 = 10.0;
+
+/// The jets of one class that pass one working point. Counts are weighted.
+#[derive(Clone, Default, Serialize)]
+pub(crate) struct Count {
+    pub output: String,
+    pub above: f64,
+    pub class: String,
+    /// Null for all bins together.
+    pub pt_bin: Option<usize>,
+    pub jets: f64,
+    pub observed: f64,
+    pub predicted: f64,
+    /// With the noise of the draws, where probabilities are not exact.
+    pub binomial: f64,
+    pub epistemic: f64,
+    pub non_closure: f64,
+    /// The change in `predicted` for a non-closure of one.
+    #[serde(skip)]
+    slope: f64,
+    /// Whether enough jets are expected on either side for a pull to mean something.
+    pub is_populated: bool,
+}
+
+impl Count {
+    fn of(jets: &[&Predicted], point: usize, predictor: &Predictor) -> Self {
+        let ((output, above), ensemble) = (predictor.working_points[point], predictor.ensemble);
+        let mut count = Self {
+            output: ensemble.bundle.manifest.outputs[output].name.value.clone(),
+            above,
+            ..Self::default()
+        };
+        let (mut members, mut expected) = (vec![0.0; ensemble.members()], 0.0);
+        for own in jets {
+            let (chance, weight) = (&own.chances[point], own.jet.weight);
+            let mean = chance.mean();
+            count.jets += weight;
+            count.observed += weight * f64::from(own.jet.outputs[output] > above);
+            count.predicted += weight * mean;
+            count.binomial += weight * weight * mean * (1.0 - mean);
+            count.slope += weight * chance.slope;
+            expected += mean;
+            members.iter_mut().zip(&chance.members).for_each(|(sum, chance)| *sum += weight * chance);
+        }
+        // D draws underestimate p(1 − p) by (D − 1)/D, and add a share 1/D of their own.
+        let draws = predictor.draws as f64;
+        let sampling = if ensemble.has_exact_probabilities() { 1.0 } else { (draws + 1.0) / (draws - 1.0) };
+        Self {
+            binomial: (sampling * count.binomial).sqrt(),
+            epistemic: if members.len() > 1 { members.std_dev() } else { 0.0 },
+            is_populated: expected.min(jets.len() as f64 - expected) >= MIN_EXPECTED && count.binomial > 0.0,
+            ..count
+        }
+    }
+
+    pub fn error(&self, non_closure: f64) -> f64 {
+        self.binomial.hypot(self.epistemic).hypot(non_closure)
+    }
+
+    pub fn pull(&self) -> f64 {
+        (self.predicted - self.observed) / self.error(self.non_closure)
+    }
+
+    /// −2 ln of the observed count's probability, up to a constant.
+    fn deviance(&self, shift: f64) -> f64 {
+        let error = self.error(shift * self.slope);
+        ((self.predicted - self.observed) / error).powi(2) + 2.0 * error.ln()
+    }
+}
+
+#[derive(Clone, Serialize)]
+pub(crate) struct Counts(pub Vec<Count>);
+
+impl Counts {
+    pub fn of(predicted: &[Predicted], predictor: &Predictor, slices: &Slices) -> Self {
+        let bins = [None].into_iter().chain((0..=slices.pt_edges.len()).map(Some));
+        let mut counts = Vec::new();
+        for (class, name) in slices.classes.keys().enumerate() {
+            for pt_bin in bins.clone() {
+                let is_here = |own: &&Predicted| {
+                    own.jet.class == class && pt_bin.is_none_or(|bin| bin == slices.pt_bin(own.jet))
+                };
+                let jets: Vec<&Predicted> = predicted.iter().filter(is_here).collect();
+                let points = (0..predictor.working_points.len()).filter(|_| !jets.is_empty());
+                counts.extend(points.map(|point| Count {
+                    class: name.clone(),
+                    pt_bin,
+                    ..Count::of(&jets, point, predictor)
+                }));
+            }
+        }
+        Self(counts)
+    }
+
+    /// The cells that share no jets, except between working points.
+    fn populated(&self) -> impl Iterator<Item = &Count> {
+        self.0.iter().filter(|count| count.pt_bin.is_some() && count.is_populated)
+    }
+
+    pub fn set_non_closure(&mut self, shifts: &IndexMap<String, f64>) {
+        self.0
+            .iter_mut()
+            .for_each(|count| count.non_closure = count.slope * shifts.get(&count.output).unwrap_or(&0.0));
+    }
+
+    /// The root mean square of the pulls, if any cell is populated.
+    pub fn pull_width(&self) -> Option<f64> {
+        Some(self.populated().map(Count::pull).quadratic_mean()).filter(|width| width.is_finite())
+    }
+
+    /// The share of the cells whose real count lies within one standard deviation.
+    pub fn covered(&self) -> Option<f64> {
+        Some(self.populated().map(|count| f64::from(count.pull().abs() < 1.0)).mean())
+            .filter(|share| share.is_finite())
+    }
+
+    /// Of the binomial and epistemic band, for each cell: lower is better. A band that is too narrow loses, and
+    /// so does one that is wide because its members are poor. Only the cells that `judge` finds populated count.
+    pub fn deviance(&self, judge: &Self) -> Option<f64> {
+        let cells = self.0.iter().zip(&judge.0).filter(|(_, own)| own.pt_bin.is_some() && own.is_populated);
+        Some(cells.map(|(count, own)| count.deviance(0.0) - 2.0 * own.binomial.ln()).mean())
+            .filter(|mean| mean.is_finite())
+    }
+
+    /// By output, the largest shift that the counts allow at one standard deviation. The best fit would often
+    /// be zero, and would then vouch for more than these jets can test.
+    pub fn non_closure(&self) -> IndexMap<String, f64> {
+        let mut cells: IndexMap<&str, Vec<&Count>> = IndexMap::new();
+        self.populated().for_each(|count| cells.entry(&count.output).or_default().push(count));
+        let shift = |cells: Vec<&Count>| {
+            let shifts = || (0..=5000).map(|step| f64::from(step) / 1000.0);
+            let deviance = |shift: f64| cells.iter().map(|count| count.deviance(shift)).sum::<f64>();
+            // The working points count the same jets, so together they may say no more than one does.
+            let points =
+                std::collections::HashSet::<u64>::from_iter(cells.iter().map(|count| count.above.to_bits()));
+            let allowed = shifts().map(deviance).fold(f64::INFINITY, f64::min) + points.len() as f64;
+            shifts().rfind(|&shift| deviance(shift) <= allowed).unwrap_or(0.0)
+        };
+        cells.into_iter().map(|(output, cells)| (output.to_owned(), shift(cells))).collect()
+    }
+}

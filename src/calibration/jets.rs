@@ -1,0 +1,72 @@
+//! The jets of a table, with the real tagger's outputs.
+
+use super::slices::Classes;
+use crate::base::error::{Result, bail};
+use crate::base::limits;
+use crate::base::yaml::Text;
+use crate::events::table::Table;
+use crate::expr::RowExprs;
+use crate::surrogate::bundle::Bundle;
+
+#[derive(Clone)]
+pub(crate) struct Jet {
+    /// The columns that the inputs are computed from.
+    pub attributes: Vec<f64>,
+    pub inputs: Vec<f64>,
+    pub outputs: Vec<f64>,
+    pub weight: f64,
+    pub class: usize,
+    pub pt: Option<f64>,
+}
+
+/// Reads the rows, counted from 0, for which `is_wanted` holds.
+pub(crate) fn read(
+    table: &Table,
+    bundle: &Bundle,
+    classes: &Classes,
+    weight: Option<&Text>,
+    mut is_wanted: impl FnMut(usize) -> bool,
+) -> Result<Vec<Jet>> {
+    let (manifest, attributes) = (&bundle.manifest, bundle.inputs.columns.len());
+    crate::surrogate::pack::check_jets(manifest, table)?;
+    // The real outputs belong to the nuisances' values in their rows, and not to the nominal ones.
+    let varied: Vec<_> = manifest.nuisances().filter(|(_, name, _)| table.has(name)).collect();
+    let named =
+        manifest.outputs.iter().map(|output| &output.name).chain(varied.iter().map(|(_, name, _)| *name));
+    let mut exprs = RowExprs::default();
+    exprs.columns.clone_from(&bundle.inputs.columns);
+    let (one, pt) =
+        (Text::from("1".to_owned()), Text::from(if table.has("pt") { "pt" } else { "0" }.to_owned()));
+    for text in [weight.unwrap_or(&one), &pt].into_iter().chain(named).chain(classes.values()) {
+        exprs.push(text).map_err(|error| error.at(&text.place))?;
+    }
+    let mut rows = table.rows(&Vec::from_iter(exprs.columns.iter().map(String::as_str)))?;
+    let (mut row, mut number, mut jets) = (vec![0.0; exprs.columns.len()], 0, Vec::new());
+    while rows.next(&mut row)? {
+        number += 1;
+        if !is_wanted(number - 1) {
+            continue;
+        }
+        if jets.len() * (row.len() + manifest.inputs.len()) > limits::TABLE_VALUES_IN_MEMORY {
+            bail!(at table.place, "more than {} numbers of it would have to be in memory", limits::TABLE_VALUES_IN_MEMORY;
+                "use a part of it");
+        }
+        let (mut values, mut inputs) =
+            (exprs.evaluate(&row), bundle.input_values(&row).map_err(|error| rows.blame(error))?);
+        let (weight, pt) = (values.next().unwrap_or(1.0), values.next().filter(|_| table.has("pt")));
+        let outputs: Vec<f64> = values.by_ref().take(manifest.outputs.len()).collect();
+        if let Some((output, value)) = manifest
+            .outputs
+            .iter()
+            .zip(&outputs)
+            .find(|(output, value)| !output.transform.range().contains(value))
+        {
+            bail!(at rows.place(), "`{}` is {value}, which the bundle's transform cannot take", output.name;
+                "remove such rows, or check that the column holds the tagger's output");
+        }
+        varied.iter().zip(values.by_ref()).for_each(|((position, ..), value)| inputs[*position] = value);
+        let class = values.position(|meets| meets != 0.0 && !meets.is_nan()).unwrap_or(classes.len() - 1);
+        jets.push(Jet { attributes: row[..attributes].to_vec(), inputs, outputs, weight, class, pt });
+    }
+    Ok(jets)
+}

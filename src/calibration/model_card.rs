@@ -1,0 +1,251 @@
+//! All measures of a bundle on some tables: the numbers of its model card.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::binned::{self, Axes, Binned};
+use super::counts::Counts;
+use super::held_out::HeldOut;
+use super::jets::{self, Jet};
+use super::offsets::{self, Offset};
+use super::per_jet::{PerJet, Score};
+use super::predict::Predictor;
+use super::slices::{self, Classes, Slices};
+use crate::base::error::{Result, bail};
+use crate::base::yaml::Text;
+use crate::events::table::Table;
+use crate::surrogate::draft::Draft;
+use crate::surrogate::engine::EngineChoice;
+use crate::surrogate::ensemble::Ensemble;
+use crate::surrogate::guard::FlagCounts;
+use crate::surrogate::manifest::Manifest;
+
+const FORMAT: u32 = 1;
+pub(crate) const DEFAULT_MAX_ROWS: usize = 50_000;
+
+#[derive(Serialize)]
+pub(crate) struct ModelCard {
+    pub format: u32,
+    pub bundle: String,
+    pub digest: String,
+    pub members: usize,
+    pub draws: usize,
+    pub non_closure: IndexMap<String, f64>,
+    #[serde(flatten)]
+    pub slices: Slices,
+    pub tables: Vec<Tested>,
+    /// By attribute, on jets of the first table.
+    pub offsets: IndexMap<String, Vec<Offset>>,
+    pub warnings: Vec<String>,
+}
+
+/// Every measure is over the jets that are in the domain.
+#[derive(Serialize)]
+pub(crate) struct Tested {
+    pub name: String,
+    pub sha256: String,
+    /// It is the training table, and only the rows that were held out of training are used.
+    pub held_out: bool,
+    pub jets: usize,
+    pub flagged: f64,
+    pub flags: FlagCounts,
+    pub outputs: IndexMap<String, PerJet>,
+    pub pull_width: Option<f64>,
+    pub counts: Counts,
+    pub binned: Vec<Binned>,
+}
+
+/// What is left empty is taken from the bundle's training, or else from the first table.
+#[derive(Default)]
+pub(crate) struct Request {
+    pub classes: Classes,
+    pub working_points: Vec<(usize, f64)>,
+    pub pt_edges: Vec<f64>,
+    pub axes: Vec<String>,
+    pub draws: Option<usize>,
+    pub max_rows: Option<usize>,
+    pub training_rows: Option<u64>,
+    /// Measure the non-closure on the first table, and store it in the manifest.
+    pub sets_non_closure: bool,
+    pub engine: EngineChoice,
+    pub threads: usize,
+}
+
+/// What calibration reads of a manifest's `training`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Record {
+    table_sha256: String,
+    fitted_rows: Option<u64>,
+    held_out: Option<HeldOut>,
+    config: RecordedConfig,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RecordedConfig {
+    weight: Option<Text>,
+    calibration: RecordedSlices,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RecordedSlices {
+    classes: Classes,
+    working_points: IndexMap<Text, Vec<f64>>,
+}
+
+/// From thresholds by the output's name.
+pub(crate) fn working_points(
+    manifest: &Manifest,
+    named: &IndexMap<Text, Vec<f64>>,
+) -> Result<Vec<(usize, f64)>> {
+    let mut points = Vec::new();
+    for (name, thresholds) in named {
+        let output = manifest.output(name).map_err(|error| error.at(&name.place))?;
+        points.extend(thresholds.iter().map(|&threshold| (output, threshold)));
+    }
+    Ok(points)
+}
+
+struct Calibration<'a> {
+    request: &'a Request,
+    ensemble: Ensemble,
+    record: Record,
+    classes: Classes,
+    warnings: Vec<String>,
+}
+
+impl Calibration<'_> {
+    /// The jets, the table's digest, and whether it is the one that the bundle was trained on.
+    fn read(&mut self, table: &Table) -> Result<(Vec<Jet>, String, bool)> {
+        let digest = table.digest()?;
+        let is_own = digest == self.record.table_sha256;
+        let held_out = self.record.held_out.filter(|split| is_own && split.share > 0.0);
+        if is_own && held_out.is_none() {
+            self.warnings
+                .push(format!("the bundle was trained on all of {}, which flatters it", name(table)));
+        }
+        let (most, mut found) = (self.request.max_rows.unwrap_or(DEFAULT_MAX_ROWS), 0);
+        let is_eligible = |row| held_out.is_none_or(|split| split.contains(row));
+        jets::read(table, &self.ensemble.bundle, &self.classes, None, |row| {
+            found += usize::from(is_eligible(row));
+            false
+        })?;
+        if found == 0 {
+            bail!(at table.place, "the table has no rows to test on"; "give jets with the real tagger's outputs");
+        }
+        if found > most {
+            self.warnings
+                .push(format!("{most} evenly spaced rows of the {found} in {} are used", name(table)));
+        }
+        let mut seen = 0;
+        let is_wanted = |row| {
+            seen += usize::from(is_eligible(row));
+            is_eligible(row) && seen * most.min(found) / found > (seen - 1) * most.min(found) / found
+        };
+        let weight = self.record.config.weight.as_ref().filter(|_| is_own);
+        Ok((
+            jets::read(table, &self.ensemble.bundle, &self.classes, weight, is_wanted)?,
+            digest,
+            held_out.is_some(),
+        ))
+    }
+}
+
+/// Without its folder, which is nobody else's business.
+fn name(table: &Table) -> String {
+    std::path::Path::new(&*table.place.file).file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// `tables` must not be empty. The draft comes back with its non-closure, if that was asked for.
+pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -> Result<(Draft, ModelCard)> {
+    let (bundle, ensemble) = (draft.bundle.clone(), Ensemble::open(draft.bundle.clone(), request.engine)?);
+    let manifest = &bundle.manifest;
+    let record =
+        manifest.training.as_ref().and_then(|record| Record::deserialize(record).ok()).unwrap_or_default();
+    let recorded = &record.config.calibration;
+    let classes = slices::classes(
+        if request.classes.is_empty() { &recorded.classes } else { &request.classes },
+        &tables[0],
+    )?;
+    let mut given = working_points(manifest, &recorded.working_points)?;
+    given.retain(|(output, _)| request.working_points.iter().all(|own| own.0 != *output));
+    given.extend(&request.working_points);
+    let (axes, training_rows) =
+        (Axes::new(manifest, &request.axes)?, request.training_rows.or(record.fitted_rows));
+    let mut calibration = Calibration { request, ensemble, record, classes, warnings: Vec::new() };
+    let read = tables.iter().map(|table| calibration.read(table)).collect::<Result<Vec<_>>>()?;
+    let Calibration { ensemble, classes, mut warnings, record, .. } = calibration;
+    if request.sets_non_closure && read[0].1 == record.table_sha256 && !read[0].2 {
+        bail!(at tables[0].place, "the bundle was trained on all of these rows, so they cannot measure its non-closure";
+            "give jets that it has not seen first");
+    }
+
+    let slices = Slices::new(manifest, classes, &given, &request.pt_edges, &read[0].0)?;
+    let draws = request.draws.unwrap_or(Predictor::usual_draws(&ensemble));
+    let predictor = Predictor {
+        ensemble: &ensemble,
+        working_points: &slices.working_points,
+        draws,
+        threads: request.threads,
+    };
+    let mut non_closure: IndexMap<String, f64> =
+        manifest.non_closure.iter().map(|(name, &shift)| (name.value.clone(), shift)).collect();
+    let (mut tested, mut scores, mut offsets) = (Vec::new(), Vec::new(), IndexMap::new());
+    for (table, (jets, sha256, held_out)) in tables.iter().zip(read) {
+        let (predicted, flags) = predictor.predict_in_domain(&jets)?;
+        if predicted.is_empty() {
+            bail!(at table.place, "every jet is out of the bundle's domain: {}", crate::surrogate::guard::commonest(&[flags]);
+                "check the columns' units, or leave this table out");
+        }
+        let mut counts = Counts::of(&predicted, &predictor, &slices);
+        if tested.is_empty() {
+            scores.extend(
+                (0..manifest.outputs.len())
+                    .map(|output| Score::new(&predictor, output, &predicted, slices.classes.len())),
+            );
+            offsets =
+                offsets::scan(&Vec::from_iter(predicted.iter().map(|own| own.jet)), &predictor, &scores)?;
+            if request.sets_non_closure {
+                non_closure = counts.non_closure();
+                for output in
+                    manifest.outputs.iter().filter(|output| !non_closure.contains_key(&output.name.value))
+                {
+                    warnings.push(format!(
+                        "too few jets pass and fail the working points of `{}` to measure its non-closure",
+                        output.name
+                    ));
+                }
+                draft = draft.with_non_closure(&non_closure)?;
+            }
+        }
+        counts.set_non_closure(&non_closure);
+        let names = manifest.outputs.iter().map(|output| output.name.value.clone());
+        tested.push(Tested {
+            name: name(table),
+            sha256,
+            held_out,
+            jets: jets.len(),
+            flagged: 1.0 - predicted.len() as f64 / jets.len() as f64,
+            flags,
+            outputs: names.zip(scores.iter().map(|score| score.measure(&predicted, &slices))).collect(),
+            pull_width: counts.pull_width(),
+            counts,
+            binned: binned::measure(&predicted, &predictor, &axes, training_rows),
+        });
+    }
+    let card = ModelCard {
+        format: FORMAT,
+        bundle: format!("{} {}", manifest.name, manifest.version),
+        digest: draft.bundle.digest.clone(),
+        members: ensemble.members(),
+        draws,
+        non_closure,
+        slices: slices.clone(),
+        tables: tested,
+        offsets,
+        warnings,
+    };
+    Ok((draft, card))
+}

@@ -1,0 +1,139 @@
+//! A bundle's model card as tables and as the files of its `calibration` folder.
+
+use super::calibration_plots;
+use super::table::Table;
+use crate::base::error::Result;
+use crate::base::files;
+use crate::base::text::{markdown, percent, printable, significant};
+use crate::calibration::model_card::{ModelCard, Tested};
+use crate::surrogate::guard::commonest;
+use crate::surrogate::store::{CALIBRATION_NUMBERS, Files, README};
+
+fn shown(value: Option<f64>, digits: usize) -> String {
+    value.map(|value| significant(value, digits)).unwrap_or_default()
+}
+
+pub(super) fn title(table: &Tested) -> String {
+    if table.held_out { "held-out rows".into() } else { table.name.trim_end_matches(".parquet").into() }
+}
+
+fn overview(card: &ModelCard) -> Table {
+    let outputs = card.tables[0].outputs.keys().map(|output| format!("{output} coverage"));
+    let mut table = Table::new(
+        ["table", "jets", "out of domain", "pull width"].map(String::from).into_iter().chain(outputs),
+    );
+    for own in &card.tables {
+        let coverages =
+            own.outputs.values().map(|output| format!("{:.4}", output.coverage.mean_absolute_difference));
+        table.push(
+            [title(own), own.jets.to_string(), percent(own.flagged), shown(own.pull_width, 3)]
+                .into_iter()
+                .chain(coverages),
+        );
+    }
+    table
+}
+
+fn counts(tested: &Tested) -> Table {
+    let header =
+        ["tags", "class", "jets", "real", "predicted", "± binomial", "± epistemic", "± non-closure", "pull"];
+    let (mut table, mut totals) =
+        (Table::new(header), Vec::from_iter(tested.counts.0.iter().filter(|count| count.pt_bin.is_none())));
+    totals.sort_by_key(|count| tested.outputs.get_index_of(&count.output));
+    for count in totals {
+        let sizes = [count.jets, count.observed].map(|size| format!("{size:.0}"));
+        let predicted = [count.predicted, count.binomial, count.epistemic, count.non_closure]
+            .map(|size| format!("{size:.1}"));
+        let pull = if count.is_populated { format!("{:+.1}", count.pull()) } else { String::new() };
+        let names = [format!("{} > {}", count.output, count.above), count.class.clone()];
+        table.push(names.into_iter().chain(sizes).chain(predicted).chain([pull]));
+    }
+    table
+}
+
+fn outputs(card: &ModelCard) -> Table {
+    let mut table =
+        Table::new(["output", "non-closure", "spread", "signal", "real accuracy", "predicted", "divergence"]);
+    for (name, own) in &card.tables[0].outputs {
+        let accuracy = own.accuracy.iter().flat_map(|accuracy| {
+            [
+                accuracy.signal.clone(),
+                percent(accuracy.mean.real),
+                percent(accuracy.mean.predicted),
+                significant(accuracy.divergence, 3),
+            ]
+        });
+        let non_closure = card.non_closure.get(name).map_or("not measured".into(), f64::to_string);
+        table.push([name.clone(), non_closure, significant(own.spread, 3)].into_iter().chain(accuracy));
+    }
+    table
+}
+
+fn binned(tested: &Tested) -> Table {
+    let mut table =
+        Table::new(["axes", "bins", "MD", "MAD", "noise / spread", "pull width", "amplification", "direct"]);
+    for own in &tested.binned {
+        let (coverage, amplification) = (
+            [own.mean_difference, own.mean_absolute_difference],
+            [own.amplification, own.direct.amplification],
+        );
+        let numbers =
+            coverage.into_iter().chain([own.noise_over_spread, own.pull_width]).chain(amplification);
+        table.push(
+            [own.axes.join(", "), own.bins.to_string()]
+                .into_iter()
+                .chain(numbers.map(|value| shown(value, 2))),
+        );
+    }
+    table
+}
+
+pub(crate) fn terminal(card: &ModelCard) -> String {
+    let flagged = card.tables.iter().filter(|own| own.flagged > 0.02);
+    let causes = flagged.map(|own| {
+        printable(&format!(
+            "out of domain in {}: {}",
+            title(own),
+            commonest(std::slice::from_ref(&own.flags))
+        )) + "\n"
+    });
+    [outputs(card).aligned(), overview(card).aligned() + &String::from_iter(causes)].join("\n")
+}
+
+fn readme(card: &ModelCard, plots: &Files) -> String {
+    let (first, name) = (&card.tables[0], markdown(&title(&card.tables[0])));
+    let mut parts = vec![
+        format!("# Calibration of {}\n", markdown(&card.bundle)),
+        format!(
+            "For the bundle with digest `{}`, with {} members. {CALIBRATION_NUMBERS} has every number, and tagcast's manual defines the measures. They leave out jets that are out of domain.\n",
+            card.digest, card.members
+        ),
+    ];
+    parts.extend(card.warnings.iter().map(|warning| format!("Note: {}.\n", markdown(warning))));
+    parts.extend([
+        "## Closure\n\nCoverage is the mean absolute difference from the nominal level. Pulls are those of tag counts by class and pT, with the binomial, epistemic and non-closure errors.\n".into(),
+        overview(card).markdown(),
+        format!("## Outputs on {name}\n\nThe non-closure is a shift in units of each jet's own width.\n"),
+        outputs(card).markdown(),
+        format!("## Tag counts on {name}\n"),
+        counts(first).markdown(),
+        format!("## Bins of equal probability on {name}\n\nMD and MAD are the mean and mean absolute difference of the members' coverage from nominal. They test the members only where the table's noise is below their spread.\n"),
+        binned(first).markdown(),
+        "## Plots\n".into(),
+    ]);
+    parts.extend(plots.keys().map(|file| {
+        format!(
+            "![{}]({file})\n",
+            file.trim_start_matches("plot_").trim_end_matches(".svg").replace('_', " ")
+        )
+    }));
+    parts.join("\n")
+}
+
+/// By name within the model card's folder.
+pub(crate) fn files(card: &ModelCard) -> Result<Files> {
+    let mut all = calibration_plots::plots(card)?;
+    all.insert(README.into(), readme(card, &all).into_bytes());
+    all.insert(CALIBRATION_NUMBERS.into(), files::to_json(card));
+    Ok(all)
+}
