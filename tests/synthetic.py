@@ -1,10 +1,11 @@
 """Small event files, cards and flows whose right answers are known in closed form."""
 
+import json
 import math
 
 import numpy as np
 import onnx
-from harness import tagcast, write
+from harness import run, tagcast, write
 from onnx import TensorProto, helper, numpy_helper
 
 # Counts events by the pT of their leading jet, at 1 /pb, so that yields are in pb.
@@ -143,3 +144,34 @@ def shift_bundle(folder, slopes, name="shift", max_pt=1000):
 
 def chance_above(threshold, slope, pt):
     return 0.5 * math.erfc((threshold - slope * pt / 100) / math.sqrt(2))
+
+
+def particle(pid, pt, eta=0.0, phi=0.0, mass=0.0, mother=None, status=1):
+    """`mother` is a position in the event's list."""
+    px, py, pz = pt * math.cos(phi), pt * math.sin(phi), pt * math.sinh(eta)
+    return pid, (px, py, pz, math.hypot(px, py, pz, mass), mass), mother, status
+
+
+def record(*events, first_number=0):
+    """HepMC3 from lists of `particle`, with a cross-section of 1 pb."""
+    lines = ["HepMC::Version 3.02.06", "HepMC::Asciiv3-START_EVENT_LISTING"]
+    for number, particles in enumerate(events, first_number):
+        mothers = {mother for _, _, mother, _ in particles} - {None}
+        lines += [f"E {number} {1 + len(mothers)} {2 + len(particles)}", "U GEV MM", "A 0 GenCrossSection 1 0.1 -1 -1"]
+        lines += ["P 1 0 2212 0 0 6500 6500 0 4", "P 2 0 2212 0 0 -6500 6500 0 4", "V -1 0 [1,2]"]
+        for index, (pid, momentum, mother, status) in enumerate(particles, 3):
+            lines.append(f"P {index} {-1 if mother is None else mother + 3} {pid} {numbers(momentum)} {status}")
+    return "\n".join([*lines, "HepMC::Asciiv3-END_EVENT_LISTING", ""])
+
+
+def probing(definitions, expressions):
+    """A card with a cut flow for each expression, whose last row is that number plus 1000, or 0 if it is missing."""
+    flows = {str(index): [f"weight(1000 + ({text}) * 1)"] for index, text in enumerate(expressions)}
+    return f"format: 1\nluminosity: 1 /pb\n{definitions}\ncutflows: {json.dumps(flows)}\n"
+
+
+def values(folder, definitions, expressions, events, *options):
+    """The mean of each expression over the events and their outcomes."""
+    card, path = write(folder / "card.yaml", probing(definitions, expressions)), write(folder / "events", events)
+    flows = run(card, path, *options, out=folder / "out")["cutflows"].values()
+    return [flow[1]["efficiency"] - 1000 if flow[1]["efficiency"] else None for flow in flows]

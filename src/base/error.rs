@@ -53,11 +53,12 @@ struct Detail {
     message: String,
     place: Option<Place>,
     help: Option<String>,
+    is_absence: bool,
 }
 
 impl Error {
     pub fn new(message: impl fmt::Display) -> Self {
-        Self(Box::new(Detail { message: message.to_string(), place: None, help: None }))
+        Self(Box::new(Detail { message: message.to_string(), place: None, help: None, is_absence: false }))
     }
 
     /// A name that is not among `known`, with the nearest one as the remedy.
@@ -92,6 +93,20 @@ impl Error {
     pub fn during(mut self, context: impl fmt::Display) -> Self {
         self.0.message = format!("{context}: {}", self.0.message);
         self
+    }
+
+    /// Marks it as being about a file that is not distributed with tagcast, and that the user has not fetched.
+    pub fn absence(mut self) -> Self {
+        self.0.is_absence = true;
+        self
+    }
+
+    pub fn is_absence(&self) -> bool {
+        self.0.is_absence
+    }
+
+    pub fn place(&self) -> Option<&Place> {
+        self.0.place.as_ref()
     }
 
     /// Without its place, which may name a private path.

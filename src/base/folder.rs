@@ -7,6 +7,9 @@ use include_dir::{Dir, include_dir};
 use super::error::{Place, Result, bail};
 
 const BUILT_IN: &str = "<built in>";
+/// How far, and through how many entries at each level, a data folder is searched.
+const DATA_DEPTH: usize = 3;
+const DATA_ENTRIES: usize = 20_000;
 
 pub(crate) static ANALYSES: Dir = include_dir!("$CARGO_MANIFEST_DIR/analyses");
 pub(crate) static SURROGATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/surrogates");
@@ -64,10 +67,7 @@ pub(crate) fn find(names: &[&str], beside: &Found, built_in: &Dir, fits: fn(&Pat
 /// Finds a data file that a card names at `place`: from the card's folder, then in `folders` and
 /// `TAGCAST_PATH`, by its path or its name alone. Built-in cards count as lying in `./analyses`.
 pub(crate) fn find_data(name: &str, place: &Place, folders: &[PathBuf]) -> Result<PathBuf> {
-    let own = match Found::folder_of(place) {
-        Found::Disk(folder) => folder,
-        Found::BuiltIn(folder) => Path::new("analyses").join(folder),
-    };
+    let own = in_checkout(&Found::folder_of(place).label());
     let file_name = Path::new(name).file_name().unwrap_or_default();
     let others = folders
         .iter()
@@ -81,6 +81,38 @@ pub(crate) fn find_data(name: &str, place: &Place, folders: &[PathBuf]) -> Resul
                 "put it beside the card, or name its folder with --data or TAGCAST_PATH")
         }
     }
+}
+
+/// As [`find_data`], for a file that is published at `source`. It may also lie a few levels down in a data
+/// folder, as it does when an archive is unpacked there.
+pub(crate) fn find_published(
+    name: &str,
+    source: &str,
+    place: &Place,
+    folders: &[PathBuf],
+) -> Result<PathBuf> {
+    find_data(name, place, folders).or_else(|error| {
+        let (mut level, file_name) =
+            ([folders, &search_path()].concat(), Path::new(name).file_name().unwrap_or_default());
+        for _ in 0..DATA_DEPTH {
+            let entries = level.iter().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+            level =
+                entries.take(DATA_ENTRIES).map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
+            level.sort();
+            if let Some(path) = level.iter().map(|folder| folder.join(file_name)).find(|path| path.is_file())
+            {
+                return Ok(path);
+            }
+        }
+        Err(error
+            .help(format!("get it from {source}, and name its folder with --data or TAGCAST_PATH"))
+            .absence())
+    })
+}
+
+/// The path of a built-in card in the project's own checkout; any other stays as it is.
+pub(crate) fn in_checkout(file: &Path) -> PathBuf {
+    file.strip_prefix(BUILT_IN).map_or(file.to_owned(), |inside| Path::new("analyses").join(inside))
 }
 
 /// Resolves `.` and `..` by the text alone.

@@ -27,6 +27,10 @@ pub(crate) const EXPRESSION_BYTES: usize = 10_000;
 /// Counted through the variables that an expression names.
 pub(crate) const EXPRESSION_DEPTH: usize = 200;
 pub(crate) const NESTED_LOOPS: usize = 4;
+/// A card's attributes that are defined through one another.
+pub(crate) const NESTED_ATTRIBUTES: usize = 12;
+/// Pairs, combinations or partitions of one list.
+pub(crate) const GROUPS: usize = 100_000;
 /// Bins and cut-flow rows of a whole card.
 pub(crate) const BINS: usize = 20_000;
 /// Bins and rows, times members and weight variations.

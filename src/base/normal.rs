@@ -2,6 +2,9 @@
 
 use std::f64::consts::{SQRT_2, TAU};
 
+use rand::seq::SliceRandom;
+use rand::{Rng, RngExt};
+
 pub(crate) fn density(z: f64) -> f64 {
     (-0.5 * z * z).exp() / TAU.sqrt()
 }
@@ -19,6 +22,15 @@ pub(crate) fn between(low: f64, high: f64) -> f64 {
 /// The z with P(Z < z) = p.
 pub(crate) fn quantile(p: f64) -> f64 {
     -SQRT_2 * statrs::function::erf::erfc_inv(2.0 * p)
+}
+
+/// One uniform number from each of `count` equal strata, in random order.
+pub(crate) fn stratified(count: usize, random: &mut impl Rng) -> Vec<f64> {
+    let mut strata: Vec<usize> = (0..count).collect();
+    strata.shuffle(random);
+    let share =
+        |stratum| ((stratum as f64 + random.random::<f64>()) / count as f64).clamp(1e-15, 1.0 - 1e-15);
+    strata.into_iter().map(share).collect()
 }
 
 #[cfg(test)]

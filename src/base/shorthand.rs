@@ -105,7 +105,8 @@ impl<T: JsonSchema> JsonSchema for List<T> {
 }
 
 /// Any scalar, as text.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(inline, with = "Either<String, f64>")]
 pub(crate) struct Scalar(pub String);
 
 impl<'de> Deserialize<'de> for Scalar {

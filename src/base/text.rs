@@ -9,6 +9,12 @@ pub(crate) fn printable(text: &str) -> String {
     shown
 }
 
+/// Escapes text for an element or an attribute of HTML or XML.
+pub(crate) fn markup(text: &str) -> String {
+    let plain = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    plain.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
 /// Escapes what Markdown would take for markup, a link or a table's edge.
 pub(crate) fn markdown(text: &str) -> String {
     let escaped = |c: char| "\\`*[]<>|&".contains(c).then_some('\\').into_iter().chain([c]);

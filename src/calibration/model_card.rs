@@ -208,15 +208,16 @@ pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -
             offsets =
                 offsets::scan(&Vec::from_iter(predicted.iter().map(|own| own.jet)), &predictor, &scores)?;
             if request.sets_non_closure {
-                non_closure = counts.non_closure();
+                let measured = counts.non_closure();
                 for output in
-                    manifest.outputs.iter().filter(|output| !non_closure.contains_key(&output.name.value))
+                    manifest.outputs.iter().filter(|output| !measured.contains_key(&output.name.value))
                 {
                     warnings.push(format!(
                         "too few jets pass and fail the working points of `{}` to measure its non-closure",
                         output.name
                     ));
                 }
+                non_closure.extend(measured);
                 draft = draft.with_non_closure(&non_closure)?;
             }
         }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::likelihood::{Covariance, Published};
 use super::types::{Card, Named, Region};
 use crate::base::error::{Error, Result, bail};
-use crate::base::folder::find_data;
+use crate::base::folder::{find_data, find_published};
 use crate::base::shorthand::Either;
 use crate::base::yaml::Text;
 use crate::base::{files, limits};
@@ -20,6 +20,14 @@ impl Card {
             covariance.read(&self.regions, folders)?;
         }
         self.likelihood.workspaces.iter_mut().try_for_each(|published| published.read(&self.regions, folders))
+    }
+
+    /// Takes out all that limits are made from, so that no file of the likelihood is needed.
+    pub fn drop_likelihood(&mut self) {
+        self.likelihood = Default::default();
+        for region in self.regions.values_mut() {
+            (region.background, region.observed) = Default::default();
+        }
     }
 }
 
@@ -61,12 +69,10 @@ pub(crate) struct Mapping<'a> {
 
 impl Published {
     fn read(&mut self, regions: &Named<Region>, folders: &[PathBuf]) -> Result<()> {
-        let path = find_data(&self.file, &self.file.place, folders).map_err(|error| match &self.source {
-            Some(source) => {
-                error.help(format!("get it from {source}, and name its folder with --data or TAGCAST_PATH"))
-            }
-            None => error,
-        })?;
+        let path = match &self.source {
+            Some(source) => find_published(&self.file, source, &self.file.place, folders)?,
+            None => find_data(&self.file, &self.file.place, folders)?,
+        };
         let bytes = files::read_json_bytes(&path)?;
         if let Some(pin) = self.sha256.as_ref().filter(|pin| !files::sha256(&bytes).eq_ignore_ascii_case(pin))
         {

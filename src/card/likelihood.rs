@@ -97,6 +97,27 @@ impl Likelihood {
             && self.simulated.is_empty()
     }
 
+    /// Takes in an imported likelihood, except for what this one says anew of the same regions or samples.
+    pub(super) fn absorb(&mut self, mut other: Self) -> Result<()> {
+        match (&self.covariance, other.covariance) {
+            (None, covariance) => self.covariance = covariance,
+            (Some(own), Some(imported))
+                if !imported.regions.iter().all(|name| own.regions.contains(name)) =>
+            {
+                bail!(at own.regions.place, "a card has one covariance, and this would replace that of {}", imported.regions.place;
+                    "run the two as cards of their own, with --card");
+            }
+            _ => {}
+        }
+        other.exclusive.retain(|group| !self.exclusive.iter().flatten().any(|name| group.contains(name)));
+        other.workspaces.retain(|published| !published.channels.keys().any(|name| self.is_published(name)));
+        other.simulated.retain(|name, _| !self.simulated.contains_key(name));
+        self.exclusive.extend(other.exclusive);
+        self.workspaces.extend(other.workspaces);
+        self.simulated.extend(other.simulated);
+        Ok(())
+    }
+
     pub fn is_published(&self, region: &Text) -> bool {
         self.workspaces.iter().any(|published| published.channels.contains_key(region))
     }

@@ -5,12 +5,28 @@ use std::path::{Path, PathBuf};
 use super::types::{Card, FORMAT, Named};
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::folder::{self, ANALYSES, Found};
+use crate::base::yaml::Text;
 use crate::base::{files, limits, yaml};
 
 /// The names of the cards built into the binary.
 pub(crate) fn shipped() -> Vec<String> {
     let cards = ANALYSES.files().filter_map(|file| file.path().to_str()?.strip_suffix(".yaml"));
-    cards.map(str::to_owned).collect()
+    let mut names: Vec<String> = cards.map(str::to_owned).collect();
+    names.sort();
+    names
+}
+
+/// The names of the YAML files in the folders of `TAGCAST_PATH`.
+pub(crate) fn on_search_path() -> Vec<String> {
+    let files = folder::search_path()
+        .into_iter()
+        .flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+    let files = files
+        .map(|entry| entry.path())
+        .filter(|path| path.extension().is_some_and(|end| end == "yaml" || end == "yml"));
+    let mut names = Vec::from_iter(files.filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned())));
+    names.sort();
+    names
 }
 
 /// The card called `name`, a path or a name, with its imports resolved.
@@ -21,6 +37,17 @@ pub(crate) fn load(name: &str) -> Result<Card> {
         card.name = found.label().file_stem().unwrap_or_default().to_string_lossy().into_owned();
     }
     Ok(card)
+}
+
+impl Card {
+    /// Overrides a parameter with a constant such as `50 GeV`.
+    pub fn set(&mut self, name: &str, value: Text) -> Result<()> {
+        match self.parameters.get_index_of(name) {
+            Some(index) => self.parameters[index] = value,
+            None => return Err(Error::unknown("parameter", name, self.parameters.keys()).at(&value.place)),
+        }
+        Ok(())
+    }
 }
 
 fn find(name: &str, beside: &Found) -> Result<Found> {
@@ -109,9 +136,13 @@ fn absorb(card: &mut Card, other: Card) -> Result<()> {
     card.luminosity = card.luminosity.or(other.luminosity);
     card.status =
         card.status.or(other.status.filter(|status| *status == super::types::Status::Demonstration));
-    if card.likelihood.is_empty() {
-        card.likelihood = other.likelihood;
-    }
+    card.likelihood.absorb(other.likelihood)?;
+    card.overlap_removal.splice(..0, other.overlap_removal);
+    prepend(&mut card.parameters, other.parameters)?;
+    prepend(&mut card.maps, other.maps)?;
+    prepend(&mut card.attributes, other.attributes)?;
+    prepend(&mut card.efficiencies, other.efficiencies)?;
+    prepend(&mut card.smearings, other.smearings)?;
     prepend(&mut card.objects, other.objects)?;
     prepend(&mut card.surrogates, other.surrogates)?;
     prepend(&mut card.variables, other.variables)?;

@@ -3,6 +3,7 @@
 pub(crate) mod backgrounds;
 mod compile;
 pub(crate) mod data;
+pub(crate) mod detector;
 pub(crate) mod layout;
 pub(crate) mod likelihood;
 pub(crate) mod load;

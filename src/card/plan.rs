@@ -7,15 +7,16 @@ use super::layout::Layout;
 use super::types::Card;
 use crate::base::error::{Error, Result, bail};
 use crate::base::yaml::Text;
-use crate::expr::Expr;
-use crate::physics::jet::{Attribute, JetDefinition};
+use crate::expr::{Expr, Type, Typed};
+use crate::physics::attribute::Attribute;
+use crate::physics::jet_definition::JetDefinition;
 use crate::surrogate::bundle::Bundle;
 
 /// An object list, a variable, a cut or a binned value. Each is evaluated on first use.
 #[derive(Debug)]
 pub(crate) struct Definition {
     pub expr: Expr,
-    /// It depends on a surrogate's output, and so differs between an event's outcomes.
+    /// It depends on a surrogate, an efficiency or a smearing, and so may differ between an event's outcomes.
     pub random: bool,
     /// How far evaluating it recurses.
     pub(super) depth: usize,
@@ -23,11 +24,11 @@ pub(crate) struct Definition {
 
 pub(crate) struct Tagger {
     pub bundle: Arc<Bundle>,
-    /// The jet attribute behind each column that the bundle's inputs use.
+    /// The jet attribute behind each column that a flow's inputs use.
     pub attributes: Vec<Attribute>,
 }
 
-/// A surrogate's output, as an attribute of the jets of one clustering.
+/// A flow's output, as an attribute of the jets of one clustering.
 #[derive(Debug)]
 pub(crate) struct Output {
     pub name: String,
@@ -44,14 +45,24 @@ pub(crate) struct Steps {
     pub binned: Option<Expr>,
 }
 
+/// A list that truth alone decides, and the attributes that a table of it has.
+pub(crate) struct TruthList {
+    pub expr: Expr,
+    pub attributes: Vec<Attribute>,
+}
+
 pub(crate) struct Plan {
     pub card: Card,
     pub layout: Layout,
     /// The distinct clusterings, each with the first name under which the card asks for it.
     pub collections: Vec<(Text, JetDefinition)>,
     pub definitions: Vec<Definition>,
-    /// The definition of each list under `objects`, in the card's order.
-    pub(super) objects: Vec<usize>,
+    /// The name and definition of each list that is clustered from particles, before any overlap removal.
+    pub(super) clustered: Vec<(Text, usize)>,
+    /// Each list under `objects`, in the card's order.
+    pub(super) objects: Vec<Typed>,
+    /// The efficiencies and smearings that have a random number of their own.
+    pub sources: Vec<Text>,
     /// One for each distinct bundle.
     pub taggers: Vec<Tagger>,
     pub outputs: Vec<Output>,
@@ -77,18 +88,28 @@ impl Plan {
     }
 
     pub fn needs_hadrons(&self) -> bool {
-        !self.taggers.is_empty() || self.attributes(false).iter().any(|attribute| attribute.needs_hadrons())
+        !self.outputs.is_empty() || self.attributes(false).iter().any(|attribute| attribute.needs_hadrons())
     }
 
-    /// The list called `name` under `objects`, if truth alone decides it.
-    pub fn truth_objects(&self, name: &str) -> Result<Expr> {
+    /// The list called `name` under `objects`.
+    pub fn truth_list(&self, name: &str) -> Result<TruthList> {
         let Some((position, key, _)) = self.card.objects.get_full(name) else {
             return Err(Error::unknown("collection", name, self.card.objects.keys()));
         };
-        if self.definitions[self.objects[position]].random {
-            bail!(at key.place, "`{name}` depends on a surrogate's output, so an event has no one such list";
-                "write the collection that it is made from");
+        match self.objects[position] {
+            Typed { expr: Expr::Definition(index), kind: Type::List(kind) }
+                if !self.definitions[index].random =>
+            {
+                let is_shown = |own: &Attribute| kind.has(*own) && (own.is_standard() || !own.is_of_jets());
+                Ok(TruthList {
+                    expr: Expr::Definition(index),
+                    attributes: Attribute::all().filter(is_shown).collect(),
+                })
+            }
+            _ => {
+                bail!(at key.place, "`{name}` depends on a surrogate's output, an efficiency or a smearing, so an event has no one such list";
+                    "write the collection that it is made from")
+            }
         }
-        Ok(Expr::Definition(self.objects[position]))
     }
 }

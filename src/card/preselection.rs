@@ -5,7 +5,8 @@ use crate::base::error::{Result, bail};
 use crate::events::jet_table::Columns;
 use crate::events::options::TableDeclaration;
 use crate::expr::{Comparison, Expr, Fold, Function};
-use crate::physics::jet::{Attribute, Particles, SoftDrop};
+use crate::physics::attribute::Attribute;
+use crate::physics::jet_definition::{Particles, SoftDrop};
 
 /// Lower bounds on pT, η and −η that a condition guarantees.
 fn guaranteed(condition: &Expr) -> [f64; 3] {
@@ -42,7 +43,12 @@ impl Plan {
         for (index, (name, jets)) in self.collections.iter().enumerate() {
             let regroomed =
                 jets.soft_drop != SoftDrop::default() && attributes.contains(&Attribute::SoftDropMass);
-            if index > 0 || jets.of != Particles::Visible || regroomed {
+            if index > 0
+                || jets.of != Particles::Visible
+                || jets.without.is_some()
+                || jets.trim.is_some()
+                || regroomed
+            {
                 bail!(at name.place, "`{name}` needs particles, and a jet table has only one kind of ordinary jets";
                     "run this card on HepMC events");
             }
@@ -54,11 +60,15 @@ impl Plan {
                     "use a table of the card's jets, or run on HepMC events");
             }
         }
-        for ((name, _), &index) in
-            self.card.objects.iter().zip(&self.objects).filter(|((_, list), _)| list.cluster.is_some())
-        {
-            let [pt, eta, minus_eta] = match &self.definitions[index].expr {
-                Expr::Fold(Fold::Filter, parts) => guaranteed(&parts[1]),
+        if let Some((name, _)) = self.card.objects.iter().find(|(_, list)| list.particles.is_some()) {
+            bail!(at name.place, "`{name}` needs particles, and a jet table has none"; "run this card on HepMC events");
+        }
+        for (name, index) in &self.clustered {
+            // A cut after smearing says nothing of the true pT.
+            let [pt, eta, minus_eta] = match &self.definitions[*index].expr {
+                Expr::Fold(Fold::Filter, parts) if matches!(parts[0], Expr::Collection(_)) => {
+                    guaranteed(&parts[1])
+                }
                 other => guaranteed(other),
             };
             if pt.max(0.0) < min_pt || -eta.min(minus_eta) > max_abs_eta {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::types::Named;
 use crate::base::shorthand::{Either, List};
 use crate::base::units::{CrossSection, Fraction};
-use crate::base::yaml::Located;
+use crate::base::yaml::{Located, Text};
 
 /// A sample, and what somebody else found on it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -17,6 +17,16 @@ pub(crate) struct Reference {
     pub source: String,
     /// Paths from the card's folder.
     pub events: Located<List<String>>,
+    /// The command that makes a sample too large to be kept with the card. Without the sample, the check is skipped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub made_by: Option<String>,
+    /// In place of the card's.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    #[schemars(with = "IndexMap<String, serde_json::Value>")]
+    pub parameters: Named<Text>,
+    /// The label of a cut. Each cut flow with a number for it is scaled to agree there, with its region.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub normalise_to: Option<Text>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cross_section: Option<CrossSection>,
     /// For the yields that have none of their own.
@@ -34,7 +44,8 @@ pub(crate) struct Reference {
     pub out_of_domain: Option<Bounds>,
 }
 
-/// A yield passes within `relative` of the reference plus `sigmas` times the reference's error.
+/// A number passes within the sum of `relative` of the reference, `sigmas` times the reference's error, and
+/// `pull` times that error and tagcast's own in quadrature.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Tolerance {
@@ -42,6 +53,8 @@ pub(crate) struct Tolerance {
     pub relative: Fraction,
     #[serde(default)]
     pub sigmas: f64,
+    #[serde(default)]
+    pub pull: f64,
 }
 
 /// In events at the card's luminosity: one number for the total, or one for each bin.
@@ -50,10 +63,18 @@ pub(crate) type Expectation = Either<List<f64>, Expected>;
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Expected {
-    #[serde(rename = "yield")]
-    pub yields: List<f64>,
+    #[serde(default, rename = "yield", skip_serializing_if = "Option::is_none")]
+    pub yields: Option<List<f64>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<List<f64>>,
+    /// In place of `yield`: the share of all generated events, such as acceptance × efficiency.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub efficiency: Option<List<Fraction>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub efficiency_error: Option<List<Fraction>>,
+    /// Why the card misses this number. The miss is then shown, and does not fail the check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known_miss: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tolerance: Option<Tolerance>,
 }
@@ -70,7 +91,7 @@ pub(crate) struct Bounds {
 impl Expectation {
     pub fn in_full(&self) -> Expected {
         match self {
-            Self::Short(yields) => Expected { yields: yields.clone(), ..Expected::default() },
+            Self::Short(yields) => Expected { yields: Some(yields.clone()), ..Expected::default() },
             Self::Long(expected) => expected.clone(),
         }
     }

@@ -5,12 +5,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::backgrounds::Background;
+use super::detector::{Overlap, Smearing, WrittenEfficiency};
 use super::likelihood::Likelihood;
 use super::references::Reference;
-use crate::base::shorthand::{Either, List, or_empty};
+use crate::base::shorthand::{Either, List, Scalar, or_empty};
 use crate::base::units::{Energy, Luminosity, Number};
 use crate::base::yaml::{Located, Text};
-use crate::physics::jet::JetDefinition;
+use crate::expr::Map;
+use crate::physics::jet_definition::JetDefinition;
+use crate::physics::particles::Species;
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -33,6 +36,12 @@ pub(crate) struct Card {
     pub citation: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub status: Option<Status>,
+    /// What the card was compared with, and how that came out.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
+    pub validated: Vec<String>,
+    /// What rests on guesses, or on one source alone.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
+    pub not_verified: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sqrt_s: Option<Energy>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -40,8 +49,25 @@ pub(crate) struct Card {
     /// Files whose definitions become this card's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub import: Option<Located<List<String>>>,
+    /// Constants that `--set` can override.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
+    #[schemars(with = "IndexMap<String, serde_json::Value>")]
+    pub parameters: Named<Text>,
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
+    pub maps: Named<Map>,
+    /// Expressions on the current object, which any object then has as an attribute.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
+    #[schemars(with = "IndexMap<String, Scalar>")]
+    pub attributes: Named<Text>,
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
+    pub efficiencies: Named<WrittenEfficiency>,
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
+    pub smearings: Named<Smearing>,
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
     pub objects: Named<Objects>,
+    /// Everywhere else, the lists that it names are their survivors.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
+    pub overlap_removal: Vec<Overlap>,
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
     pub surrogates: Named<Surrogate>,
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
@@ -58,6 +84,9 @@ pub(crate) struct Card {
     /// What `tagcast check` compares the card with.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
     pub references: Named<Reference>,
+    /// Small samples on which `tagcast check` compares the card with its own earlier self.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
+    pub snapshots: Named<Located<List<String>>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -66,30 +95,47 @@ pub(crate) enum Status {
     /// Not a real search.
     Demonstration,
     Unvalidated,
+    /// Some references are met, and others missed or not available.
+    PartlyValidated,
     Validated,
 }
 
-/// A list of objects, by falling pT. It has either `cluster` or `from`.
+/// A list of objects, by falling pT. It has `cluster`, `particles` or `from`; `from` with `cluster` reclusters.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Objects {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cluster: Option<Located<JetDefinition>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub particles: Option<Species>,
+    /// The cone in which prompt electrons or muons collect prompt photons.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dress: Option<f64>,
     /// An expression that gives a list.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<Text>,
+    /// A factor on each object's three-momentum, usually a smearing. It comes before `where`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Scalar>")]
+    pub scale: Option<Text>,
     /// The condition that each object must meet.
     #[serde(default, rename = "where", skip_serializing_if = "Option::is_none")]
     pub condition: Option<Text>,
 }
 
-/// Gives jets the outputs of a bundle as attributes.
+/// Gives objects the outputs of a bundle as attributes.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Surrogate {
     /// A path from this file's folder, or a name.
     pub bundle: Text,
-    pub objects: Text,
+    /// Left out for a network that scores the whole event, whose outputs are then variables.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub objects: Option<Text>,
+    /// For a network: expressions for the inputs that are no variable or attribute of that name.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
+    #[schemars(with = "IndexMap<String, Scalar>")]
+    pub inputs: Named<Text>,
     /// Put before the outputs' names, to tell two bundles apart.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub prefix: String,
@@ -143,6 +189,13 @@ pub(crate) struct Histogram {
     pub cuts: Vec<Cut>,
     pub of: Text,
     pub edges: Located<Vec<Number>>,
+}
+
+impl Card {
+    /// As results embed it.
+    pub fn without_checks(&self) -> Self {
+        Self { references: Default::default(), snapshots: Default::default(), ..self.clone() }
+    }
 }
 
 impl Region {

@@ -4,86 +4,156 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::options::Computing;
+use super::options::{Computing, Data};
 use super::{Exit, output};
-use crate::base::error::{Place, Result, bail};
+use crate::base::error::{Error, Place, Result, bail};
+use crate::base::files::AtomicFile;
 use crate::base::text::printable;
 use crate::card::load::{load, shipped};
 use crate::card::plan::Plan;
-use crate::recast::check::{Comparison, compare};
-use crate::report::table::Table;
+use crate::recast::check::{Checked, Checker, Comparison, Outcome};
+use crate::report::checks;
 
-/// Compare cards with their reference yields; exit 1 on a miss, 2 if a reference could not be run
+/// Compare cards with their references and snapshots; exit 1 on a miss, 2 if a check could not be run
 #[derive(Args)]
-#[command(after_help = "Example: tagcast check analyses/boosted_ttbar.yaml")]
+#[command(after_help = "Example: tagcast check analyses/boosted_ttbar.yaml --junit checks.xml")]
 pub(super) struct Check {
     /// Paths or names [default: every card that is built in]
     #[arg(value_name = "CARD")]
     cards: Vec<String>,
-    /// Another folder in which to look for the reference samples; may be repeated
-    #[arg(long, value_name = "DIR")]
-    data: Vec<PathBuf>,
+    #[command(flatten)]
+    data: Data,
+    /// Check only one of the two
+    #[arg(long, value_name = "KIND")]
+    only: Option<Only>,
+    /// Count a check whose sample or network is absent as one that could not be run, and not as skipped
+    #[arg(long)]
+    strict: bool,
+    /// Scale each cut flow so that this row equals its reference
+    #[arg(long, value_name = "CUT")]
+    normalise_to: Option<String>,
+    /// Rewrite the cards' snapshots; references are never rewritten
+    #[arg(long, requires = "cards", conflicts_with_all = ["only", "junit", "github", "normalise_to"])]
+    update: bool,
+    /// Also write the outcome as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Also print annotations for GitHub Actions
+    #[arg(long)]
+    github: bool,
     #[command(flatten)]
     computing: Computing,
 }
 
-fn side_by_side(comparisons: Vec<Comparison>) -> Table {
-    let mut table = Table::new(["", "tagcast", "reference", "ratio", "allowed", ""]);
-    for Comparison { quantity, found, expected, ratio, allowed, passed } in comparisons {
-        let ratio = ratio.map(|ratio| format!("{ratio:.3}")).unwrap_or_default();
-        table.push([
-            format!("  {quantity}"),
-            found,
-            expected,
-            ratio,
-            allowed,
-            if passed { "ok" } else { "FAILED" }.into(),
-        ]);
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Only {
+    References,
+    Snapshots,
+}
+
+fn plan(name: &str) -> Result<Plan> {
+    let plan = Plan::compile(load(name)?)?;
+    if plan.card.references.is_empty() && plan.card.snapshots.is_empty() {
+        bail!(at Place::file(name), "the card has no references, so there is nothing to check it against";
+            "add `references` or `snapshots`");
     }
-    table
+    Ok(plan)
 }
 
 impl Check {
-    fn plan(name: &str) -> Result<Plan> {
-        let plan = Plan::compile(load(name)?)?;
-        if plan.card.references.is_empty() {
-            bail!(at Place::file(name), "the card has no references, so there is nothing to check it against";
-                "add `references`");
+    fn report(
+        &self,
+        [card, name]: [&str; 2],
+        source: Option<&str>,
+        rows: Result<Vec<Comparison>>,
+    ) -> Result<Checked> {
+        let outcome = match rows {
+            Ok(rows) => Outcome::Compared(rows),
+            Err(error) if error.is_absence() && !self.strict => Outcome::Skipped(error),
+            Err(error) => {
+                output::fail(&error);
+                Outcome::NotRun(error)
+            }
+        };
+        let checked = Checked {
+            card: card.to_owned(),
+            name: name.to_owned(),
+            source: source.map(str::to_owned),
+            outcome,
+        };
+        output::print(
+            checks::terminal(&checked) + &if self.github { checks::github(&checked) } else { String::new() },
+        )?;
+        Ok(checked)
+    }
+
+    fn update(&self, checker: &mut Checker) -> Result<Exit> {
+        let mut written = 0;
+        for name in &self.cards {
+            if let Some(path) = checker.update(&Plan::compile(load(name)?)?)? {
+                output::print(printable(&format!("wrote {}", path.display())) + "\n")?;
+                written += 1;
+            }
         }
-        Ok(plan)
+        if written == 0 {
+            bail!("there are no snapshots to update"; "list small samples under `snapshots` in the card");
+        }
+        Ok(Exit::Success)
     }
 
     pub fn execute(self) -> Result<Exit> {
-        let mut exits = Vec::new();
-        for name in if self.cards.is_empty() { shipped() } else { self.cards.clone() } {
-            let Ok(plan) = Self::plan(&name).inspect_err(output::fail) else {
-                exits.push(Exit::CouldNotRun);
+        let mut checker =
+            Checker { data: &self.data.data, machine: self.computing.machine(), warnings: Vec::new() };
+        if self.update {
+            return self.update(&mut checker);
+        }
+        let names = if self.cards.is_empty() { shipped() } else { self.cards.clone() };
+        let (plans, junit) = (
+            Vec::from_iter(names.iter().map(|name| plan(name))),
+            self.junit.as_deref().map(AtomicFile::create).transpose()?,
+        );
+        let references = plans.iter().flatten().flat_map(|plan| plan.card.references.values());
+        let rows =
+            Vec::from_iter(references.flat_map(|own| own.cutflows.values().flat_map(|rows| rows.keys())));
+        if let Some(row) = self.normalise_to.as_ref().filter(|row| rows.iter().all(|own| own.value != **row))
+        {
+            return Err(Error::unknown("row of a reference", row, rows).during("--normalise-to"));
+        }
+        let mut all = Vec::new();
+        for (name, plan) in names.iter().zip(&plans) {
+            let Ok(plan) = plan else {
+                all.push(self.report(
+                    [name, "the card"],
+                    Some("none"),
+                    plan.as_ref().map(|_| Vec::new()).map_err(Error::clone),
+                )?);
                 continue;
             };
-            for (label, reference) in &plan.card.references {
-                output::print(
-                    printable(&format!(
-                        "{} on {label} (source: {})",
-                        plan.card.name,
-                        reference.source.trim()
-                    )) + "\n",
-                )?;
-                let (exit, shown) = match compare(&plan, reference, &self.data, self.computing.machine())
-                    .inspect_err(output::fail)
-                {
-                    Ok(rows) if rows.iter().all(|row| row.passed) => {
-                        (Exit::Success, side_by_side(rows).aligned())
-                    }
-                    Ok(rows) => (Exit::CheckFailed, side_by_side(rows).aligned()),
-                    Err(_) => (Exit::CouldNotRun, "  NOT RUN\n".into()),
-                };
-                output::print(shown + "\n")?;
-                exits.push(exit);
+            let card = &plan.card;
+            for label in card.snapshots.keys().filter(|_| self.only != Some(Only::References)) {
+                all.push(self.report([&card.name, label], None, checker.snapshot(plan, label))?);
+            }
+            for (label, reference) in card.references.iter().filter(|_| self.only != Some(Only::Snapshots)) {
+                let rows = checker.reference(plan, reference, self.normalise_to.as_deref());
+                all.push(self.report([&card.name, label], Some(&reference.source), rows)?);
             }
         }
-        let [passed, failed, not_run] = [Exit::Success, Exit::CheckFailed, Exit::CouldNotRun]
-            .map(|wanted| exits.iter().filter(|exit| **exit == wanted).count());
-        output::print(format!("references: {passed} passed, {failed} failed, {not_run} could not be run\n"))?;
-        Ok(exits.into_iter().max().unwrap_or(Exit::CouldNotRun))
+        output::warn(&checker.warnings);
+        output::print(checks::summary(&all))?;
+        if let Some(mut file) = junit {
+            file.append(checks::junit(&all).as_bytes())?;
+            file.commit()?;
+        }
+        if all.iter().all(|checked| matches!(checked.outcome, Outcome::Skipped(_))) {
+            bail!("nothing was checked"; "fetch or make the files that the checks need, or leave out --only");
+        }
+        let not_run = all.iter().any(|checked| matches!(checked.outcome, Outcome::NotRun(_)));
+        Ok(if not_run {
+            Exit::CouldNotRun
+        } else if all.iter().any(Checked::has_failed) {
+            Exit::CheckFailed
+        } else {
+            Exit::Success
+        })
     }
 }

@@ -4,14 +4,18 @@ mod check;
 mod events;
 mod interpolate;
 mod limit;
+mod list;
 mod merge;
+mod new;
 mod objects;
 mod options;
 mod output;
 mod run;
 mod scan;
 mod schema;
+mod show;
 mod surrogate;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -36,6 +40,10 @@ enum Command {
     Scan(scan::Scan),
     Interpolate(interpolate::Interpolate),
     Merge(merge::Merge),
+    List(list::List),
+    Show(show::Show),
+    New(new::New),
+    Validate(validate::Validate),
     Check(check::Check),
     Events(events::Events),
     Objects(objects::Objects),
@@ -59,6 +67,10 @@ pub(crate) fn main() -> ExitCode {
         Command::Scan(command) => command.execute(),
         Command::Interpolate(command) => command.execute(),
         Command::Merge(command) => command.execute(),
+        Command::List(command) => command.execute(),
+        Command::Show(command) => command.execute(),
+        Command::New(command) => command.execute(),
+        Command::Validate(command) => command.execute(),
         Command::Check(command) => command.execute(),
         Command::Events(command) => command.execute(),
         Command::Objects(command) => command.execute(),

@@ -4,19 +4,15 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::options::{Reading, Threads};
+use super::options::{Parameters, Reading, Threads};
 use super::{Exit, output};
 use crate::base::error::{Error, Result};
 use crate::base::files::AtomicFile;
-use crate::card::load::load;
-use crate::card::plan::Plan;
-use crate::events::jet_table::Columns;
 use crate::events::options::Shard;
 use crate::events::source::{Piece, Request};
-use crate::physics::jet::Attribute;
 use crate::run::objects;
 
-/// Write a card's jets as a table, with a row for each
+/// Write a card's jets or other objects as a table, with a row for each
 #[derive(Args)]
 #[command(
     after_help = "Example: tagcast objects boosted_ttbar events.hepmc.gz --collection fatjets -o jets.csv"
@@ -33,6 +29,8 @@ pub(super) struct Objects {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     #[command(flatten)]
+    parameters: Parameters,
+    #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
     threads: Threads,
@@ -40,20 +38,23 @@ pub(super) struct Objects {
 
 impl Objects {
     pub fn execute(self) -> Result<Exit> {
-        let plan = Plan::compile(load(&self.card)?)?;
+        let plan = self.parameters.plan(&self.card)?;
         let names: Vec<&str> = plan.card.objects.keys().map(|name| name.as_str()).collect();
         let list = match (&self.collection, &names[..]) {
-            (Some(name), _) => plan.truth_objects(name)?,
-            (None, [only]) => plan.truth_objects(only)?,
+            (Some(name), _) => plan.truth_list(name)?,
+            (None, [only]) => plan.truth_list(only)?,
             (None, _) => {
                 Err(Error::new("--collection is needed").help(format!("choose from: {}", names.join(", "))))?
             }
         };
         let mut file = AtomicFile::create(&self.output)?;
-        file.append(objects::header().as_bytes())?;
-        let attributes = Attribute::ALL.map(|(attribute, _)| attribute);
-        let columns =
-            |table: &_| Ok(Columns { attributes: attributes.to_vec(), ..plan.table_columns(table, false)? });
+        file.append(objects::header(&list).as_bytes())?;
+        let columns = |table: &_| {
+            let mut columns = plan.table_columns(table, false)?;
+            columns.attributes.retain(|own| !list.attributes.contains(own));
+            columns.attributes.extend(&list.attributes);
+            Ok(columns)
+        };
         let (options, progress, mut warnings) =
             (self.reading.options(), output::reading([&self.events]), Vec::new());
         let request = Request {

@@ -1,10 +1,17 @@
 //! Options that several commands share.
 
+use std::collections::HashSet;
 use std::num::NonZero;
+use std::path::PathBuf;
 
 use clap::Args;
 
+use crate::base::error::{Place, Result, bail};
 use crate::base::units::Number;
+use crate::base::yaml::Located;
+use crate::card::load::load;
+use crate::card::plan::Plan;
+use crate::card::types::Card;
 use crate::events::options::{ReadOptions, TableDeclaration};
 use crate::network::runtime::Device;
 use crate::physics::cluster::Algorithm;
@@ -44,6 +51,47 @@ impl Computing {
             threads: self.threads.count(),
             engine: EngineChoice { kind: self.engine, device: self.device },
         }
+    }
+}
+
+#[derive(Args)]
+#[group(id = "data_folders")]
+pub(super) struct Data {
+    /// Another folder in which to look for samples, likelihoods and networks; may be repeated
+    #[arg(long, value_name = "DIR")]
+    pub data: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct Parameters {
+    /// Override one of the card's `parameters`; may be repeated
+    #[arg(long, value_name = "NAME=VALUE")]
+    set: Vec<String>,
+}
+
+impl Parameters {
+    /// A parameter is set in each of the cards that has it, and one must.
+    pub fn cards(&self, names: &[&str]) -> Result<Vec<Card>> {
+        let (mut cards, mut seen) =
+            (names.iter().map(|name| load(name)).collect::<Result<Vec<_>>>()?, HashSet::new());
+        for text in &self.set {
+            let Some((name, value)) = text.split_once('=').filter(|(name, _)| seen.insert(name.trim()))
+            else {
+                bail!("--set {text} has no value, or is given twice"; "write --set NAME=VALUE, once for each parameter");
+            };
+            let (name, value) = (
+                name.trim(),
+                Located { value: value.trim().to_owned(), place: Place::file(format!("--set {text}")) },
+            );
+            let is_known = cards.iter().any(|card| card.parameters.contains_key(name));
+            let mut chosen = cards.iter_mut().filter(|card| !is_known || card.parameters.contains_key(name));
+            chosen.try_for_each(|card| card.set(name, value.clone()))?;
+        }
+        Ok(cards)
+    }
+
+    pub fn plan(&self, name: &str) -> Result<Plan> {
+        Plan::compile(self.cards(&[name])?.remove(0))
     }
 }
 

@@ -5,18 +5,18 @@ use std::str::FromStr;
 
 use clap::Args;
 
-use super::options::{Computing, Reading, toy_count};
+use super::options::{Computing, Data, Parameters, Reading, toy_count};
 use super::{Exit, output};
 use crate::base::error::{Error, Result, bail};
 use crate::base::units::{CrossSection, Luminosity};
 use crate::base::{files, limits};
-use crate::card::load::load;
 use crate::card::plan::Plan;
+use crate::card::types::Card;
 use crate::events::input::expand;
 use crate::events::options::{ReadOptions, Shard};
 use crate::events::variations::Variation;
 use crate::recast::result::RunResult;
-use crate::run::runner::Runner;
+use crate::run::runner::{Runner, run_together};
 use crate::run::settings::{DEFAULT_DRAWS, Process, SIGNAL, Settings};
 
 /// Run a card on events: yields, their uncertainties, the statistical model and the limits
@@ -31,6 +31,12 @@ pub(super) struct Run {
     /// The folder for the results
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
+    /// Another card to run in the same pass; each card's results then go to DIR/NAME. May be repeated
+    #[arg(long = "card", value_name = "CARD")]
+    others: Vec<String>,
+    /// Give yields and no limits, so that no likelihood file is needed
+    #[arg(long)]
+    yields_only: bool,
     /// Files of another process, whose yields add; may be repeated
     #[arg(long, value_name = "NAME=PATH")]
     process: Vec<For<PathBuf>>,
@@ -56,9 +62,10 @@ pub(super) struct Analysis {
     /// The variation that repeats the nominal setting, if they are on another scale
     #[arg(long, value_name = "NAME")]
     central_weight: Option<String>,
-    /// Another folder in which to look for the card's data files; may be repeated
-    #[arg(long, value_name = "DIR")]
-    data: Vec<PathBuf>,
+    #[command(flatten)]
+    data: Data,
+    #[command(flatten)]
+    parameters: Parameters,
     /// Also project the expected limits to this luminosity, such as 3000/fb
     #[arg(long, value_name = "VALUE", help_heading = "Limits")]
     luminosity: Option<Luminosity>,
@@ -74,7 +81,7 @@ pub(super) struct Analysis {
     /// Sample outcomes even where they can be summed exactly
     #[arg(long, help_heading = "Surrogates")]
     sample: bool,
-    /// Draws for each jet, where outcomes are sampled
+    /// Draws for each event, where outcomes are sampled
     #[arg(long, value_name = "N", default_value_t = DEFAULT_DRAWS, help_heading = "Surrogates")]
     draws: usize,
     /// Seeds the draws and the pseudo-experiments
@@ -102,13 +109,19 @@ impl<T: FromStr<Err: ToString>> FromStr for For<T> {
 
 impl Analysis {
     pub fn plan(&self, card: &str) -> Result<Plan> {
-        let mut plan = Plan::compile(load(card)?)?;
-        plan.card.read_data(&self.data)?;
+        self.compile(self.parameters.cards(&[card])?.remove(0))
+    }
+
+    fn compile(&self, card: Card) -> Result<Plan> {
+        let mut plan = Plan::compile(card)?;
+        plan.card.read_data(&self.data.data)?;
         Ok(plan)
     }
 
     pub fn runner<'a>(&self, plan: &'a Plan, processes: Vec<Process>) -> Result<Runner<'a>> {
-        Runner::new(plan, self.settings(processes)?, self.computing.machine())?.with_backgrounds(&self.data)
+        let (data, mut warnings) = (&self.data.data, Vec::new());
+        let runner = Runner::new(plan, self.settings(processes)?, self.computing.machine(), data)?;
+        runner.with_backgrounds(data, &mut warnings).inspect(|_| output::warn(&warnings))
     }
 
     fn settings(&self, processes: Vec<Process>) -> Result<Settings> {
@@ -177,15 +190,51 @@ impl Run {
         Ok((processes, files))
     }
 
+    /// Several cards get a subfolder each.
+    fn folders(&self, plans: &[Plan]) -> Result<Vec<PathBuf>> {
+        if plans.len() == 1 {
+            return Ok(vec![self.output.clone()]);
+        }
+        let safe = |c: char| if c.is_alphanumeric() || c == '-' { c } else { '_' };
+        let names: Vec<String> =
+            plans.iter().map(|plan| plan.card.name.chars().take(100).map(safe).collect()).collect();
+        match (1..names.len())
+            .find(|&index| names[..index].iter().any(|other| other.eq_ignore_ascii_case(&names[index])))
+        {
+            Some(twice) => {
+                bail!("two of the cards are called `{}`", names[twice]; "give each a `name` of its own")
+            }
+            None => Ok(names.iter().map(|name| self.output.join(name)).collect()),
+        }
+    }
+
     pub fn execute(self) -> Result<Exit> {
-        let plan = self.analysis.plan(&self.card)?;
-        let (processes, paths) = self.processes()?;
-        let mut runner = self.analysis.runner(&plan, processes)?;
-        files::check_writable(&self.output)?;
-        let progress = output::reading(paths.iter().chain(&runner.background_files).flatten());
-        let tallied = runner.run(&paths, self.shard.unwrap_or(Shard::WHOLE), &progress)?;
+        let names = Vec::from_iter([&self.card].into_iter().chain(&self.others).map(String::as_str));
+        let mut cards = self.analysis.parameters.cards(&names)?;
+        cards.iter_mut().filter(|_| self.yields_only).for_each(Card::drop_likelihood);
+        let plans = cards.into_iter().map(|card| self.analysis.compile(card)).collect::<Result<Vec<_>>>()?;
+        let ((processes, paths), folders) = (self.processes()?, self.folders(&plans)?);
+        let mut runners = plans
+            .iter()
+            .map(|plan| self.analysis.runner(plan, processes.clone()))
+            .collect::<Result<Vec<_>>>()?;
+        folders.iter().try_for_each(|folder| files::check_writable(folder))?;
+        let progress = output::reading(
+            paths.iter().chain(runners.iter().flat_map(|runner| &runner.background_files)).flatten(),
+        );
+        let tallies = run_together(&mut runners, &paths, self.shard.unwrap_or(Shard::WHOLE), &progress)?;
         progress.finish_and_clear();
-        output::publish(&RunResult::new(&tallied, runner.threads)?, &self.output)?;
-        Ok(Exit::Success)
+        // One card's failed fit must not cost the others their results.
+        let mut exit = Exit::Success;
+        for (index, (tallied, folder)) in tallies.iter().zip(&folders).enumerate() {
+            output::print(if index > 0 { "\n" } else { "" })?;
+            if let Err(error) = RunResult::new(tallied, runners[0].threads)
+                .and_then(|result| output::publish(&result, folder))
+            {
+                output::fail(&error);
+                exit = Exit::CouldNotRun;
+            }
+        }
+        Ok(exit)
     }
 }

@@ -14,7 +14,7 @@ use super::{Content, Event, weights};
 use crate::base::error::{Place, Result, bail, error};
 use crate::base::limits;
 use crate::base::units::{CrossSection, Number};
-use crate::physics::jet::Attribute;
+use crate::physics::attribute::Attribute;
 use crate::physics::momentum::Momentum;
 
 /// Doubles tell whole numbers apart up to here.

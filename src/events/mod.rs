@@ -34,6 +34,8 @@ pub(crate) enum Content {
 pub(crate) struct Event {
     /// In the file, from 0.
     pub position: u64,
+    /// As the file numbers it, or else its position.
+    pub number: i64,
     pub place: Place,
     /// The nominal weight.
     pub weight: f64,
@@ -55,6 +57,7 @@ impl Event {
         let (weights, cross_sections) = (Vec::new(), Vec::new());
         Self {
             position,
+            number: position as i64,
             place,
             weight,
             weights,

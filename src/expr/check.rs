@@ -1,12 +1,15 @@
 //! The type checker: names, operators and units.
 
 use std::fmt;
+use std::sync::Arc;
 
+use super::map::Map;
+use super::object::Kind;
 use super::syntax::{Form, Node, parse};
-use super::tree::{Arithmetic, Comparison, Expr, Function};
+use super::tree::{Arithmetic, Comparison, Expr, Function, Operation};
 use crate::base::error::{Error, Result, bail, error};
 use crate::base::limits;
-use crate::physics::jet::Attribute;
+use crate::base::yaml::Text;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Type {
@@ -14,9 +17,10 @@ pub(crate) enum Type {
     Number(Option<i8>),
     Bool,
     Vector,
-    /// Objects and lists know the clustering that they come from.
-    Object(usize),
-    List(usize),
+    Object(Kind),
+    List(Kind),
+    /// What only a step of a cut flow may be.
+    Weight,
 }
 
 impl fmt::Display for Type {
@@ -28,6 +32,9 @@ impl fmt::Display for Type {
             Self::Number(Some(power)) => write!(f, "a number in GeV^{power}"),
             Self::Bool => write!(f, "a condition"),
             Self::Vector => write!(f, "a four-vector"),
+            Self::Weight => write!(f, "a weight"),
+            Self::Object(Kind { depth: 1.., .. }) => write!(f, "a group of objects"),
+            Self::List(Kind { depth: 1.., .. }) => write!(f, "a list of groups"),
             Self::Object(_) => write!(f, "an object"),
             Self::List(_) => write!(f, "a list of objects"),
         }
@@ -51,25 +58,41 @@ pub(crate) trait Scope {
     fn lookup(&mut self, name: &str) -> Result<Option<Typed>>;
     /// For suggestions.
     fn names(&self) -> Vec<String>;
-    /// The surrogate outputs that the objects of a clustering have, and their numbers.
-    fn outputs(&self, _collection: usize) -> Vec<(&str, usize)> {
+    /// An attribute that is not built in, as an expression on the innermost local.
+    fn attribute(&mut self, _objects: Kind, _name: &str) -> Result<Option<Typed>> {
+        Ok(None)
+    }
+    fn attribute_names(&self, _objects: Kind) -> Vec<String> {
+        Vec::new()
+    }
+    fn map(&self, _name: &str) -> Option<(Text, Arc<Map>)> {
+        None
+    }
+    fn map_names(&self) -> Vec<String> {
         Vec::new()
     }
 }
 
 pub(crate) fn compile(text: &str, scope: &mut dyn Scope) -> Result<Typed> {
-    Checker { scope, loops: Vec::new() }.check(&parse(text)?)
+    compile_within(text, &[], scope)
 }
 
-/// Compiles a condition on each object of a list, as `where` holds.
-pub(crate) fn compile_for_each(text: &str, collection: usize, scope: &mut dyn Scope) -> Result<Expr> {
-    Checker { scope, loops: vec![(None, collection)] }.condition(&parse(text)?)
+/// Compiles what is evaluated inside `loops`, outermost first. The one without a name has the current object.
+pub(crate) fn compile_within(
+    text: &str,
+    loops: &[(Option<&str>, Kind)],
+    scope: &mut dyn Scope,
+) -> Result<Typed> {
+    let loops = loops.iter().map(|&(name, kind)| (name.map(str::to_owned), kind)).collect();
+    Checker { scope, loops, size: 0 }.check(&parse(text)?)
 }
 
 pub(super) struct Checker<'a> {
-    scope: &'a mut dyn Scope,
-    /// The enclosing loops, each with the name of its object if it has one, and its clustering.
-    loops: Vec<(Option<String>, usize)>,
+    pub scope: &'a mut dyn Scope,
+    /// The enclosing loops, each with the name of its object if it has one.
+    pub loops: Vec<(Option<String>, Kind)>,
+    /// The nodes that attributes have brought in.
+    pub size: usize,
 }
 
 pub(super) fn mismatch(node: &Node, found: Type, wanted: &str) -> Error {
@@ -78,6 +101,7 @@ pub(super) fn mismatch(node: &Node, found: Type, wanted: &str) -> Error {
         Type::Object(_) | Type::Vector => "take an attribute of it, such as `.pt`",
         Type::Number(_) if wanted == "a condition" => "compare it with a value",
         Type::Number(_) => "see docs/expressions.md for what each function takes",
+        Type::Weight => "give weight(…) a step of its own in a cut flow",
         Type::Bool => "turn it into a number with if(condition, 1, 0)",
     };
     error!("type error: `{}` is {found}, where {wanted} is needed", node.shown(); "{remedy}")
@@ -86,9 +110,11 @@ pub(super) fn mismatch(node: &Node, found: Type, wanted: &str) -> Error {
 /// The type of a value that may be either `a` or `b`.
 pub(super) fn common(node: &Node, a: Type, b: Type) -> Result<Type> {
     match (a, b) {
-        _ if a == b => Ok(a),
+        _ if a == b && a != Type::Weight => Ok(a),
         (Type::Number(None), Type::Number(_)) => Ok(b),
         (Type::Number(_), Type::Number(None)) => Ok(a),
+        (Type::List(a), Type::List(b)) if let Some(kind) = a.union(b) => Ok(Type::List(kind)),
+        (Type::Object(a), Type::Object(b)) if let Some(kind) = a.union(b) => Ok(Type::Object(kind)),
         _ => {
             bail!("type error: `{}` mixes {a} with {b}", node.shown();
                 "both sides need the same type and unit")
@@ -161,14 +187,14 @@ impl Checker<'_> {
                 self.attribute(part, owner, name)
             }
             (Form::Index, [list, index]) => {
-                let (list, collection) = self.list(list)?;
-                Ok(Typed::new(Expr::Index(Box::new(list), self.position(index)?), Type::Object(collection)))
+                let (list, kind) = self.list(list)?;
+                Ok(Typed::new(Expr::Index(Box::new(list), self.position(index)?), Type::Object(kind)))
             }
             (&Form::Slice([has_start, has_end]), [list, bounds @ ..]) => {
-                let (list, collection) = self.list(list)?;
+                let (list, kind) = self.list(list)?;
                 let start = if has_start { self.position(&bounds[0])? } else { 0 };
                 let end = if has_end { self.position(&bounds[bounds.len() - 1])? } else { usize::MAX };
-                Ok(Typed::new(Expr::Slice(Box::new(list), start, end), Type::List(collection)))
+                Ok(Typed::new(Expr::Slice(Box::new(list), start, end), Type::List(kind)))
             }
             _ => {
                 bail!("`{}` names an object where there is no list", node.shown();
@@ -198,15 +224,15 @@ impl Checker<'_> {
             .expr)
     }
 
-    pub fn list(&mut self, node: &Node) -> Result<(Expr, usize)> {
+    pub fn list(&mut self, node: &Node) -> Result<(Expr, Kind)> {
         match self.check(node)? {
-            Typed { expr, kind: Type::List(collection) } => Ok((expr, collection)),
+            Typed { expr, kind: Type::List(kind) } => Ok((expr, kind)),
             other => Err(mismatch(node, other.kind, "a list of objects")),
         }
     }
 
     /// Checks what is evaluated for each object of a list.
-    pub fn for_each(&mut self, node: &Node, collection: usize) -> Result<Typed> {
+    pub fn for_each(&mut self, node: &Node, kind: Kind) -> Result<Typed> {
         if self.loops.len() == limits::NESTED_LOOPS {
             bail!("loops over objects are nested deeper than the limit of {}", limits::NESTED_LOOPS;
                 "use variables");
@@ -215,7 +241,7 @@ impl Checker<'_> {
             Form::Lambda(name) => (Some(name.to_owned()), &node.parts[0]),
             _ => (None, node),
         };
-        self.loops.push((name, collection));
+        self.loops.push((name, kind));
         let typed = self.check(body);
         self.loops.pop();
         typed
@@ -226,69 +252,6 @@ impl Checker<'_> {
             Expr::Number(value) if value >= 0.0 && value.fract() == 0.0 => Ok(value as usize),
             _ => bail!("the index `{}` is not a constant whole number", node.shown(); "objects count from 0"),
         }
-    }
-
-    /// The object of the innermost loop that has this name, or no name.
-    fn local(&self, name: Option<&str>) -> Option<Typed> {
-        let mut loops = self.loops.iter().rev().enumerate();
-        let (depth, (_, collection)) = loops.find(|(_, (own, _))| own.as_deref() == name)?;
-        Some(Typed::new(Expr::Local(depth), Type::Object(*collection)))
-    }
-
-    fn attribute_names(&self, owner: Type) -> Vec<String> {
-        let attributes =
-            Attribute::ALL.iter().filter(|(attribute, _)| owner != Type::Vector || attribute.is_kinematic());
-        let outputs =
-            if let Type::Object(collection) = owner { self.scope.outputs(collection) } else { Vec::new() };
-        attributes
-            .map(|(_, name)| *name)
-            .chain(outputs.iter().map(|(name, _)| *name))
-            .map(str::to_owned)
-            .collect()
-    }
-
-    fn find_attribute(&self, owner: Typed, name: &str) -> Option<Typed> {
-        let object = Box::new(owner.expr);
-
-        if let Type::Object(collection) = owner.kind
-            && let Some(&(_, output)) =
-                self.scope.outputs(collection).iter().find(|(known, _)| *known == name)
-        {
-            return Some(Typed::new(Expr::Output(object, output), Type::Number(None)));
-        }
-        let attribute = Attribute::named(name)
-            .filter(|attribute| owner.kind != Type::Vector || attribute.is_kinematic())?;
-        Some(Typed::new(Expr::Attribute(object, attribute), Type::Number(Some(attribute.is_energy().into()))))
-    }
-
-    pub fn attribute(&self, node: &Node, owner: Typed, name: &str) -> Result<Typed> {
-        let kind = owner.kind;
-        if !matches!(kind, Type::Object(_) | Type::Vector) {
-            return Err(mismatch(node, kind, &format!("an object with `{name}`")));
-        }
-        self.find_attribute(owner, name)
-            .ok_or_else(|| Error::unknown("attribute", name, self.attribute_names(kind)))
-    }
-
-    fn name(&mut self, name: &str) -> Result<Typed> {
-        let current = self.local(None);
-        let local = match name {
-            "true" | "false" => Some(Typed::new(Expr::Bool(name == "true"), Type::Bool)),
-            "it" => current.clone(),
-            _ => self.local(Some(name)).or_else(|| self.find_attribute(current.clone()?, name)),
-        };
-        if let Some(typed) = local.map_or_else(|| self.scope.lookup(name), |typed| Ok(Some(typed)))? {
-            return Ok(typed);
-        }
-        if name == "pi" {
-            return Ok(Typed::new(Expr::Number(std::f64::consts::PI), Type::Number(Some(0))));
-        }
-        if Attribute::named(name).is_some() {
-            bail!("unknown name `{name}`: it is an attribute, and there is no object here";
-                "name one, as in jets[0].{name}");
-        }
-        let attributes = current.map(|object| self.attribute_names(object.kind)).unwrap_or_default();
-        Err(Error::unknown("name", name, self.scope.names().into_iter().chain(attributes)))
     }
 
     fn arithmetic(&mut self, node: &Node, operator: &str, left: &Node, right: &Node) -> Result<Typed> {
@@ -303,9 +266,28 @@ impl Checker<'_> {
             (Type::Object(_) | Type::Vector, Some(operator)) => {
                 return Ok(Typed::new(arithmetic(operator, a.expr, self.vector(right)?), Type::Vector));
             }
+            (Type::Object(_) | Type::Vector, None) if operator != "^" => {
+                let factor = self.number(right)?;
+                common(node, factor.kind, Type::Number(Some(0)))?;
+                let factor = if operator == "*" {
+                    factor.expr
+                } else {
+                    arithmetic(Arithmetic::Divide, Expr::Number(1.0), factor.expr)
+                };
+                return Ok(Typed::new(Expr::Operation(Operation::Times, vec![a.expr, factor]), Type::Vector));
+            }
+            (Type::List(_), Some(operator)) => return self.list_arithmetic(node, operator, a, right),
             _ => return Err(mismatch(left, a.kind, "a number")),
         };
-        let b = self.number(right)?;
+        let b = match self.check(right)? {
+            b @ Typed { kind: Type::Number(_), .. } => b,
+            Typed { expr, kind: Type::Object(_) | Type::Vector }
+                if operator == "*" && power.unwrap_or(0) == 0 =>
+            {
+                return Ok(Typed::new(Expr::Operation(Operation::Times, vec![expr, a.expr]), Type::Vector));
+            }
+            other => return Err(mismatch(right, other.kind, "a number")),
+        };
         let powers = if let Type::Number(other) = b.kind { power.zip(other) } else { None };
         let (operator, kind) = match (additive, operator) {
             (Some(operator), _) => (operator, common(node, a.kind, b.kind)?),
@@ -317,6 +299,27 @@ impl Checker<'_> {
             }
         };
         Ok(Typed::new(arithmetic(operator, a.expr, b.expr), kind))
+    }
+
+    /// A union or a difference. One object on the right counts as a list.
+    fn list_arithmetic(
+        &mut self,
+        node: &Node,
+        operator: Arithmetic,
+        a: Typed,
+        right: &Node,
+    ) -> Result<Typed> {
+        let b = self.check(right)?;
+        let (Type::List(kind) | Type::Object(kind)) = b.kind else {
+            return Err(mismatch(right, b.kind, "an object or a list"));
+        };
+        let (operation, kind) = match (operator, a.kind) {
+            (Arithmetic::Subtract, Type::List(own)) if own.depth <= kind.depth => {
+                (Operation::Difference, a.kind)
+            }
+            _ => (Operation::Union, common(node, a.kind, Type::List(kind))?),
+        };
+        Ok(Typed::new(Expr::Operation(operation, vec![a.expr, b.expr]), kind))
     }
 
     fn chain(&mut self, node: &Node, operators: &[&str]) -> Result<Typed> {

@@ -1,17 +1,11 @@
 //! Evaluates a checked expression. What is missing stays missing, unless logic settles the answer anyway.
 
-use std::rc::Rc;
-
+use super::object::{Identity, List, Object, PARTICLES, sort_by_pt};
 use super::tree::{Arithmetic, Comparison, Expr, Fold};
-use crate::physics::jet::Attribute;
+use crate::base::error::Error;
+use crate::physics::attribute::Attribute;
 use crate::physics::momentum::Momentum;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Object {
-    pub collection: usize,
-    /// By falling pT among all jets of the clustering.
-    pub index: usize,
-}
+use crate::physics::particles::ParticleDefinition;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Value {
@@ -19,36 +13,47 @@ pub(crate) enum Value {
     Bool(bool),
     Vector(Momentum),
     Object(Object),
-    List(Rc<[Object]>),
+    List(List),
 }
 
 /// The event, or the table row, that an expression is evaluated on. `None` is a missing value.
 pub(crate) trait Context {
     fn definition(&mut self, index: usize) -> Option<Value>;
 
-    fn collection(&mut self, _index: usize) -> Option<Rc<[Object]>> {
+    fn jets(&mut self, _collection: usize) -> Option<List> {
         None
     }
-    fn momentum(&mut self, _object: Object) -> Option<Momentum> {
+    fn particles(&mut self, _definition: ParticleDefinition) -> Option<List> {
         None
     }
-    fn attribute(&mut self, _object: Object, _attribute: Attribute) -> Option<f64> {
+    fn constituents(&mut self, _jet: Identity) -> Option<List> {
         None
     }
-    fn output(&mut self, _object: Object, _output: usize) -> Option<f64> {
+    fn attribute(&mut self, _object: Identity, _attribute: Attribute) -> Option<f64> {
         None
     }
-    fn exceeds(
-        &mut self,
-        _object: Object,
-        _output: usize,
-        _threshold: f64,
-        _inclusive: bool,
-    ) -> Option<bool> {
+    fn output(&mut self, _jet: Identity, _output: usize) -> Option<f64> {
+        None
+    }
+    fn exceeds(&mut self, _jet: Identity, _output: usize, _threshold: f64, _inclusive: bool) -> Option<bool> {
+        None
+    }
+    /// `columns` are what the bundle's inputs are computed from.
+    fn network(&mut self, _tagger: usize, _output: usize, _columns: &[f64]) -> Option<f64> {
+        None
+    }
+    /// Whether the uniform random number of `source` for an object, or for the event, is below `efficiency`.
+    fn accepts(&mut self, _source: usize, _object: Option<&Object>, _efficiency: f64) -> Option<bool> {
+        None
+    }
+    /// A standard normal random number.
+    fn gaussian(&mut self, _source: usize, _object: Option<&Object>) -> Option<f64> {
         None
     }
     /// Told of every result such as 0/0, which then counts as missing.
     fn undefined(&mut self) {}
+    /// Told of what must stop the run. Meanwhile the value counts as missing.
+    fn fail(&mut self, _error: Error) {}
 }
 
 impl Expr {
@@ -56,9 +61,9 @@ impl Expr {
         Evaluator { context, locals: Vec::new() }.value(self)
     }
 
-    /// Whether it is true; a missing value is not.
-    pub fn passes(&self, context: &mut impl Context) -> bool {
-        self.evaluate(context) == Some(Value::Bool(true))
+    /// With `object` as the current one.
+    pub fn evaluate_for(&self, object: &Object, context: &mut impl Context) -> Option<Value> {
+        Evaluator { context, locals: vec![object.clone()] }.value(self)
     }
 }
 
@@ -69,7 +74,7 @@ struct Evaluator<'a, C> {
 
 impl<C: Context> Evaluator<'_, C> {
     fn number(&mut self, expr: &Expr) -> Option<f64> {
-        if let Value::Number(number) = self.value(expr)? { Some(number) } else { None }
+        self.value(expr)?.number()
     }
 
     fn truth(&mut self, expr: &Expr) -> Option<bool> {
@@ -80,21 +85,12 @@ impl<C: Context> Evaluator<'_, C> {
         if let Value::Object(object) = self.value(expr)? { Some(object) } else { None }
     }
 
-    fn list(&mut self, expr: &Expr) -> Option<Rc<[Object]>> {
+    fn list(&mut self, expr: &Expr) -> Option<List> {
         if let Value::List(list) = self.value(expr)? { Some(list) } else { None }
     }
 
-    fn as_vector(&mut self, value: Value) -> Option<Momentum> {
-        match value {
-            Value::Vector(momentum) => Some(momentum),
-            Value::Object(object) => self.context.momentum(object),
-            _ => None,
-        }
-    }
-
     fn vector(&mut self, expr: &Expr) -> Option<Momentum> {
-        let value = self.value(expr)?;
-        self.as_vector(value)
+        self.value(expr)?.vector()
     }
 
     fn defined(&mut self, number: f64) -> Option<Value> {
@@ -105,30 +101,72 @@ impl<C: Context> Evaluator<'_, C> {
         Some(Value::Number(number))
     }
 
+    fn attribute(&mut self, owner: &Value, attribute: Attribute) -> Option<f64> {
+        let Value::Object(object) = owner else { return attribute.of(&owner.vector()?) };
+        // A table's own numbers are used as they stand, and not rebuilt from the four-vector.
+        match (attribute, object.unmoved().filter(|identity| identity.collection != PARTICLES)) {
+            (_, Some(jet)) => self.context.attribute(jet, attribute),
+            (Attribute::Eta, _) => Some(object.angles()[0]),
+            (Attribute::Phi, _) => Some(object.angles()[1]),
+            _ => attribute
+                .of(object.momentum())
+                .or_else(|| self.context.attribute(object.identity()?, attribute)),
+        }
+    }
+
     fn value(&mut self, expr: &Expr) -> Option<Value> {
         let number = match expr {
             Expr::Number(number) => *number,
             Expr::Bool(truth) => return Some(Value::Bool(*truth)),
             Expr::Definition(index) => return self.context.definition(*index),
-            Expr::Collection(index) => return self.context.collection(*index).map(Value::List),
-            Expr::Local(depth) => return self.locals.iter().rev().nth(*depth).copied().map(Value::Object),
-            Expr::Attribute(owner, attribute) => match self.value(owner)? {
-                Value::Object(object) => self.context.attribute(object, *attribute)?,
-                vector => attribute.of(&self.as_vector(vector)?)?,
-            },
-            Expr::Output(object, output) => {
-                let object = self.object(object)?;
-                self.context.output(object, *output)?
+            Expr::Collection(index) => return self.context.jets(*index).map(Value::List),
+            Expr::Particles(definition) => return self.context.particles(*definition).map(Value::List),
+            Expr::Local(depth) => return self.locals.iter().rev().nth(*depth).cloned().map(Value::Object),
+            Expr::Attribute(owner, attribute) => {
+                let owner = self.value(owner)?;
+                match self.attribute(&owner, *attribute)? {
+                    number if attribute.is_condition() => return Some(Value::Bool(number != 0.0)),
+                    number => number,
+                }
+            }
+            Expr::Parts(owner) => {
+                let owner = self.object(owner)?;
+                let parts = owner.stored_parts().or_else(|| self.context.constituents(owner.identity()?))?;
+                return Some(Value::List(owner.in_own_frame(parts)));
+            }
+            Expr::With(parts) => {
+                let object = self.object(&parts[0])?;
+                return self.with(&object, &parts[1], Self::value);
+            }
+            Expr::Output(jet, output) => {
+                let jet = self.object(jet)?.identity()?;
+                self.context.output(jet, *output)?
             }
             Expr::Exceeds { object, output, threshold, inclusive } => {
-                let object = self.object(object)?;
-                return self.context.exceeds(object, *output, *threshold, *inclusive).map(Value::Bool);
+                let jet = self.object(object)?.identity()?;
+                return self.context.exceeds(jet, *output, *threshold, *inclusive).map(Value::Bool);
             }
+            Expr::Network { tagger, output, columns } => {
+                let column = |column| self.value(column).and_then(|value| value.as_column());
+                let columns: Vec<f64> = columns.iter().map(column).collect::<Option<_>>()?;
+                self.context.network(*tagger, *output, &columns)?
+            }
+            Expr::Accepts { source, per_object, efficiency } => {
+                let efficiency = self.number(efficiency)?;
+                return self
+                    .context
+                    .accepts(*source, self.locals.last().filter(|_| *per_object), efficiency)
+                    .map(Value::Bool);
+            }
+            Expr::Gaussian { source, per_object } => {
+                self.context.gaussian(*source, self.locals.last().filter(|_| *per_object))?
+            }
+            Expr::Weight(weight) => self.number(weight)?,
             Expr::Function(function, x) => function.apply(self.number(x)?),
             Expr::Arithmetic(operator, parts) => match self.value(&parts[0])? {
                 Value::Number(a) => operator.apply(a, self.number(&parts[1])?),
                 vector => {
-                    let (a, b) = (self.as_vector(vector)?, self.vector(&parts[1])?);
+                    let (a, b) = (vector.vector()?, self.vector(&parts[1])?);
                     return Some(Value::Vector(if *operator == Arithmetic::Add { a + b } else { a - b }));
                 }
             },
@@ -140,8 +178,13 @@ impl<C: Context> Evaluator<'_, C> {
                     Comparison::Equal => a == b,
                 }));
             }
-            Expr::Separation(separation, parts) => {
-                separation.apply(&self.vector(&parts[0])?, &self.vector(&parts[1])?)
+            Expr::Operation(operation, arguments) => {
+                let arguments: Vec<Value> =
+                    arguments.iter().map(|argument| self.value(argument)).collect::<Option<_>>()?;
+                match operation.apply(&arguments)?.map_err(|error| self.context.fail(error)).ok()? {
+                    Value::Number(number) => number,
+                    other => return Some(other),
+                }
             }
             Expr::Not(part) => return self.truth(part).map(|truth| Value::Bool(!truth)),
             Expr::And(parts) => return self.settle(false, parts.iter(), Self::truth),
@@ -151,16 +194,29 @@ impl<C: Context> Evaluator<'_, C> {
                 return self.value(&parts[branch]);
             }
             Expr::Default(parts) => return self.value(&parts[0]).or_else(|| self.value(&parts[1])),
-            Expr::Index(list, index) => return self.list(list)?.get(*index).copied().map(Value::Object),
+            Expr::Index(list, index) => return self.list(list)?.get(*index).cloned().map(Value::Object),
             Expr::Slice(list, start, end) => {
-                return Some(Value::List(self.list(list)?.iter().take(*end).skip(*start).copied().collect()));
+                return Some(Value::List(self.list(list)?.iter().take(*end).skip(*start).cloned().collect()));
             }
             Expr::Fold(fold, parts) => {
                 let list = self.list(&parts[0])?;
                 return self.fold(*fold, &list, &parts[1]);
             }
+            Expr::Overlap(parts) => return self.remove_overlap(parts),
         };
         self.defined(number)
+    }
+
+    /// Drops each object for which the condition holds with some other. Within one list, only earlier survivors count.
+    fn remove_overlap(&mut self, [list, near, condition]: &[Expr; 3]) -> Option<Value> {
+        let (others, mut kept) = (if list == near { None } else { Some(self.list(near)?) }, Vec::new());
+        for object in self.list(list)?.iter() {
+            self.locals.push(object.clone());
+            let mut rivals = others.as_deref().unwrap_or(&kept).iter();
+            let overlaps = rivals.any(|other| self.with(other, condition, Self::truth) == Some(true));
+            kept.extend(self.locals.pop().filter(|_| !overlaps));
+        }
+        Some(Value::List(kept.into()))
     }
 
     /// `decisive` as soon as one item gives it. Otherwise its opposite, or missing if an item was.
@@ -180,41 +236,72 @@ impl<C: Context> Evaluator<'_, C> {
         known.then_some(Value::Bool(!decisive))
     }
 
-    fn with<T>(&mut self, object: Object, body: &Expr, evaluate: fn(&mut Self, &Expr) -> T) -> T {
-        self.locals.push(object);
+    fn with<T>(&mut self, object: &Object, body: &Expr, evaluate: fn(&mut Self, &Expr) -> T) -> T {
+        self.locals.push(object.clone());
         let value = evaluate(self, body);
         self.locals.pop();
         value
     }
 
     fn fold(&mut self, fold: Fold, list: &[Object], body: &Expr) -> Option<Value> {
-        let objects = list.iter().copied();
-        let holds = |this: &mut Self, object| this.with(object, body, Self::truth);
+        let holds = |this: &mut Self, object: &Object| this.with(object, body, Self::truth);
         let numbers = |this: &mut Self| -> Option<Vec<f64>> {
-            objects.clone().map(|object| this.with(object, body, Self::number)).collect()
+            list.iter().map(|object| this.with(object, body, Self::number)).collect()
         };
         let number = match fold {
-            Fold::Count => objects.clone().filter(|&object| holds(self, object) == Some(true)).count() as f64,
+            Fold::Count => list.iter().filter(|object| holds(self, object) == Some(true)).count() as f64,
             Fold::Sum => numbers(self)?.iter().sum(),
             Fold::Min => numbers(self)?.into_iter().reduce(f64::min)?,
             Fold::Max => numbers(self)?.into_iter().reduce(f64::max)?,
-            Fold::Any => return self.settle(true, objects.clone(), holds),
-            Fold::All => return self.settle(false, objects.clone(), holds),
+            Fold::Mean | Fold::Deviation | Fold::Skewness => {
+                let numbers = numbers(self).filter(|numbers| !numbers.is_empty())?;
+                let moment = |about: f64, power| {
+                    numbers.iter().map(|x| (x - about).powi(power)).sum::<f64>() / numbers.len() as f64
+                };
+                let mean = moment(0.0, 1);
+                match fold {
+                    Fold::Mean => mean,
+                    Fold::Deviation => moment(mean, 2).sqrt(),
+                    _ => moment(mean, 3) / moment(mean, 2).powf(1.5),
+                }
+            }
+            Fold::Any => return self.settle(true, list.iter(), holds),
+            Fold::All => return self.settle(false, list.iter(), holds),
             Fold::Filter => {
                 return Some(Value::List(
-                    objects.clone().filter(|&object| holds(self, object) == Some(true)).collect(),
+                    list.iter().filter(|object| holds(self, object) == Some(true)).cloned().collect(),
                 ));
             }
             Fold::VectorSum => {
                 let add = |sum, object| Some(sum + self.with(object, body, Self::vector)?);
-                return objects.clone().try_fold(Momentum::default(), add).map(Value::Vector);
+                return list.iter().try_fold(Momentum::default(), add).map(Value::Vector);
             }
             Fold::Sort => {
                 let mut keyed: Vec<_> = numbers(self)?.into_iter().zip(list).collect();
                 keyed.sort_by(|a, b| b.0.total_cmp(&a.0));
-                return Some(Value::List(keyed.into_iter().map(|(_, &object)| object).collect()));
+                return Some(Value::List(keyed.into_iter().map(|(_, object)| object.clone()).collect()));
+            }
+            Fold::Least | Fold::Greatest => {
+                let sign = if fold == Fold::Least { 1.0 } else { -1.0 };
+                let keyed = numbers(self)?.into_iter().map(|number| sign * number).zip(list);
+                return keyed
+                    .min_by(|a, b| a.0.total_cmp(&b.0))
+                    .map(|(_, object)| Value::Object(object.clone()));
+            }
+            Fold::Scale => {
+                let scaled = numbers(self)?.into_iter().zip(list).filter(|(factor, _)| *factor > 0.0);
+                let mut scaled = Vec::from_iter(scaled.map(|(factor, object)| object.stretched(factor)));
+                sort_by_pt(&mut scaled);
+                return Some(Value::List(scaled.into()));
             }
         };
         self.defined(number)
+    }
+}
+
+impl Value {
+    /// As an input of a network: a condition gives 0 or 1.
+    pub fn as_column(&self) -> Option<f64> {
+        if let Self::Bool(truth) = self { Some(f64::from(*truth)) } else { self.number() }
     }
 }

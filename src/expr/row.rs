@@ -46,11 +46,9 @@ impl RowExprs {
 
     /// A condition gives 0 or 1, and an undefined value NaN.
     pub fn evaluate<'a>(&'a self, mut row: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
-        self.exprs.iter().map(move |expr| match expr.evaluate(&mut row) {
-            Some(Value::Number(number)) => number,
-            Some(Value::Bool(truth)) => f64::from(u8::from(truth)),
-            _ => f64::NAN,
-        })
+        self.exprs
+            .iter()
+            .map(move |expr| expr.evaluate(&mut row).and_then(|value| value.as_column()).unwrap_or(f64::NAN))
     }
 }
 

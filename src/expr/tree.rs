@@ -1,7 +1,12 @@
 //! Expressions after type checking: every name is resolved and every operator has one meaning.
 
-use crate::physics::jet::Attribute;
-use crate::physics::momentum::{Momentum, delta_phi};
+use std::sync::Arc;
+
+use super::map::Map;
+use crate::base::yaml::Text;
+use crate::physics::attribute::Attribute;
+use crate::physics::jet_definition::JetDefinition;
+use crate::physics::particles::ParticleDefinition;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Expr {
@@ -11,9 +16,13 @@ pub(crate) enum Expr {
     Definition(usize),
     /// All jets of a clustering.
     Collection(usize),
+    Particles(ParticleDefinition),
     /// The object of an enclosing loop, counted from the innermost.
     Local(usize),
     Attribute(Box<Expr>, Attribute),
+    Parts(Box<Expr>),
+    /// An object, and what is evaluated with it as the innermost local.
+    With(Box<[Expr; 2]>),
     /// The value of a surrogate's output for an object, which needs draws.
     Output(Box<Expr>, usize),
     /// An output against a constant, which needs only a probability.
@@ -23,10 +32,28 @@ pub(crate) enum Expr {
         threshold: f64,
         inclusive: bool,
     },
+    /// An output of a `network` bundle.
+    Network {
+        tagger: usize,
+        output: usize,
+        columns: Vec<Expr>,
+    },
+    /// These two are random for the innermost local, or else for the event.
+    Accepts {
+        source: usize,
+        per_object: bool,
+        efficiency: Box<Expr>,
+    },
+    Gaussian {
+        source: usize,
+        per_object: bool,
+    },
+    /// A step of a cut flow that multiplies the event's weight.
+    Weight(Box<Expr>),
     Function(Function, Box<Expr>),
     Arithmetic(Arithmetic, Box<[Expr; 2]>),
     Compare(Comparison, Box<[Expr; 2]>),
-    Separation(Separation, Box<[Expr; 2]>),
+    Operation(Operation, Vec<Expr>),
     Not(Box<Expr>),
     And(Box<[Expr; 2]>),
     Or(Box<[Expr; 2]>),
@@ -36,15 +63,24 @@ pub(crate) enum Expr {
     Slice(Box<Expr>, usize, usize),
     /// A list, and what is evaluated for each of its objects.
     Fold(Fold, Box<[Expr; 2]>),
+    /// A list, the list that it gives way to, and the condition on an object of each for that.
+    Overlap(Box<[Expr; 3]>),
 }
 
 impl Expr {
     pub fn parts(&self) -> &[Self] {
         match self {
-            Self::Number(_) | Self::Bool(_) | Self::Definition(_) | Self::Collection(_) | Self::Local(_) => {
-                &[]
-            }
+            Self::Number(_)
+            | Self::Bool(_)
+            | Self::Definition(_)
+            | Self::Collection(_)
+            | Self::Particles(_)
+            | Self::Local(_)
+            | Self::Gaussian { .. } => &[],
             Self::Attribute(part, _)
+            | Self::Parts(part)
+            | Self::Accepts { efficiency: part, .. }
+            | Self::Weight(part)
             | Self::Output(part, _)
             | Self::Exceeds { object: part, .. }
             | Self::Function(_, part)
@@ -53,12 +89,13 @@ impl Expr {
             | Self::Slice(part, ..) => std::slice::from_ref(part),
             Self::Arithmetic(_, parts)
             | Self::Compare(_, parts)
-            | Self::Separation(_, parts)
+            | Self::With(parts)
             | Self::And(parts)
             | Self::Or(parts)
             | Self::Default(parts)
             | Self::Fold(_, parts) => &parts[..],
-            Self::If(parts) => &parts[..],
+            Self::If(parts) | Self::Overlap(parts) => &parts[..],
+            Self::Operation(_, parts) | Self::Network { columns: parts, .. } => parts,
         }
     }
 
@@ -141,21 +178,34 @@ pub(crate) enum Comparison {
     Equal,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Separation {
-    R,
-    Phi,
-    Eta,
-}
-
-impl Separation {
-    pub(super) fn apply(self, a: &Momentum, b: &Momentum) -> f64 {
-        match self {
-            Self::R => a.delta_r(b),
-            Self::Phi => delta_phi(a.phi(), b.phi()),
-            Self::Eta => (a.eta() - b.eta()).abs(),
-        }
-    }
+/// A function of its arguments' values alone.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Operation {
+    DeltaR,
+    DeltaRapidityPhi,
+    DeltaPhi,
+    DeltaEta,
+    Near,
+    ConePt,
+    Missing,
+    TransverseMass,
+    ContransverseMass,
+    StransverseMass,
+    Sphericity,
+    Aplanarity,
+    TransverseSphericity,
+    TensorEigenvalue,
+    /// A four-vector times a number.
+    Times,
+    Boost,
+    Union,
+    Concatenation,
+    Difference,
+    Pairs,
+    Combinations,
+    Partitions,
+    Recluster(Arc<JetDefinition>),
+    Map(Text, Arc<Map>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -168,6 +218,15 @@ pub(crate) enum Fold {
     VectorSum,
     Min,
     Max,
+    Mean,
+    /// The standard deviation of the population.
+    Deviation,
+    Skewness,
     /// By falling value.
     Sort,
+    /// The first object with the least value.
+    Least,
+    Greatest,
+    /// Multiplies each three-momentum by the value, drops those left with none, and sorts by pT again.
+    Scale,
 }

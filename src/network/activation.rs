@@ -28,6 +28,10 @@ pub(crate) enum Activation {
     Abs,
     Power(f32),
     Clip(f32, f32),
+    Truncate,
+    /// These two give 0 or 1.
+    IsZero,
+    IsPositive,
 }
 
 /// eˣ to about one unit in the last place, with x clamped to where the result is a normal number.
@@ -124,6 +128,9 @@ impl Activation {
             Self::Abs => x.abs(),
             Self::Power(exponent) => x.powf(exponent),
             Self::Clip(low, high) => x.max(low).min(high),
+            Self::Truncate => x.trunc(),
+            Self::IsZero => (x == 0.0).into(),
+            Self::IsPositive => (x > 0.0).into(),
         }
     }
 }

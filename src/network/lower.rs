@@ -1,11 +1,11 @@
 //! Translates the ONNX operators of dense networks into a [`Program`].
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::activation::Activation;
 use super::affine::{Affine, Builder};
-use super::onnx::{DOUBLE, FLOAT, Graph, Node};
+use super::onnx::{BOOL, DOUBLE, FLOAT, Graph, INT32, INT64, Node};
 use super::program::{Program, Stage};
 
 /// An input of shape [batch, width].
@@ -35,6 +35,18 @@ pub(crate) fn lower(graph: &Graph, ports: &[Port], output: &str) -> Result<Progr
         if let Some((dims, values)) = tensor.values() {
             lowering.tensors.insert(&tensor.name, Rc::new(Tensor::Constant { dims, values }));
         }
+    }
+    let is_whole = |node: &Node| {
+        node.op_type == "Cast" && [INT32, INT64].map(i64::from).contains(&node.integer("to", 0))
+    };
+    let whole: HashSet<&String> =
+        graph.nodes.iter().filter(|node| is_whole(node)).flat_map(|node| &node.outputs).collect();
+    let computes = |node: &&Node| {
+        !["Cast", "Equal", "Greater"].contains(&&*node.op_type)
+            && node.inputs.iter().any(|name| whole.contains(name))
+    };
+    if let Some(node) = graph.nodes.iter().find(computes) {
+        return Err(format!("the operator `{}` on whole numbers", node.op_type));
     }
     let mut inputs = Vec::new();
     for port in ports {
@@ -171,6 +183,33 @@ impl Lowering<'_> {
             "LayerNormalization" if is_last_axis(node.integer("axis", -1)) => {
                 self.layer_normalisation(node, first.batch()?)?
             }
+            // Whole numbers and truth values are kept as floats, which is how Keras's masking layers need them.
+            "Cast" if [INT32, INT64].map(i64::from).contains(&node.integer("to", 0)) => {
+                self.builder.activate(first.batch()?, Activation::Truncate)?
+            }
+            "Cast" if node.integer("to", 0) == i64::from(BOOL) => {
+                let sizes = self.builder.activate(first.batch()?, Activation::Abs)?;
+                self.builder.activate(&sizes, Activation::IsPositive)?
+            }
+            operator @ ("Equal" | "Greater") => {
+                let differences = self.elementwise("Sub", &first, &*self.input(node, 1)?)?;
+                self.builder.activate(
+                    &differences,
+                    if operator == "Equal" { Activation::IsZero } else { Activation::IsPositive },
+                )?
+            }
+            "Not" => self.scale(first.batch()?, |_| Some((-1.0, 1.0)))?,
+            "ReduceSum" if node.integer("keepdims", 1) == 1 => {
+                let axis = match node.attribute("axes").map(|axes| &axes.integers[..]) {
+                    Some(&[axis]) => axis,
+                    _ => self.input(node, 1)?.scalar()? as i64,
+                };
+                vec![self.builder.combine(
+                    0.0,
+                    first.batch().filter(|_| is_last_axis(axis))?.iter().map(|value| (1.0, value)),
+                )?]
+            }
+            "Softmax" if is_last_axis(node.integer("axis", -1)) => self.softmax(first.batch()?)?,
             "Neg" => self.scale(first.batch()?, |_| Some((-1.0, 0.0)))?,
             "Pow" => {
                 let exponent = self.input(node, 1)?.scalar()? as f32;
@@ -264,6 +303,20 @@ impl Lowering<'_> {
         } else {
             None
         }
+    }
+
+    /// As 1 / Σⱼ exp(xⱼ − xᵢ), which needs no maximum to stay finite.
+    fn softmax(&mut self, values: &[Affine]) -> Option<Vec<Affine>> {
+        let mut sums = Vec::new();
+        for own in values {
+            let gaps =
+                values.iter().map(|other| self.builder.combine(0.0, [(1.0, other), (-1.0, own)].into_iter()));
+            let gaps = gaps.collect::<Option<Vec<_>>>()?;
+            let bounded = self.builder.activate(&gaps, Activation::Clip(-80.0, 80.0))?;
+            let terms = self.builder.activate(&bounded, Activation::Exp)?;
+            sums.push(self.builder.combine(0.0, terms.iter().map(|term| (1.0, term)))?);
+        }
+        self.builder.activate(&sums, Activation::Power(-1.0))
     }
 
     fn batch_normalisation(&mut self, node: &Node, values: &[Affine]) -> Option<Vec<Affine>> {

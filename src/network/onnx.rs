@@ -5,8 +5,9 @@ use prost::Message;
 use crate::base::error::{Result, bail};
 
 pub(crate) const FLOAT: i32 = 1;
-const INT32: i32 = 6;
-const INT64: i32 = 7;
+pub(crate) const INT32: i32 = 6;
+pub(crate) const INT64: i32 = 7;
+pub(crate) const BOOL: i32 = 9;
 pub(crate) const DOUBLE: i32 = 11;
 /// Decoding a node takes some hundred bytes however short it is in the file, so they are counted first.
 const MAX_MESSAGES: usize = 200_000;

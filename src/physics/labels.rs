@@ -13,8 +13,9 @@ const MAX_COPIES: usize = 200;
 
 /// What jets of one event are matched to.
 pub(crate) struct Truth {
-    /// The heaviest quark and the momentum of each weakly decaying b and c hadron.
-    hadrons: Vec<(u32, Momentum)>,
+    /// The heaviest quark and the momentum of each weakly decaying b and c hadron, and 15 and the visible
+    /// momentum of each prompt hadronic tau.
+    carriers: Vec<(u32, Momentum)>,
     /// The id of each top or boson that decays to quarks, and those quarks.
     decays: Vec<(u32, Vec<Momentum>)>,
 }
@@ -29,9 +30,13 @@ impl Truth {
             .filter(|(_, p)| p.production != NO_VERTEX)
             .map(|(quark, p)| (quark, p.production))
             .collect();
-        let hadrons = heavy()
+        let taus = record.hadronic_taus().filter(|tau| {
+            tau.momentum.pt() > MIN_HADRON_PT && record.is_prompt(&record.particles[tau.index])
+        });
+        let carriers = heavy()
             .filter(|&(quark, p)| p.momentum.pt() > MIN_HADRON_PT && !produced.contains(&(quark, p.decay)))
             .map(|(quark, p)| (quark, p.momentum))
+            .chain(taus.map(|tau| (pdg::TAU, tau.momentum)))
             .collect();
 
         let resonances =
@@ -42,14 +47,11 @@ impl Truth {
             .filter(|p| !copies.contains_key(&(p.id, p.decay)))
             .filter_map(|p| Some((p.id.unsigned_abs(), quarks(record, &copies, p)?)))
             .collect();
-        Self { hadrons, decays }
+        Self { carriers, decays }
     }
 
-    pub fn hadrons_near(&self, quark: u32, jet: &Momentum, radius: f64) -> usize {
-        self.hadrons
-            .iter()
-            .filter(|(heaviest, hadron)| *heaviest == quark && hadron.delta_r(jet) < radius)
-            .count()
+    pub fn carriers(&self, flavour: u32) -> impl Iterator<Item = &Momentum> {
+        self.carriers.iter().filter(move |(own, _)| *own == flavour).map(|(_, momentum)| momentum)
     }
 
     /// The id of the first of top, Higgs, W and Z whose quarks all lie in the jet, or 0.

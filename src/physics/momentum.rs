@@ -1,7 +1,7 @@
 //! Four-momenta in GeV, and the distances between them.
 
 use std::f64::consts::{PI, TAU};
-use std::ops::{Add, Sub};
+use std::ops::{Add, Mul, Sub};
 
 /// The rapidity given to a massless particle along the beam.
 const BEAM_RAPIDITY: f64 = 1e5;
@@ -38,6 +38,26 @@ impl Momentum {
 
     pub fn mass(&self) -> f64 {
         self.mass2().sqrt()
+    }
+
+    /// √(m² + pT²)
+    pub fn transverse_energy(&self) -> f64 {
+        (self.mass2() + self.pt2()).sqrt()
+    }
+
+    /// With its three-momentum times `factor`, and the same mass.
+    pub fn stretched(&self, factor: f64) -> Self {
+        let scaled = *self * factor;
+        Self { energy: (self.mass2() + scaled.pt2() + scaled.pz * scaled.pz).sqrt(), ..scaled }
+    }
+
+    /// `frame` must have a mass.
+    pub fn in_rest_frame_of(&self, frame: &Self) -> Self {
+        let mass = frame.mass();
+        let energy =
+            (frame.energy * self.energy - frame.px * self.px - frame.py * self.py - frame.pz * self.pz)
+                / mass;
+        Self { energy, ..*self - *frame * ((self.energy + energy) / (frame.energy + mass)) }
     }
 
     pub fn eta(&self) -> f64 {
@@ -99,5 +119,17 @@ impl Sub for Momentum {
     type Output = Self;
     fn sub(self, b: Self) -> Self {
         Self { px: self.px - b.px, py: self.py - b.py, pz: self.pz - b.pz, energy: self.energy - b.energy }
+    }
+}
+
+impl Mul<f64> for Momentum {
+    type Output = Self;
+    fn mul(self, factor: f64) -> Self {
+        Self {
+            px: factor * self.px,
+            py: factor * self.py,
+            pz: factor * self.pz,
+            energy: factor * self.energy,
+        }
     }
 }

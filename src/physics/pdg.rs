@@ -6,7 +6,10 @@ pub(crate) const Z: u32 = 23;
 pub(crate) const W: u32 = 24;
 pub(crate) const HIGGS: u32 = 25;
 const GLUON: u32 = 21;
-const PHOTON: u32 = 22;
+pub(crate) const PHOTON: u32 = 22;
+pub(crate) const ELECTRON: u32 = 11;
+pub(crate) const MUON: u32 = 13;
+pub(crate) const TAU: u32 = 15;
 
 /// The quark digits of a Standard Model hadron; the first is 0 for a meson.
 fn valence(id: i32) -> Option<[u32; 3]> {
@@ -40,16 +43,35 @@ fn is_nucleus(id: i32) -> bool {
     id.unsigned_abs() / 100_000_000 == 10
 }
 
-pub(crate) fn is_charged(id: i32) -> bool {
-    let thirds = |quark: u32| if quark.is_multiple_of(2) { 2 } else { -1 };
-    let elementary = |id: u32| matches!(id, 1..=8 | 11 | 13 | 15 | 17 | 24 | 34 | 37);
-    match (valence(id), id.unsigned_abs()) {
-        (Some([0, a, b]), _) => thirds(a) != thirds(b),
-        (Some(quarks), _) => quarks.map(thirds).iter().sum::<i32>() != 0,
-        (None, code) if is_nucleus(id) => code / 10_000 % 1000 > 0,
+pub(crate) fn charge_in_thirds(id: i32) -> i32 {
+    let quark = |quark: u32| if quark.is_multiple_of(2) { 2_i32 } else { -1 };
+    let elementary = |id: u32| match id {
+        1..=8 => quark(id),
+        11 | 13 | 15 | 17 => -3,
+        24 | 34 | 37 => 3,
+        _ => 0,
+    };
+    let charge = match (valence(id), id.unsigned_abs()) {
+        // A meson with a positive id has its heavier quark if that is up-type, and otherwise its antiquark.
+        (Some([0, a, b]), _) => (quark(a) - quark(b)).abs(),
+        (Some(quarks), _) => quarks.map(quark).iter().sum(),
+        (None, code) if is_nucleus(id) => 3 * (code / 10_000 % 1000) as i32,
         (None, code @ (1_000_000..1_000_100 | 2_000_000..2_000_100)) => elementary(code % 100),
         (None, code) => elementary(code),
-    }
+    };
+    charge * id.signum()
+}
+
+pub(crate) fn is_charged(id: i32) -> bool {
+    charge_in_thirds(id) != 0
+}
+
+/// A top quark, a heavy boson or a new particle. Generators keep 81 to 100 for their own use.
+pub(crate) fn is_resonance(id: i32) -> bool {
+    let code = id.unsigned_abs();
+    let is_octet_onium = code / 100_000 == 99 && code % 100_000 > 100;
+    matches!(code, TOP..=8 | 17 | 18 | Z..=80)
+        || code >= 1_000_000 && valence(id).is_none() && !is_nucleus(id) && !is_octet_onium
 }
 
 /// Whether a stable particle leaves energy in a detector. Neutrinos and neutral new particles do not.
@@ -75,6 +97,12 @@ mod tests {
         for id in [12, 22, 111, 130, 310, 421, 443, 511, 531, 2112, 3122, 3322, 5122, 1000022, 9000006, 52] {
             assert!(!is_charged(id), "{id}");
         }
+    }
+
+    #[test]
+    fn charges_have_their_signs() {
+        let ids = [11, -13, 211, -321, 411, 521, 541, 3112, -2212, 2224, 1000024, 1000015, 2, 1000020040];
+        assert_eq!(ids.map(charge_in_thirds), [-3, 3, 3, -3, 3, 3, 3, -3, -3, 6, 3, -3, 2, 6]);
     }
 
     #[test]

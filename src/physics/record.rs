@@ -20,32 +20,49 @@ pub(crate) struct Particle {
 #[derive(Debug, Default)]
 pub(crate) struct Record {
     pub particles: Vec<Particle>,
-    /// Production vertex and index of every particle, sorted.
-    by_vertex: OnceCell<Vec<(u32, u32)>>,
+    /// A vertex and the position of every particle, sorted.
+    by_production: OnceCell<Vec<(u32, u32)>>,
+    by_decay: OnceCell<Vec<(u32, u32)>>,
 }
 
 impl Record {
     pub fn new(particles: Vec<Particle>) -> Self {
-        Self { particles, by_vertex: OnceCell::new() }
+        Self { particles, ..Self::default() }
     }
 
     pub fn final_state(&self) -> impl Iterator<Item = &Particle> {
         self.particles.iter().filter(|particle| particle.status == 1)
     }
 
-    pub fn daughters(&self, mother: &Particle) -> impl Iterator<Item = &Particle> + Clone + use<'_> {
-        let index = self.by_vertex.get_or_init(|| {
-            let linked =
-                self.particles.iter().zip(0..).filter(|(particle, _)| particle.production != NO_VERTEX);
-            let mut index: Vec<_> =
-                linked.map(|(particle, position)| (particle.production, position)).collect();
+    /// The particles whose `end` is `vertex`. `index` has them all by that end, and is filled on first use.
+    fn at_vertex<'a>(
+        &'a self,
+        index: &'a OnceCell<Vec<(u32, u32)>>,
+        end: fn(&Particle) -> u32,
+        vertex: u32,
+    ) -> impl Iterator<Item = usize> + Clone + use<'a> {
+        let index = index.get_or_init(|| {
+            let mut index =
+                Vec::from_iter(self.particles.iter().map(end).zip(0..).filter(|(own, _)| *own != NO_VERTEX));
             index.sort_unstable();
             index
         });
-        let decay = mother.decay;
-        index[index.partition_point(|&(vertex, _)| vertex < decay)..]
-            .iter()
-            .take_while(move |&&(vertex, _)| vertex == decay)
-            .map(|&(_, position)| &self.particles[position as usize])
+        let later = &index[index.partition_point(|&(own, _)| own < vertex)..];
+        later.iter().take_while(move |&&(own, _)| own == vertex).map(|&(_, position)| position as usize)
+    }
+
+    pub fn daughter_indices(&self, mother: &Particle) -> impl Iterator<Item = usize> + Clone + use<'_> {
+        self.at_vertex(&self.by_production, |particle| particle.production, mother.decay)
+    }
+
+    pub fn daughters(&self, mother: &Particle) -> impl Iterator<Item = &Particle> + Clone + use<'_> {
+        self.daughter_indices(mother).map(|position| &self.particles[position])
+    }
+
+    /// The first, if there are several.
+    pub fn mother(&self, daughter: &Particle) -> Option<&Particle> {
+        self.at_vertex(&self.by_decay, |particle| particle.decay, daughter.production)
+            .next()
+            .map(|position| &self.particles[position])
     }
 }

@@ -1,7 +1,7 @@
 //! Soft-drop grooming (Larkoski, Marzani, Soyez and Thaler, arXiv:1402.2657).
 
 use super::cluster::{Algorithm, UNBOUNDED, cluster};
-use super::jet::SoftDrop;
+use super::jet_definition::SoftDrop;
 use super::momentum::Momentum;
 
 /// Follows the harder branch of the Cambridge/Aachen tree to the first splitting that is hard enough.

@@ -47,7 +47,7 @@ pub(super) fn warnings(prediction: &Prediction) -> Vec<String> {
     if undefined > 0.0 {
         all.insert(format!("in {undefined} events an expression was undefined, as 0/0 is, and counted as missing; guard it with if(…)"));
     }
-    for bundle in &tally.bundles {
+    for bundle in tally.bundles.iter().filter(|bundle| !bundle.is_network) {
         if !bundle.has_domain {
             all.insert(format!("{} has no validity domain, so extrapolation goes unnoticed", bundle.name));
         }

@@ -68,7 +68,7 @@ impl<'a> Axis<'a> {
         if !self.is_log {
             return padded(values);
         }
-        let decades = padded(values.map(f64::log10));
+        let decades = bounds(values.map(f64::log10));
         10f64.powf(decades.start.floor())..10f64.powf(decades.end.ceil()) * 1.001
     }
 }
@@ -111,16 +111,26 @@ fn legend(area: &Area, layers: &[Layer]) -> Drawn {
     Ok(())
 }
 
-fn padded(values: impl Iterator<Item = f64>) -> Range<f64> {
-    let (low, high) = values
-        .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)));
-    let (low, high) = if low <= high { (low, high) } else { (0.0, 1.0) };
-    let margin = if high > low { 0.05 * (high - low) } else { 0.5 };
-    low - margin..high + margin
+/// Never empty.
+fn bounds(values: impl Iterator<Item = f64>) -> Range<f64> {
+    match values
+        .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)))
+    {
+        (low, high) if low < high => low..high,
+        (only, _) if only.is_finite() => only - 0.5..only + 0.5,
+        _ => 0.0..1.0,
+    }
 }
 
-fn tick(value: &f64) -> String {
-    let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(*value);
+fn padded(values: impl Iterator<Item = f64>) -> Range<f64> {
+    let Range { start, end } = bounds(values);
+    start - 0.05 * (end - start)..end + 0.05 * (end - start)
+}
+
+/// `resolution` is the size below which a value is only the rounding of a zero.
+fn tick(value: f64, resolution: f64) -> String {
+    let value = if value.abs() < resolution { 0.0 } else { value };
+    let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(value);
     if rounded == 0.0 || (1e-3..1e5).contains(&rounded.abs()) {
         rounded.to_string()
     } else {
@@ -131,6 +141,12 @@ fn tick(value: &f64) -> String {
 /// Points that an axis cannot show are left out.
 pub(super) fn figure(title: &str, [x, y]: [Axis; 2], layers: &[Layer]) -> Result<String> {
     let is_shown = |point: &&(f64, f64)| x.can_show(point.0) && y.can_show(point.1);
+    let points = || layers.iter().flat_map(|layer| layer.shapes.iter().flatten()).filter(is_shown);
+    let (across, up) = (x.range(points().map(|point| point.0)), y.range(points().map(|point| point.1)));
+    let [x_tick, y_tick] = [(x, &across), (y, &up)].map(|(axis, range)| {
+        let resolution = if axis.is_log { 0.0 } else { 1e-9 * (range.end - range.start) };
+        move |value: &f64| tick(*value, resolution)
+    });
     // The two kinds of axis have different types, so a function cannot take either.
     macro_rules! paint {
         ($area:expr, $x:expr, $y:expr) => {{
@@ -140,7 +156,7 @@ pub(super) fn figure(title: &str, [x, y]: [Axis; 2], layers: &[Layer]) -> Result
                 builder.x_label_area_size(60).y_label_area_size(100).build_cartesian_2d($x, $y)?;
             let mut mesh = chart.configure_mesh();
             mesh.light_line_style(TRANSPARENT).bold_line_style(BLACK.mix(0.1)).label_style(FONT).x_labels(8);
-            mesh.x_label_formatter(&tick).y_label_formatter(&tick);
+            mesh.x_label_formatter(&x_tick).y_label_formatter(&y_tick);
             mesh.x_desc(printable(x.label)).y_desc(printable(y.label)).draw()?;
             for layer in layers {
                 let pixels = |shape: &Line| {
@@ -150,8 +166,6 @@ pub(super) fn figure(title: &str, [x, y]: [Axis; 2], layers: &[Layer]) -> Result
             }
         }};
     }
-    let points = || layers.iter().flat_map(|layer| layer.shapes.iter().flatten()).filter(is_shown);
-    let (across, up) = (x.range(points().map(|point| point.0)), y.range(points().map(|point| point.1)));
     let render = |area: Area| -> Drawn {
         area.fill(&WHITE)?;
         match (x.is_log, y.is_log) {

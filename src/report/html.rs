@@ -2,7 +2,7 @@
 
 use super::table::Table;
 use super::{summary, verdict};
-use crate::base::text::printable;
+use crate::base::text::markup;
 use crate::recast::result::RunResult;
 
 const STYLE: &str = "body{font:16px/1.5 system-ui,sans-serif;max-width:62em;margin:2em auto;padding:0 1em;overflow-wrap:anywhere}\
@@ -10,10 +10,7 @@ table{border-collapse:collapse;margin:1.5em 0;font-variant-numeric:tabular-nums}
 th,td{padding:.2em .8em;text-align:right;border-bottom:1px solid #ccc}th:first-child,td:first-child{text-align:left}";
 
 fn element(tag: &str, text: &str) -> String {
-    format!(
-        "<{tag}>{}</{tag}>\n",
-        printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
-    )
+    format!("<{tag}>{}</{tag}>\n", markup(text))
 }
 
 fn paragraphs(lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {

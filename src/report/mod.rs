@@ -1,6 +1,8 @@
 //! Results as people read them.
 
 mod calibration_plots;
+pub(crate) mod card;
+pub(crate) mod checks;
 mod figure;
 pub(crate) mod html;
 pub(crate) mod limit_plot;

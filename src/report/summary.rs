@@ -21,6 +21,7 @@ pub(super) fn heading(result: &RunResult) -> Vec<String> {
     let status = match card.status {
         Some(Status::Demonstration) => " (a demonstration, not a real search)",
         Some(Status::Unvalidated) => " (not validated)",
+        Some(Status::PartlyValidated) => " (partly validated; see `tagcast show`)",
         _ => "",
     };
     let processes = result.processes.iter().map(|process| {

@@ -38,17 +38,24 @@ impl Table {
 
     /// The first column is aligned left and the others right.
     pub fn aligned(&self) -> String {
+        self.laid_out(1)
+    }
+
+    pub fn left_aligned(&self) -> String {
+        self.laid_out(usize::MAX)
+    }
+
+    fn laid_out(&self, left_aligned: usize) -> String {
         let rows = self.filled();
         let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
         let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
-        let line =
-            |row: &Vec<String>| {
-                let cells = row.iter().zip(&widths).enumerate();
-                let cells = cells.map(|(column, (cell, &width))| {
-                    if column == 0 { format!("{cell:<width$}") } else { format!("  {cell:>width$}") }
-                });
-                cells.collect::<String>().trim_end().to_owned() + "\n"
-            };
+        let line = |row: &Vec<String>| {
+            let cells = row.iter().zip(&widths).enumerate();
+            let cells = cells.map(|(column, (cell, &width))| {
+                if column < left_aligned { format!("{cell:<width$}  ") } else { format!("{cell:>width$}  ") }
+            });
+            cells.collect::<String>().trim_end().to_owned() + "\n"
+        };
         rows.iter().map(line).collect()
     }
 }

@@ -2,18 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use super::event_state::{Cell, EventState};
-use super::outcomes::{Chance, EventOutcomes, Path};
+use super::event_state::EventState;
+use super::exploration::Chance;
+use super::outcomes::{EventOutcomes, Path};
 use super::runner::Runner;
+use super::tagging::Cell;
 use super::tally::{Block, Blocks, BundleInfo, INPUT_BINS, Sums};
+use super::truth::TruthEvent;
 use crate::base::error::{Result, bail};
 use crate::base::normal;
 use crate::card::layout::ALL_EVENTS;
-use crate::events::header::Format;
+use crate::events::header::{Format, Header};
 use crate::events::ledger::add_to;
 use crate::events::source::Chunk;
 use crate::surrogate::ensemble::{Batch, Solved};
 use crate::surrogate::guard::Flag;
+use crate::surrogate::model::Model;
 
 /// An event after its particles have been dropped.
 struct Pending {
@@ -38,38 +42,53 @@ impl Pending {
 /// each for the ensembles' mean and then every member.
 type Reached = BTreeMap<usize, [Vec<f64>; 2]>;
 
-impl Runner<'_> {
-    pub(super) fn tally_chunk(&self, chunk: Chunk) -> Result<Blocks> {
-        let header = chunk.header.clone();
-        if self.settings.true_outputs && !matches!(header.run.format, Format::Csv | Format::Parquet) {
+/// Gives the sums of each runner. The events are parsed once, and their truth objects are made once.
+pub(super) fn tally_chunk(runners: &[&Runner], chunk: Chunk) -> Result<Vec<Blocks>> {
+    let header = chunk.header.clone();
+    for runner in runners {
+        if runner.settings.true_outputs && !matches!(header.run.format, Format::Csv | Format::Parquet) {
             bail!("{} has no real tagger outputs", header.run.file;
                 "--true-outputs needs a jet table with a column for each");
         }
-        self.check_size(header.tracked.len())?;
-        let (mut blocks, mut groups) = (Blocks::new(), Vec::new());
-        let mut batches = vec![Batch::default(); self.ensembles.len()];
-        for group in chunk.groups() {
-            let group = group?;
-            blocks.entry(group[0].subprocess).or_default().ledger.add_group(&header, &group);
-            let pending = group.iter().map(|event| {
-                let outcomes =
-                    EventState::new(self.plan, &self.ensembles, &self.settings, event).outcomes()?;
-                let streams = header.tracked.iter().map(|&index| event.weights[index]).collect();
-                let thresholds = request(&outcomes, &mut batches);
-                Ok(Pending {
-                    weight: event.weight,
-                    streams,
-                    copies: event.copies as f64,
-                    flags: vec![None; outcomes.tagged.len()],
-                    outcomes,
-                    thresholds,
-                })
-            });
-            groups.push((group[0].subprocess, pending.collect::<Result<Vec<_>>>()?));
+        runner.check_size(header.tracked.len())?;
+    }
+    let (mut blocks, mut pending) = (Blocks::new(), Vec::from_iter(runners.iter().map(|_| Vec::new())));
+    for group in chunk.groups() {
+        let group = group?;
+        blocks.entry(group[0].subprocess).or_default().ledger.add_group(&header, &group);
+        let truths = Vec::from_iter(group.iter().map(TruthEvent::new));
+        for (runner, pending) in runners.iter().zip(&mut pending) {
+            let events = truths.iter().map(|truth| runner.pending(truth, &header));
+            pending.push((group[0].subprocess, events.collect::<Result<Vec<_>>>()?));
         }
-        let solved = self.ensembles.iter().zip(&batches).map(|(ensemble, batch)| ensemble.to_latent(batch));
-        let solved = solved.collect::<Result<Vec<_>>>()?;
-        self.flag(&mut Vec::from_iter(groups.iter_mut().flat_map(|(_, group)| group)))?;
+    }
+    runners.iter().zip(pending).map(|(runner, groups)| runner.add_groups(blocks.clone(), groups)).collect()
+}
+
+impl Runner<'_> {
+    fn pending(&self, truth: &TruthEvent, header: &Header) -> Result<Pending> {
+        let (event, outcomes) =
+            (truth.event, EventState::new(self.plan, &self.models, &self.settings, truth).outcomes()?);
+        Ok(Pending {
+            weight: event.weight,
+            streams: header.tracked.iter().map(|&index| event.weights[index]).collect(),
+            copies: event.copies as f64,
+            thresholds: Vec::new(),
+            flags: vec![None; outcomes.tagged.len()],
+            outcomes,
+        })
+    }
+
+    /// `groups` come with their subprocess.
+    fn add_groups(&self, mut blocks: Blocks, mut groups: Vec<(i64, Vec<Pending>)>) -> Result<Blocks> {
+        let mut batches = vec![Batch::default(); self.models.len()];
+        let mut events = Vec::from_iter(groups.iter_mut().flat_map(|(_, group)| group));
+        events.iter_mut().for_each(|event| event.thresholds = request(&event.outcomes, &mut batches));
+        let solve = |(model, batch): (&Model, &Batch)| {
+            model.flow().map_or(Ok(Solved::default()), |flow| flow.to_latent(batch))
+        };
+        let solved = self.models.iter().zip(&batches).map(solve).collect::<Result<Vec<_>>>()?;
+        self.flag(&mut events)?;
         for (subprocess, group) in groups {
             self.add_group(blocks.entry(subprocess).or_default(), &group, &solved);
         }
@@ -77,13 +96,13 @@ impl Runner<'_> {
     }
 
     fn flag(&self, events: &mut [&mut Pending]) -> Result<()> {
-        for (tagger, ensemble) in self.ensembles.iter().enumerate() {
+        for (tagger, model) in self.models.iter().enumerate() {
             let jets = events.iter_mut().flat_map(|event| event.outcomes.tagged.iter().zip(&mut event.flags));
             let (inputs, flags): (Vec<&[f64]>, Vec<_>) = jets
                 .filter(|(jet, _)| jet.tagger == tagger)
                 .map(|(jet, flag)| (&jet.inputs[..], flag))
                 .unzip();
-            flags.into_iter().zip(ensemble.flags(&inputs)?).for_each(|(flag, found)| *flag = found);
+            flags.into_iter().zip(model.flags(&inputs)?).for_each(|(flag, found)| *flag = found);
         }
         Ok(())
     }
@@ -110,9 +129,7 @@ impl Runner<'_> {
                     add_to(&mut part.streams, event.streams.iter().map(|weight| weight * mean));
                 }
             }
-            let sampled =
-                event.outcomes.paths.iter().flatten().any(|(_, chance)| matches!(chance, Chance::Counted(_)));
-            block.sampled_events += event.copies * f64::from(u8::from(sampled));
+            block.sampled_events += event.copies * f64::from(u8::from(event.outcomes.is_sampled));
             block.undefined_events += event.copies * f64::from(u8::from(event.outcomes.has_undefined));
             self.count_inputs(block, event);
         }
@@ -129,7 +146,7 @@ impl Runner<'_> {
         block.flags.resize_with(self.bundles.len(), Default::default);
         for (jet, flag) in event.outcomes.tagged.iter().zip(&event.flags) {
             if let Some(flag) = *flag {
-                self.ensembles[jet.tagger].bundle.count_flag(&mut block.flags[jet.tagger], flag);
+                self.models[jet.tagger].bundle().count_flag(&mut block.flags[jet.tagger], flag);
             }
             let counts = block.input_counts.chunks_mut(INPUT_BINS + 2).skip(axes_before(jet.tagger));
             for ((counts, axis), &value) in counts.zip(&self.bundles[jet.tagger].inputs).zip(&jet.inputs) {
@@ -141,30 +158,41 @@ impl Runner<'_> {
     fn reach(&self, event: &Pending, solved: &[Solved]) -> Reached {
         let certain = vec![1.0; 1 + self.variants()];
         let mut reached = Reached::new();
-        let mut add = |slot: usize, chances: &[f64], in_domain: bool| {
-            let parts = reached.entry(slot).or_default();
-            parts[..1 + usize::from(in_domain)]
-                .iter_mut()
-                .for_each(|part| add_to(part, chances.iter().copied()));
+        let mut add = |slot: usize, weight: f64, chances: &[f64], in_domain: bool| {
+            let parts = &mut reached.entry(slot).or_default()[..1 + usize::from(in_domain)];
+            parts.iter_mut().for_each(|part| add_to(part, chances.iter().map(|chance| weight * chance)));
         };
-        add(ALL_EVENTS, &certain, true);
+        add(ALL_EVENTS, 1.0, &certain, true);
         for (selection, paths) in self.plan.layout.selections.iter().zip(&event.outcomes.paths) {
             let steps_in_domain = |path: &Path| event.leaves_domain(path).unwrap_or(usize::MAX);
             // Rows that every outcome passes are certain, and are not left to the rounding of a sum.
-            let shared =
-                paths.iter().map(|(path, _)| path.passed.min(steps_in_domain(path))).min().unwrap_or(0);
-            selection.rows.clone().take(shared).for_each(|slot| add(slot, &certain, true));
+            let plain_steps =
+                |path: &Path| steps_in_domain(path).min(path.first_weighted_step().unwrap_or(path.passed));
+            let shared = paths.iter().map(|(path, _)| plain_steps(path).min(path.passed)).min().unwrap_or(0);
+            selection.rows.clone().take(shared).for_each(|slot| add(slot, 1.0, &certain, true));
             for (path, chance) in paths.iter().filter(|(path, _)| path.passed > shared || path.bin.is_some())
             {
-                let chances = match chance {
-                    Chance::Cells(cells) => &self.chances(cells, event, solved),
-                    Chance::Counted(shares) => shares,
+                let (factor, chances) = match chance {
+                    Chance::Summed(factor, cells) if cells.is_empty() => (*factor, &certain),
+                    Chance::Summed(factor, cells) => (*factor, &self.chances(cells, event, solved)),
+                    Chance::Counted(shares) => (1.0, shares),
                 };
-                (shared..path.passed)
-                    .for_each(|row| add(selection.rows.start + row, chances, row < steps_in_domain(path)));
-                if let Some(bin) = path.bin {
-                    add(selection.bins.start + bin, chances, event.leaves_domain(path).is_none());
-                    add(selection.total, chances, event.leaves_domain(path).is_none());
+                for row in shared..path.passed {
+                    add(
+                        selection.rows.start + row,
+                        factor * path.weight_after(row),
+                        chances,
+                        row < steps_in_domain(path),
+                    );
+                }
+                for slot in path.bin.into_iter().flat_map(|bin| [selection.bins.start + bin, selection.total])
+                {
+                    add(
+                        slot,
+                        factor * path.weight_after(path.passed),
+                        chances,
+                        event.leaves_domain(path).is_none(),
+                    );
                 }
             }
             let reads = [
@@ -176,7 +204,7 @@ impl Runner<'_> {
                 .iter()
                 .zip(reads)
                 .filter(|(_, reads)| *reads)
-                .for_each(|(&slot, _)| add(slot, &certain[..1], false));
+                .for_each(|(&slot, _)| add(slot, 1.0, &certain[..1], false));
         }
         reached
     }
@@ -229,7 +257,7 @@ fn latent_bounds(cell: &Cell, event: &Pending, solved: &Solved, member: usize) -
 fn request(outcomes: &EventOutcomes, batches: &mut [Batch]) -> Vec<(Vec<f64>, usize)> {
     let mut thresholds = vec![Vec::new(); outcomes.tagged.len()];
     for (_, chance) in outcomes.paths.iter().flatten() {
-        if let Chance::Cells(cells) = chance {
+        if let Chance::Summed(_, cells) = chance {
             cells.iter().for_each(|cell| {
                 thresholds[cell.jet].extend(cell.bounds.into_iter().filter(|bound| bound.is_finite()))
             });

@@ -1,261 +1,228 @@
-//! One event as expressions see it: its jets and definitions, each computed on first use, and the
-//! surrogates' outputs under the outcome that is being followed.
+//! One event as a card's expressions see it, with each definition computed on first use and kept for as long
+//! as it holds.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::draws;
+use super::randomness::{Outcome, Randomness};
 use super::settings::Settings;
-use crate::base::error::{Error, Result};
+use super::truth::{self, TruthEvent};
+use crate::base::error::{Error, Result, error};
 use crate::card::plan::Plan;
-use crate::events::{Content, Event};
-use crate::expr::{Context, Object, Value};
-use crate::physics::jet::{Attribute, Jets};
-use crate::physics::labels::Truth;
+use crate::events::Content;
+use crate::expr::{Context, Identity, List, Object, PARTICLES, Value, sort_by_pt};
+use crate::physics::attribute::Attribute;
+use crate::physics::jet::Jets;
 use crate::physics::momentum::Momentum;
-use crate::surrogate::ensemble::{Ensemble, Solved};
-use crate::surrogate::manifest::Output;
+use crate::physics::particles::ParticleDefinition;
+use crate::surrogate::model::Model;
 
-/// A jet whose surrogate outputs have been asked for.
-pub(super) struct TaggedJet {
-    pub tagger: usize,
-    object: Object,
-    pub inputs: Vec<f64>,
-    draws: Option<Solved>,
+/// What a value holds for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Validity {
+    Event,
+    Draw,
+    Outcome,
 }
 
-/// The interval, in the flow's space, to which an outcome confines a tagged jet's output.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Cell {
-    pub jet: usize,
-    pub bounds: [f64; 2],
-}
-
-/// How outputs are decided.
-pub(super) enum Outcome {
-    /// By `script`, which says for each threshold met whether the output is above it, and grows as needed.
-    Summed { script: Vec<bool>, followed: usize, cells: Vec<Cell>, needs_draws: bool },
-    /// By this draw of these members, one for each tagger.
-    Drawn { draw: usize, members: Vec<usize>, shift: Option<Shift> },
-}
-
-/// Moves one output of one tagger by this many widths of each jet's draws.
-#[derive(Clone, Copy)]
-pub(super) struct Shift {
-    pub tagger: usize,
-    pub output: usize,
-    pub widths: f64,
-}
-
-/// Fewer draws would not give a jet's width.
-const MIN_DRAWS_FOR_WIDTH: usize = 8;
-
-impl Outcome {
-    pub fn following(script: Vec<bool>) -> Self {
-        Self::Summed { script, followed: 0, cells: Vec::new(), needs_draws: false }
-    }
+#[derive(Clone)]
+struct Kept {
+    value: Option<Value>,
+    validity: Validity,
+    /// The tagged objects that it read.
+    reads: Vec<usize>,
 }
 
 pub(super) struct EventState<'a> {
     pub plan: &'a Plan,
     /// One for each of the plan's taggers, or none if outputs come from the table.
-    pub ensembles: &'a [Ensemble],
+    pub models: &'a [Model],
     pub settings: &'a Settings,
-    event: &'a Event,
-    jets: Vec<Option<Jets>>,
-    truth: OnceCell<Truth>,
-    values: Vec<Option<Option<Value>>>,
-    /// The definitions in `values` that hold for the current outcome only.
-    transient: Vec<usize>,
-    pub tagged: Vec<TaggedJet>,
+    pub truth: &'a TruthEvent<'a>,
+    jets: Vec<Option<Rc<Jets>>>,
+    kept: Vec<Option<Kept>>,
+    /// The definitions in `kept` that hold for one draw, and for one outcome.
+    transient: [Vec<usize>; 2],
+    /// Of what is being evaluated, so far.
+    validity: Validity,
+    pub randomness: Randomness,
     pub outcome: Outcome,
-    /// The tagged jets whose outputs the current outcome has read, in that order.
-    pub jets_read: Vec<usize>,
+    /// The tagged objects whose outputs have been read, in that order and perhaps repeatedly.
+    pub reads: Vec<usize>,
     pub has_undefined: bool,
     failure: Option<Error>,
 }
 
 impl<'a> EventState<'a> {
-    pub fn new(plan: &'a Plan, ensembles: &'a [Ensemble], settings: &'a Settings, event: &'a Event) -> Self {
+    pub fn new(
+        plan: &'a Plan,
+        models: &'a [Model],
+        settings: &'a Settings,
+        truth: &'a TruthEvent<'a>,
+    ) -> Self {
+        let (transient, randomness, outcome, reads, has_undefined, failure) = Default::default();
+        let (jets, kept, validity) =
+            (vec![None; plan.collections.len()], vec![None; plan.definitions.len()], Validity::Event);
         Self {
             plan,
-            ensembles,
+            models,
             settings,
-            event,
-            jets: plan.collections.iter().map(|_| None).collect(),
-            truth: OnceCell::new(),
-            values: vec![None; plan.definitions.len()],
-            transient: Vec::new(),
-            tagged: Vec::new(),
-            outcome: Outcome::following(Vec::new()),
-            jets_read: Vec::new(),
-            has_undefined: false,
-            failure: None,
+            truth,
+            jets,
+            kept,
+            transient,
+            validity,
+            randomness,
+            outcome,
+            reads,
+            has_undefined,
+            failure,
         }
     }
 
+    /// Forgets what held only for the outcome before, and if need be only for its draw.
     pub fn begin(&mut self, outcome: Outcome) {
-        self.transient.drain(..).for_each(|index| self.values[index] = None);
+        let is_same_draw =
+            self.outcome.draw == outcome.draw && self.outcome.sums_efficiencies == outcome.sums_efficiencies;
+        let stale = self.transient[usize::from(is_same_draw)..].iter_mut().flat_map(|own| own.drain(..));
+        stale.for_each(|index| self.kept[index] = None);
         self.outcome = outcome;
-        self.jets_read.clear();
+    }
+
+    /// Notes that what is being evaluated holds no longer than this.
+    pub fn limit(&mut self, validity: Validity) {
+        self.validity = self.validity.max(validity);
     }
 
     /// Expressions see a failure as a missing value, so it must be asked for afterwards.
     pub fn check(&mut self) -> Result<()> {
-        self.failure.take().map_or(Ok(()), |error| Err(self.blame(error)))
+        self.failure.take().map_or(Ok(()), |error| Err(self.truth.event.blame(error)))
     }
 
-    pub fn blame(&self, error: Error) -> Error {
-        self.event.blame(error)
+    pub fn attempt<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.fail(error)).ok()
     }
 
-    fn attempt<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|error| self.failure = self.failure.take().or(Some(error))).ok()
-    }
-
-    fn description(&self, output: usize) -> &'a Output {
-        let output = &self.plan.outputs[output];
-        &self.plan.taggers[output.tagger].bundle.manifest.outputs[output.index]
-    }
-
-    fn true_output(&self, object: Object, output: usize) -> Option<f64> {
-        let Content::Jets(rows) = &self.event.content else { return None };
-        rows[object.index].outputs.get(output).copied()
-    }
-
-    /// Notes that an output of `object` is read, and gives its position among the tagged jets.
-    fn read(&mut self, object: Object, tagger: usize) -> Option<usize> {
-        let known = self.tagged.iter().position(|jet| jet.tagger == tagger && jet.object == object);
-        if known.is_none() {
-            let source = &self.plan.taggers[tagger];
-            let row: Vec<f64> = source
-                .attributes
-                .iter()
-                .map(|&attribute| self.attribute(object, attribute))
-                .collect::<Option<_>>()?;
-            let inputs = self.attempt(source.bundle.input_values(&row))?;
-            self.tagged.push(TaggedJet { tagger, object, inputs, draws: None });
-        }
-        let jet = known.unwrap_or(self.tagged.len() - 1);
-        if !self.jets_read.contains(&jet) {
-            self.jets_read.push(jet);
-        }
-        Some(jet)
-    }
-
-    /// The output in the flow's space, under a drawn outcome.
-    fn drawn(&mut self, object: Object, output: usize) -> Option<f64> {
-        let (tagger, index) = (self.plan.outputs[output].tagger, self.plan.outputs[output].index);
-        let (draw, member, shift) = match &mut self.outcome {
-            Outcome::Drawn { draw, members, shift } => (*draw, members[tagger], *shift),
-            Outcome::Summed { needs_draws, .. } => {
-                *needs_draws = true;
-                return None;
+    pub fn truth_momentum(&self, object: Identity) -> Option<Momentum> {
+        Some(match &self.truth.event.content {
+            Content::Jets(rows) => rows[object.index].momentum,
+            Content::Particles(record) if object.collection == PARTICLES => {
+                record.particles[object.index].momentum
             }
-        };
-        let jet = self.read(object, tagger)?;
-        let ensemble = &self.ensembles[tagger];
-        let least = if ensemble.bundle.manifest.non_closure.is_empty() { 1 } else { MIN_DRAWS_FOR_WIDTH };
-        let count = self.settings.draws.max(least);
-        if self.tagged[jet].draws.is_none() {
-            let key =
-                draws::key(self.settings.seed, &ensemble.bundle.digest, self.event, self.momentum(object)?);
-            let draws = ensemble.draw(&self.tagged[jet].inputs, count, key);
-            self.tagged[jet].draws = self.attempt(draws);
-        }
-        let draws = self.tagged[jet].draws.as_ref()?;
-        let shift = shift.filter(|shift| (shift.tagger, shift.output) == (tagger, index));
-        let moved =
-            shift.map_or(0.0, |shift| shift.widths * draws.width(ensemble.members(), 0..count, index));
-        Some(draws.get(member, draw, index) + moved)
+            Content::Particles(_) => self.jets[object.collection].as_ref()?.jets[object.index].momentum,
+        })
+    }
+
+    fn needs_particles<T>(&mut self) -> Option<T> {
+        self.attempt(Err(
+            error!("the card needs particles, and a jet table has none"; "run it on HepMC events"),
+        ))
     }
 }
 
 impl Context for EventState<'_> {
     fn definition(&mut self, index: usize) -> Option<Value> {
-        if self.values[index].is_none() {
-            let definition = &self.plan.definitions[index];
-            self.values[index] = Some(definition.expr.evaluate(self));
-            self.transient.extend(definition.random.then_some(index));
+        if self.outcome.is_blocked {
+            self.limit(Validity::Outcome);
+            return None;
         }
-        self.values[index].clone().flatten()
-    }
-
-    fn collection(&mut self, collection: usize) -> Option<Rc<[Object]>> {
-        let count = match &self.event.content {
-            Content::Jets(rows) => rows.len(),
-            Content::Particles(record) => {
-                if self.jets[collection].is_none() {
-                    self.jets[collection] =
-                        self.attempt(Jets::new(record, self.plan.collections[collection].1));
-                }
-                self.jets[collection].as_ref()?.count()
+        if self.kept[index].is_none() {
+            let (outer, first_read) =
+                (std::mem::replace(&mut self.validity, Validity::Event), self.reads.len());
+            let value = self.plan.definitions[index].expr.evaluate(self);
+            let (validity, mut reads) =
+                (std::mem::replace(&mut self.validity, outer), self.reads.split_off(first_read));
+            reads.sort_unstable();
+            reads.dedup();
+            if validity != Validity::Event {
+                self.transient[usize::from(validity == Validity::Outcome)].push(index);
             }
-        };
-        Some((0..count).map(|index| Object { collection, index }).collect())
+            self.kept[index] = Some(Kept { value, validity, reads });
+        }
+        let kept = self.kept[index].as_ref()?;
+        self.reads.extend(&kept.reads);
+        self.validity = self.validity.max(kept.validity);
+        kept.value.clone()
     }
 
-    fn momentum(&mut self, object: Object) -> Option<Momentum> {
-        Some(match &self.event.content {
-            Content::Jets(rows) => rows[object.index].momentum,
-            Content::Particles(_) => self.jets[object.collection].as_ref()?.momentum(object.index),
-        })
-    }
-
-    fn attribute(&mut self, object: Object, attribute: Attribute) -> Option<f64> {
-        Some(match &self.event.content {
-            Content::Jets(rows) => rows[object.index].attributes[attribute as usize],
-            Content::Particles(record) => {
-                let truth = || self.truth.get_or_init(|| Truth::new(record));
-                self.jets[object.collection].as_ref()?.attribute(object.index, attribute, truth)
+    fn jets(&mut self, collection: usize) -> Option<List> {
+        let object = |(index, momentum)| Object::new(Identity { collection, index }, momentum, None);
+        match &self.truth.event.content {
+            Content::Jets(rows) => {
+                Some(rows.iter().map(|row| row.momentum).enumerate().map(object).collect())
             }
-        })
+            Content::Particles(record) => {
+                let jets = self.attempt(self.truth.jets(record, self.plan.collections[collection].1))?;
+                Some(
+                    self.jets[collection]
+                        .insert(jets)
+                        .jets
+                        .iter()
+                        .map(|jet| jet.momentum)
+                        .enumerate()
+                        .map(object)
+                        .collect(),
+                )
+            }
+        }
     }
 
-    fn output(&mut self, object: Object, output: usize) -> Option<f64> {
-        if self.settings.true_outputs {
-            return self.true_output(object, output);
-        }
-        Some(self.description(output).decode(self.drawn(object, output)?))
+    fn particles(&mut self, definition: ParticleDefinition) -> Option<List> {
+        self.truth
+            .record()
+            .map(|record| self.truth.particles(record, definition))
+            .or_else(|| self.needs_particles())
     }
 
-    fn exceeds(&mut self, object: Object, output: usize, threshold: f64, inclusive: bool) -> Option<bool> {
-        let (encoded, tagger) =
-            (self.description(output).encode(threshold), self.plan.outputs[output].tagger);
-        if encoded.abs() > 1e30 {
-            return Some(encoded < 0.0);
-        }
-        if self.settings.true_outputs {
-            return self
-                .true_output(object, output)
-                .map(|value| value > threshold || inclusive && value == threshold);
-        }
-        if matches!(self.outcome, Outcome::Drawn { .. })
-            || self.settings.sample
-            || !self.ensembles[tagger].has_exact_probabilities()
-        {
-            return Some(self.drawn(object, output)? > encoded);
-        }
-        let jet = self.read(object, tagger)?;
-        let Outcome::Summed { script, followed, cells, .. } = &mut self.outcome else { return None };
-        let position = cells.iter().position(|cell| cell.jet == jet).unwrap_or_else(|| {
-            cells.push(Cell { jet, bounds: [f64::NEG_INFINITY, f64::INFINITY] });
-            cells.len() - 1
-        });
-        let [low, high] = &mut cells[position].bounds;
-        if encoded <= *low || encoded >= *high {
-            return Some(encoded <= *low);
-        }
-        if *followed == script.len() {
-            script.push(true);
-        }
-        let above = script[*followed];
-        *followed += 1;
-        *(if above { low } else { high }) = encoded;
-        Some(above)
+    fn constituents(&mut self, jet: Identity) -> Option<List> {
+        let Some(record) = self.truth.record() else { return self.needs_particles() };
+        let Some(jets) = self.jets.get(jet.collection) else { return Some([].into()) };
+        let mut constituents = truth::objects(record, &jets.as_ref()?.jets[jet.index].constituents);
+        sort_by_pt(&mut constituents);
+        Some(constituents.into())
     }
 
+    fn attribute(&mut self, object: Identity, attribute: Attribute) -> Option<f64> {
+        match &self.truth.event.content {
+            Content::Jets(rows) => Some(rows[object.index].attributes[attribute as usize]),
+            Content::Particles(record) if object.collection == PARTICLES => {
+                record.attribute(object.index, attribute)
+            }
+            Content::Particles(record) => {
+                self.jets[object.collection]
+                    .as_ref()?
+                    .attribute(object.index, attribute, record, || self.truth.labels(record))
+            }
+        }
+    }
+
+    fn output(&mut self, jet: Identity, output: usize) -> Option<f64> {
+        self.flow_output(jet, output)
+    }
+
+    fn exceeds(&mut self, jet: Identity, output: usize, threshold: f64, inclusive: bool) -> Option<bool> {
+        self.flow_exceeds(jet, output, threshold, inclusive)
+    }
+
+    fn network(&mut self, tagger: usize, output: usize, columns: &[f64]) -> Option<f64> {
+        self.network_output(tagger, output, columns)
+    }
+
+    fn accepts(&mut self, source: usize, object: Option<&Object>, efficiency: f64) -> Option<bool> {
+        self.decide(source, object, efficiency)
+    }
+
+    fn gaussian(&mut self, source: usize, object: Option<&Object>) -> Option<f64> {
+        self.drawn_number(source, object, crate::base::normal::quantile)
+    }
+
+    // What a blocked outcome evaluates is nonsense, and is thrown away.
     fn undefined(&mut self) {
-        self.has_undefined = true;
+        self.has_undefined |= !self.outcome.is_blocked;
+    }
+
+    fn fail(&mut self, error: Error) {
+        if !self.outcome.is_blocked {
+            self.failure.get_or_insert(error);
+        }
     }
 }

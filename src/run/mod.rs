@@ -3,10 +3,15 @@
 mod chunk;
 mod draws;
 mod event_state;
+mod exploration;
 pub(crate) mod merge;
 pub(crate) mod objects;
 mod outcomes;
+mod pass;
+mod randomness;
 pub(crate) mod runner;
 pub(crate) mod settings;
+mod tagging;
 pub(crate) mod tally;
+mod truth;
 pub(crate) mod yields;

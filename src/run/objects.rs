@@ -2,29 +2,38 @@
 
 use super::event_state::EventState;
 use super::settings::Settings;
+use super::truth::TruthEvent;
 use crate::base::error::Result;
-use crate::card::plan::Plan;
+use crate::card::plan::{Plan, TruthList};
 use crate::events::source::Chunk;
-use crate::expr::{Context, Expr, Value};
-use crate::physics::jet::Attribute;
+use crate::expr::{Expr, Value};
 
-pub(crate) fn header() -> String {
-    format!("event,weight,jet,{}\n", Attribute::ALL.map(|(_, name)| name).join(","))
+pub(crate) fn header(list: &TruthList) -> String {
+    format!("event,weight,jet,{}\n", Vec::from_iter(list.attributes.iter().map(|own| own.name())).join(","))
 }
 
 /// CSV rows for the objects of `list` in every event of `chunk`.
-pub(crate) fn rows(plan: &Plan, list: &Expr, chunk: Chunk) -> Result<String> {
+pub(crate) fn rows(plan: &Plan, list: &TruthList, chunk: Chunk) -> Result<String> {
     let (settings, mut text) = (Settings::default(), String::new());
+    let columns =
+        Vec::from_iter(list.attributes.iter().map(|&own| Expr::Attribute(Box::new(Expr::Local(0)), own)));
     for group in chunk.groups() {
         for event in group? {
-            let mut state = EventState::new(plan, &[], &settings, &event);
-            let objects =
-                if let Some(Value::List(objects)) = list.evaluate(&mut state) { objects } else { [].into() };
-            for (rank, &object) in objects.iter().enumerate() {
-                let values = Attribute::ALL
-                    .map(|(attribute, _)| state.attribute(object, attribute).unwrap_or(f64::NAN));
-                let values = values.map(|value| value.to_string()).join(",");
-                text += &format!("{},{:?},{rank},{values}\n", event.position, event.weight);
+            let truth = TruthEvent::new(&event);
+            let mut state = EventState::new(plan, &[], &settings, &truth);
+            let objects = if let Some(Value::List(objects)) = list.expr.evaluate(&mut state) {
+                objects
+            } else {
+                [].into()
+            };
+            for (rank, object) in objects.iter().enumerate() {
+                let value = |column: &Expr| {
+                    column.evaluate_for(object, &mut state).and_then(|value| value.as_column())
+                };
+                let values = Vec::from_iter(
+                    columns.iter().map(value).map(|value| value.unwrap_or(f64::NAN).to_string()),
+                );
+                text += &format!("{},{:?},{rank},{}\n", event.position, event.weight, values.join(","));
             }
             state.check()?;
         }

@@ -52,6 +52,9 @@ pub(crate) struct BundleInfo {
     #[serde(default)]
     pub non_closure: IndexMap<String, f64>,
     pub has_domain: bool,
+    /// It is a plain network, and no surrogate of one.
+    #[serde(default)]
+    pub is_network: bool,
     pub inputs: Vec<InputAxis>,
 }
 
@@ -114,10 +117,10 @@ pub(crate) struct Part {
 impl BundleInfo {
     pub fn of(bundle: &Bundle) -> Self {
         let manifest = &bundle.manifest;
-        let inputs = manifest.inputs.iter().zip(&bundle.ranges).map(|(input, &range)| {
+        let inputs = manifest.inputs.iter().zip(&bundle.ranges).zip(0..).map(|((input, &range), index)| {
+            let [mean, scale] = manifest.standardisation(0, index);
             let is_domain = range[0].is_finite();
-            let range =
-                if is_domain { range } else { [-4.0, 4.0].map(|scales| input.mean + scales * input.scale) };
+            let range = if is_domain { range } else { [-4.0, 4.0].map(|scales| mean + scales * scale) };
             InputAxis { name: input.name.value.clone(), range, is_domain }
         });
         Self {
@@ -125,7 +128,8 @@ impl BundleInfo {
             version: manifest.version.clone(),
             digest: bundle.digest.clone(),
             citation: manifest.citation.clone(),
-            members: bundle.members.len(),
+            members: manifest.member_count(),
+            is_network: !manifest.is_flow(),
             nuisances: manifest.nuisances().map(|(_, name, _)| name.value.clone()).collect(),
             non_closure: manifest
                 .non_closure

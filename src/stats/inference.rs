@@ -219,7 +219,7 @@ impl Status {
             ),
             Self::NoSignal => Some("no signal reaches the fitted bins, so there is no limit"),
             Self::NoFiniteLimit => Some(
-                "the signal is too uncertain for a finite limit; generate more events, or use wider bins",
+                "the signal is too uncertain for every limit to be finite; generate more events, or use wider bins",
             ),
         }
     }

@@ -1,6 +1,7 @@
 //! A bundle whose manifest and checksums have been checked.
 
-use std::path::Path;
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 
 use super::contents::Contents;
 use super::density::{self, Mixture};
@@ -8,11 +9,12 @@ use super::manifest::{FILE_NAME, FORMAT, Manifest};
 use super::test_vectors::{self, TestVectors};
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::folder::{self, Found, SURROGATES};
-use crate::base::{files, yaml};
+use crate::base::{files, limits, yaml};
 use crate::expr::RowExprs;
 
 pub(crate) struct Member {
     pub place: Place,
+    /// Empty if the bundle only names the file.
     pub onnx: Vec<u8>,
 }
 
@@ -56,6 +58,10 @@ impl Bundle {
         manifest.check()?;
         let mut checked = indexmap::IndexMap::new();
         for (name, expected) in &manifest.sha256 {
+            if manifest.is_elsewhere(name) {
+                checked.insert(name.as_str(), Vec::new());
+                continue;
+            }
             let bytes = contents.read(name).map_err(|error| error.at(&expected.place))?;
             if !files::sha256(&bytes).eq_ignore_ascii_case(expected) {
                 bail!(at expected.place, "`{}` has changed: its SHA-256 checksum is {}",
@@ -70,7 +76,7 @@ impl Bundle {
                 error.help("make the bundle with `tagcast surrogate pack`").at(place)
             })
         };
-        let members = manifest.members.iter().map(|name| {
+        let members = manifest.member_files().map(|name| {
             Ok(Member {
                 place: Place::file(contents.label.join(&name.value)),
                 onnx: take(name, &name.place)?,
@@ -88,7 +94,7 @@ impl Bundle {
             }
             density = Some(mixture);
         }
-        if manifest.solver.is_none() {
+        if manifest.is_flow() && manifest.solver.is_none() {
             bail!(at Place::file(&path), "the key `solver` is missing";
                 "make the bundle with `tagcast surrogate pack`");
         }
@@ -128,19 +134,43 @@ impl Bundle {
             .find(|(value, _)| !(-1e30..1e30).contains(*value))
         {
             Some((value, input)) => {
-                bail!("the input `{}` of {} is {value} for a jet", input.name, self.manifest.name;
-                "cut such jets away, or guard the input's expression with max(…) or default(…)")
+                bail!("the input `{}` of {} is {value}", input.name, self.manifest.name;
+                "cut such jets or events away, or guard the input's expression with max(…) or default(…)")
             }
             None => Ok(values),
         }
     }
 
+    /// The content of a member's file, which is looked for in `data` if the bundle only names it.
+    pub(super) fn member_onnx(&self, index: usize, data: &[PathBuf]) -> Result<Cow<'_, [u8]>> {
+        let (manifest, own) = (&self.manifest, &self.members[index].onnx);
+        let elsewhere =
+            manifest.source.as_ref().zip(manifest.member_files().nth(index)).filter(|_| own.is_empty());
+        let Some((source, name)) = elsewhere else { return Ok(own.into()) };
+        // By its name alone, and only if it has the digest, so that a bundle still cannot read what it likes.
+        let file_name = Path::new(name.as_str()).file_name().unwrap_or_default().to_string_lossy();
+        let path = folder::find_published(&file_name, source, &name.place, data)?;
+        let bytes = files::read_limited(files::open(&path)?, &path, limits::BUNDLE_BYTES)?;
+        if !manifest
+            .sha256
+            .get(name.as_str())
+            .is_some_and(|digest| files::sha256(&bytes).eq_ignore_ascii_case(digest))
+        {
+            bail!(at name.place, "{} is not the file that the bundle was made for: its SHA-256 differs", path.display();
+                "get it again from {source}");
+        }
+        Ok(bytes.into())
+    }
+
     pub fn describe(&self) -> String {
-        let Manifest { name, version, solver, .. } = &self.manifest;
-        let steps = solver.as_ref().map_or(0, |solver| solver.steps);
+        let Manifest { name, version, solver, folds, .. } = &self.manifest;
+        let method = match solver {
+            Some(solver) => format!("{} solver steps", solver.steps),
+            None => format!("a network in {} folds", folds.len().max(1)),
+        };
         format!(
-            "{name} {version} ({} members, {steps} solver steps, digest {})",
-            self.members.len(),
+            "{name} {version} ({} members, {method}, digest {})",
+            self.manifest.member_count(),
             self.digest
         )
     }

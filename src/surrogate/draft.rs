@@ -9,7 +9,7 @@ use super::bundle::Bundle;
 use super::contents::Contents;
 use super::manifest::{self, Manifest};
 use super::store::{self, Files};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Place, Result, bail};
 use crate::base::folder::Found;
 
 pub(crate) struct Draft {
@@ -36,6 +36,7 @@ impl Draft {
             .manifest
             .sha256
             .keys()
+            .filter(|name| !bundle.manifest.is_elsewhere(name))
             .cloned()
             .chain([manifest::FILE_NAME.into()])
             .chain(extras)
@@ -61,7 +62,14 @@ impl Draft {
             .extend(files.into_iter().map(|(name, bytes)| (format!("{}/{name}", store::CALIBRATION), bytes)));
     }
 
+    /// Of earlier bundles, it may replace only one of its own name.
     pub fn check_target(&self, target: &Path) -> Result<()> {
+        let name = &self.bundle.manifest.name;
+        if let Some(other) =
+            Bundle::load(&Found::Disk(target.to_owned())).ok().filter(|other| other.manifest.name != *name)
+        {
+            bail!(at Place::file(target), "this holds the bundle {}, and not {name}", other.manifest.name; "choose a new folder or file");
+        }
         store::check_target(target, &Vec::from_iter(self.files.keys().map(String::as_str)))
     }
 

@@ -4,7 +4,7 @@ use super::bundle::Bundle;
 use super::native::NativeEngine;
 use super::runtime::RuntimeEngine;
 use super::solver::Path;
-use crate::base::error::{Error, Result, bail, error};
+use crate::base::error::{Error, Place, Result, bail, error};
 use crate::network::lower::{Port, lower};
 use crate::network::onnx::{FLOAT, Graph};
 use crate::network::program::Stage;
@@ -23,6 +23,15 @@ pub(crate) struct EngineChoice {
     /// By default `native`, or `ort` for a GPU. Either way, a graph that `native` cannot run goes to `ort`.
     pub kind: Option<EngineKind>,
     pub device: Device,
+}
+
+impl EngineChoice {
+    pub(super) fn wants_native(self) -> Result<bool> {
+        if self.kind == Some(EngineKind::Native) && self.device != Device::Cpu {
+            bail!("the native engine cannot use a GPU"; "pass --engine ort with --device {}", self.device);
+        }
+        Ok(self.device == Device::Cpu && self.kind != Some(EngineKind::Ort))
+    }
 }
 
 /// The rows to carry along a flow, each with its standardised conditions.
@@ -70,17 +79,13 @@ fn check_ports(bundle: &Bundle, graph: &Graph, ports: &[Port]) -> Result<()> {
 }
 
 pub(super) fn open(bundle: &Bundle, choice: EngineChoice) -> Result<Box<dyn Engine>> {
-    let on_cpu = choice.device == Device::Cpu;
-    if choice.kind == Some(EngineKind::Native) && !on_cpu {
-        bail!("the native engine cannot use a GPU"; "pass --engine ort with --device {}", choice.device);
-    }
     let (manifest, tensors) = (&bundle.manifest, &bundle.manifest.tensors);
     let ports = [
         Port { name: &tensors.time, width: 1, stage: Stage::Varying },
         Port { name: &tensors.state, width: manifest.outputs.len(), stage: Stage::Varying },
         Port { name: &tensors.conditions, width: manifest.inputs.len(), stage: Stage::Fixed },
     ];
-    let wants_native = on_cpu && choice.kind != Some(EngineKind::Ort);
+    let wants_native = choice.wants_native()?;
     let (mut programs, mut ranks, mut obstacle) = (Vec::new(), Vec::new(), None);
     for member in &bundle.members {
         let graph = Graph::decode_model(&member.onnx).map_err(|error| error.at(&member.place))?;
@@ -98,14 +103,19 @@ pub(super) fn open(bundle: &Bundle, choice: EngineChoice) -> Result<Box<dyn Engi
             }
         }
     }
-    let runtime = match (obstacle, wants_native) {
-        (None, true) => return Ok(Box::new(NativeEngine::new(programs))),
-        (Some((what, place)), _) => Runtime::get().map_err(|_| {
-            error!("the native engine cannot run {what}, and ONNX Runtime was not found";
-                "{HOW_TO_INSTALL}")
-            .at(place)
-        })?,
-        (None, false) => Runtime::get()?,
-    };
-    Ok(Box::new(RuntimeEngine::new(runtime, bundle, ranks, choice.device)?))
+    if wants_native && obstacle.is_none() {
+        return Ok(Box::new(NativeEngine::new(programs)));
+    }
+    Ok(Box::new(RuntimeEngine::new(runtime_for(obstacle)?, bundle, ranks, choice.device)?))
+}
+
+/// `obstacle` is what the native engine could not run, if it was tried.
+pub(super) fn runtime_for(obstacle: Option<(String, &Place)>) -> Result<&'static Runtime> {
+    Runtime::get().map_err(|error| match obstacle {
+        Some((what, place)) => {
+            error!("the native engine cannot run {what}, and ONNX Runtime was not found"; "{HOW_TO_INSTALL}")
+                .at(place)
+        }
+        None => error,
+    })
 }

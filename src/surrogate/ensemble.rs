@@ -3,8 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rand::seq::SliceRandom;
-use rand::{RngExt, SeedableRng};
+use rand::SeedableRng;
 use sha2::{Digest, Sha256};
 use statrs::statistics::Statistics;
 
@@ -12,6 +11,7 @@ use super::bundle::Bundle;
 use super::engine::{self, Engine, EngineChoice, Solve};
 use super::manifest::Time;
 use super::solver::Path;
+use super::test_vectors::Responds;
 use crate::base::error::{Result, bail};
 use crate::base::normal;
 
@@ -80,15 +80,13 @@ impl Solved {
 impl Ensemble {
     /// Also runs the bundle's test vectors, which guards against a faulty engine or an edited manifest.
     pub fn open(bundle: Arc<Bundle>, choice: EngineChoice) -> Result<Self> {
+        if !bundle.manifest.is_flow() {
+            bail!("{} is a plain network, and has no probabilities", bundle.manifest.name; "use it in a card");
+        }
         let steps = bundle.manifest.solver.as_ref().map_or(1, |solver| solver.steps);
         let ensemble = Self { engine: engine::open(&bundle, choice)?, bundle, steps, shifts: Vec::new() };
         ensemble.test_vector_deviation()?;
         Ok(ensemble)
-    }
-
-    /// The largest deviation from the test vectors, or an error if it is too large.
-    pub fn test_vector_deviation(&self) -> Result<f64> {
-        self.bundle.test_vectors.as_ref().map_or(Ok(0.0), |vectors| vectors.check(self))
     }
 
     /// Makes every solve give all [`variants`](Self::variants).
@@ -105,10 +103,6 @@ impl Ensemble {
     /// The members at the nominal settings, and then all of them again at each shift of a nuisance.
     pub fn variants(&self) -> usize {
         self.members() * (1 + self.shifts.len())
-    }
-
-    pub fn engine(&self) -> String {
-        self.engine.describe()
     }
 
     pub fn members(&self) -> usize {
@@ -158,12 +152,8 @@ impl Ensemble {
         let mut random = rand_chacha::ChaCha8Rng::from_seed(key);
         let mut points = vec![Vec::new(); count];
         for _ in self.bundle.manifest.outputs.iter() {
-            let mut strata: Vec<usize> = (0..count).collect();
-            strata.shuffle(&mut random);
-            for (point, stratum) in points.iter_mut().zip(strata) {
-                let share = (stratum as f64 + random.random::<f64>()) / count as f64;
-                point.push(normal::quantile(share.clamp(1e-15, 1.0 - 1e-15)));
-            }
+            let shares = normal::stratified(count, &mut random);
+            points.iter_mut().zip(shares).for_each(|(point, share)| point.push(normal::quantile(share)));
         }
         let mut batch = Batch::default();
         for point in &points {
@@ -210,7 +200,7 @@ impl Ensemble {
         if batch.rows == 0 {
             return Ok(Vec::new());
         }
-        let (from, to) = if direction == *manifest.time { (0.0, 1.0) } else { (1.0, 0.0) };
+        let (from, to) = if manifest.time.as_deref() == Some(&direction) { (0.0, 1.0) } else { (1.0, 0.0) };
         let inputs = batch.inputs.iter().zip(manifest.inputs.iter().enumerate().cycle());
         let standardised = inputs.map(|(&value, (position, input))| {
             let value = shift.filter(|(shifted, _)| *shifted == position).map_or(value, |(_, value)| value);
@@ -232,5 +222,27 @@ impl Ensemble {
                 "cut away jets this far from the training data, or check the bundle with `tagcast surrogate verify`");
         }
         Ok(Solved { values, rows: batch.rows, width: manifest.outputs.len() })
+    }
+}
+
+impl Responds for Ensemble {
+    fn bundle(&self) -> &Arc<Bundle> {
+        &self.bundle
+    }
+
+    fn engine(&self) -> String {
+        self.engine.describe()
+    }
+
+    fn respond(&self, rows: &[(&[f64], Vec<f64>)]) -> Result<Vec<Vec<Vec<f64>>>> {
+        let mut batch = Batch::default();
+        rows.iter().for_each(|(latent, inputs)| _ = batch.push(latent, inputs));
+        let (solved, outputs) = (self.to_outputs(&batch)?, &self.bundle.manifest.outputs);
+        let decoded = |row, member| {
+            outputs.iter().zip(0..).map(|(own, index)| own.decode(solved.get(member, row, index))).collect()
+        };
+        Ok((0..rows.len())
+            .map(|row| (0..self.members()).map(|member| decoded(row, member)).collect())
+            .collect())
     }
 }

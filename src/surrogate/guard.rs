@@ -9,6 +9,7 @@ use super::bundle::Bundle;
 use super::density::Mixture;
 use super::domain::Guard;
 use super::ensemble::Ensemble;
+use super::manifest::Input;
 use crate::base::error::Result;
 
 /// Of the false alarms that the ranges leave, the share that goes to the density; the spread has the rest.
@@ -64,17 +65,21 @@ impl Bundle {
         *counts.entry(input).or_default().entry(flag.reason).or_default() += 1.0;
     }
 
-    fn standardised(&self, jet: &[f64]) -> Vec<f64> {
+    /// A nuisance is a setting and no feature of the jet, so the guard sees its nominal value.
+    fn guarded<'a>(&'a self, jet: &'a [f64]) -> impl Iterator<Item = (f64, &'a Input)> {
         jet.iter()
             .zip(self.manifest.inputs.iter())
-            .map(|(value, input)| (value - input.mean) / input.scale)
-            .collect()
+            .map(|(&value, input)| (input.nuisance.map_or(value, |own| own.nominal), input))
+    }
+
+    fn standardised(&self, jet: &[f64]) -> Vec<f64> {
+        self.guarded(jet).map(|(value, input)| (value - input.mean) / input.scale).collect()
     }
 
     /// The input that is furthest out of its range.
-    fn range_flag(&self, jet: &[f64]) -> Option<Flag> {
-        let excesses = jet.iter().zip(&self.ranges).zip(self.manifest.inputs.iter()).enumerate().flat_map(
-            |(input, ((value, [low, high]), own))| {
+    pub(super) fn range_flag(&self, jet: &[f64]) -> Option<Flag> {
+        let excesses = self.guarded(jet).zip(&self.ranges).enumerate().flat_map(
+            |(input, ((value, own), [low, high]))| {
                 [(low - value, Reason::Low), (value - high, Reason::High)]
                     .map(|(excess, reason)| (excess / own.scale, Flag { input, reason }))
             },

@@ -9,7 +9,7 @@ use crate::base::error::{Error, Place, Result, bail};
 use crate::base::limits;
 use crate::base::yaml::{Located, Text};
 use crate::expr::{RowExprs, is_name};
-use crate::physics::jet::JetDefinition;
+use crate::physics::jet_definition::JetDefinition;
 
 pub(crate) const FORMAT: u32 = 1;
 pub(crate) const FILE_NAME: &str = "bundle.yaml";
@@ -38,21 +38,31 @@ pub(crate) struct Manifest {
     /// How the members were drawn, such as `bootstrap`.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub posterior: String,
-    /// The truth jets that it was trained on. A card with other jets is refused.
-    pub jets: Located<JetDefinition>,
+    /// For a `network` whose files may not be passed on: where they are published. The bundle then holds only
+    /// their digests, and runs look for them in the data folders.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// The truth jets that it was trained on. A card with other jets is refused. A flow must have it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub jets: Option<Located<JetDefinition>>,
     /// In the order of the conditioning tensor's columns.
     pub inputs: Located<Vec<Input>>,
     /// In the order of the state tensor's columns.
     pub outputs: Located<Vec<Output>>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Tensors::is_default")]
     pub tensors: Located<Tensors>,
-    /// Which end of the flow lies at t = 0.
-    pub time: Located<Time>,
+    /// Which end of a flow lies at t = 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<Located<Time>>,
     /// `pack` chooses one if it is left out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub solver: Option<Located<Solver>>,
     /// The ONNX files. For `pack`, a name may hold `*` and `?`.
+    #[serde(default, skip_serializing_if = "is_empty")]
     pub members: Located<Vec<Text>>,
+    /// In place of `members`, for a `network`: an event's number, modulo their count, chooses one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub folds: Vec<Fold>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub domain: Option<Located<Domain>>,
     /// By output, how far its distribution may be shifted, in units of each jet's own width.
@@ -72,6 +82,23 @@ pub(crate) enum Kind {
     /// Each member is a vector field v(t, x, c), and tagcast solves dx/dt = v.
     #[default]
     Flow,
+    /// Each member takes the inputs to the outputs.
+    Network,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Fold {
+    pub members: Located<Vec<Text>>,
+    /// One for each input, in place of the inputs' own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mean: Vec<f64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scale: Vec<f64>,
+}
+
+fn is_empty(names: &Located<Vec<Text>>) -> bool {
+    names.is_empty()
 }
 
 fn one() -> f64 {
@@ -127,18 +154,33 @@ pub(crate) enum Transform {
 }
 
 /// The names of the ONNX tensors.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Tensors {
     pub time: String,
     pub state: String,
     pub conditions: String,
     pub velocity: String,
+    /// For a `network` whose graph has several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+}
+
+impl Tensors {
+    fn is_default(tensors: &Located<Self>) -> bool {
+        tensors.value == Self::default()
+    }
 }
 
 impl Default for Tensors {
     fn default() -> Self {
-        Self { time: "t".into(), state: "x".into(), conditions: "c".into(), velocity: "v".into() }
+        Self {
+            time: "t".into(),
+            state: "x".into(),
+            conditions: "c".into(),
+            velocity: "v".into(),
+            output: None,
+        }
     }
 }
 
@@ -206,6 +248,72 @@ impl Manifest {
             .filter_map(|(position, input)| Some((position, &input.name, input.nuisance?)))
     }
 
+    pub fn is_flow(&self) -> bool {
+        matches!(self.kind, Kind::Flow)
+    }
+
+    /// In each fold.
+    pub fn member_count(&self) -> usize {
+        self.folds.first().map_or(self.members.len(), |fold| fold.members.len())
+    }
+
+    /// The mean and scale of an input, in a fold if there are folds.
+    pub fn standardisation(&self, fold: usize, input: usize) -> [f64; 2] {
+        let (own, fold) = (&self.inputs[input], self.folds.get(fold));
+        let [mean, scale] =
+            [fold.and_then(|fold| fold.mean.get(input)), fold.and_then(|fold| fold.scale.get(input))];
+        [*mean.unwrap_or(&own.mean), *scale.unwrap_or(&own.scale)]
+    }
+
+    /// Fold after fold.
+    pub fn member_files(&self) -> impl Iterator<Item = &Text> {
+        self.members.iter().chain(self.folds.iter().flat_map(|fold| fold.members.iter()))
+    }
+
+    /// Whether the bundle only names this file.
+    pub fn is_elsewhere(&self, file: &str) -> bool {
+        self.source.is_some() && self.member_files().any(|name| name.value == file)
+    }
+
+    fn check_kind(&self) -> Result<()> {
+        let place = &self.name.place;
+        let of_flows = [
+            ("time", self.time.is_some()),
+            ("solver", self.solver.is_some()),
+            ("non_closure", !self.non_closure.is_empty()),
+            ("nuisance", self.nuisances().next().is_some()),
+        ];
+        let of_networks = [
+            ("folds", !self.folds.is_empty()),
+            ("source", self.source.is_some()),
+            ("output", self.tensors.output.is_some()),
+        ];
+        let foreign = if self.is_flow() { &of_networks[..] } else { &of_flows[..] };
+        if let Some((key, _)) = foreign.iter().find(|(_, is_given)| *is_given) {
+            bail!(at place, "this kind of bundle has no use for `{key}`"; "leave it out, or correct `kind`");
+        }
+        if self.is_flow() && (self.jets.is_none() || self.time.is_none()) {
+            bail!(at place, "missing field `{}`", if self.jets.is_none() { "jets" } else { "time" };
+                "a flow needs it; for a plain network, write `kind: network`");
+        }
+        for Fold { members, mean, scale } in &self.folds {
+            let fits = |values: &[f64]| {
+                (values.is_empty() || values.len() == self.inputs.len())
+                    && values.iter().all(|value| value.is_finite())
+            };
+            if !self.members.is_empty()
+                || members.len() != self.member_count()
+                || !fits(mean)
+                || !fits(scale)
+                || scale.iter().any(|&scale| scale <= 0.0)
+            {
+                bail!(at members.place, "this fold does not fit the bundle";
+                    "give every fold equally many members, none outside the folds, and a finite mean and positive scale for each input or for none");
+            }
+        }
+        Ok(())
+    }
+
     /// The position of the output called `name`.
     pub fn output(&self, name: &str) -> Result<usize> {
         let names = || self.outputs.iter().map(|output| &output.name);
@@ -214,12 +322,14 @@ impl Manifest {
 
     /// Checks what the types cannot, and compiles the inputs.
     pub fn check(&self) -> Result<RowExprs> {
-        self.jets.check().map_err(|error| error.at(&self.jets.place))?;
+        self.check_kind()?;
+        self.jets.iter().try_for_each(|jets| jets.check().map_err(|error| error.at(&jets.place)))?;
         let within = |count: usize, limit: usize, what: &str, place: &Place| match count {
             1.. if count <= limit => Ok(()),
             _ => bail!(at place, "there are {count} {what}"; "give from 1 to {limit}"),
         };
-        within(self.members.len(), limits::MEMBERS, "members", &self.members.place)?;
+        within(self.member_files().count(), limits::MEMBERS, "members", &self.members.place)
+            .map_err(|error| error.at(&self.name.place))?;
         within(self.inputs.len(), limits::SURROGATE_INPUTS, "inputs", &self.inputs.place)?;
         within(self.outputs.len(), limits::SURROGATE_INPUTS, "outputs", &self.outputs.place)?;
         if let Some(solver) = &self.solver {

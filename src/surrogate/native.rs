@@ -55,12 +55,16 @@ impl Engine for NativeEngine {
     }
 
     fn describe(&self) -> String {
-        let lanes = match format!("{:?}", self.arch).get(..2) {
-            Some("V4") => "AVX-512",
-            Some("V3") => "AVX2",
-            Some("Ne") => "NEON",
-            _ => "scalar",
-        };
-        format!("native ({lanes})")
+        describe(self.arch)
     }
+}
+
+pub(super) fn describe(arch: Arch) -> String {
+    let lanes = match format!("{arch:?}").get(..2) {
+        Some("V4") => "AVX-512",
+        Some("V3") => "AVX2",
+        Some("Ne") => "NEON",
+        _ => "scalar",
+    };
+    format!("native ({lanes})")
 }

@@ -1,7 +1,9 @@
 //! Makes a bundle from ONNX files and their description.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rand::SeedableRng;
 use rand_distr::{Distribution, StandardNormal};
@@ -14,11 +16,11 @@ use super::draft::Draft;
 use super::engine::EngineChoice;
 use super::ensemble::{Batch, Ensemble};
 use super::manifest::{self, Manifest, Method, Solver};
+use super::networks::Networks;
 use super::store::{self, Files};
-use super::test_vectors::{self, TestVector, TestVectors};
+use super::test_vectors::{self, Responds, TestVector, TestVectors};
 use crate::base::error::{Error, Place, Result, bail};
-use crate::base::yaml::{self, Text};
-use crate::base::{files, limits, normal};
+use crate::base::{files, limits, normal, yaml};
 use crate::events::table::Table;
 
 const TEST_VECTORS: usize = 12;
@@ -31,6 +33,8 @@ const STEP_CHOICES: [usize; 10] = [2, 4, 6, 8, 12, 16, 24, 32, 48, 64];
 /// What the solver may miss a probability by: absolutely, and relatively down to `SMALLEST`.
 const SOLVER_TOLERANCE: [f64; 2] = [0.003, 0.05];
 const SMALLEST: f64 = 1e-5;
+/// A flow with several outputs is only ever drawn from, so it is held to its mean miss.
+const DRAW_TOLERANCE: f64 = 3e-4;
 
 /// Jets to try a bundle on.
 #[derive(Default)]
@@ -57,24 +61,27 @@ impl Probes {
 /// Reads a description, and the ONNX files that it names.
 pub(crate) fn read_description(path: &Path) -> Result<Bundle> {
     let mut manifest: Manifest = yaml::read(path, manifest::FORMAT)?;
-    let (mut members, mut names, mut bytes) = (Vec::new(), Vec::<Text>::new(), 0);
-    for pattern in manifest.members.iter() {
-        for file in
-            matching(&files::parent(path).join(&pattern.value)).map_err(|error| error.at(&pattern.place))?
-        {
-            let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let onnx = files::read_limited(files::open(&file)?, &file, limits::BUNDLE_BYTES)?;
-            bytes += onnx.len();
-            if names.iter().any(|other| other.value == name) || bytes > limits::BUNDLE_BYTES {
-                bail!(at pattern.place, "`{name}` is listed twice, or takes the bundle past {} MiB",
-                    limits::BUNDLE_BYTES / limits::MIB;
-                    "list each member once, under a file name of its own");
+    let (mut members, mut seen, mut bytes) = (Vec::new(), HashSet::new(), 0);
+    for list in
+        [&mut manifest.members].into_iter().chain(manifest.folds.iter_mut().map(|fold| &mut fold.members))
+    {
+        for pattern in std::mem::take(&mut list.value) {
+            for file in matching(&files::parent(path).join(&pattern.value))
+                .map_err(|error| error.at(&pattern.place))?
+            {
+                let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                let onnx = files::read_limited(files::open(&file)?, &file, limits::BUNDLE_BYTES)?;
+                bytes += onnx.len();
+                if !seen.insert(name.clone()) || bytes > limits::BUNDLE_BYTES {
+                    bail!(at pattern.place, "`{name}` is listed twice, or takes the bundle past {} MiB",
+                        limits::BUNDLE_BYTES / limits::MIB;
+                        "list each member once, under a file name of its own");
+                }
+                list.value.push(name.into());
+                members.push(Member { place: Place::file(&file), onnx });
             }
-            names.push(name.into());
-            members.push(Member { place: Place::file(&file), onnx });
         }
     }
-    manifest.members.value = names;
     // A description may be an earlier manifest, whose guard belongs to a file that is not at hand.
     manifest.domain.take_if(|domain| domain.guard.is_some());
     Bundle::new(manifest, members)
@@ -97,9 +104,9 @@ fn matching(pattern: &Path) -> Result<Vec<PathBuf>> {
 
 pub(crate) fn check_jets(manifest: &Manifest, table: &Table) -> Result<()> {
     let radius = table.metadata("jet_radius", |text| text.parse::<f64>().ok())?;
-    match radius.filter(|radius| (radius - manifest.jets.radius).abs() > 1e-6) {
-        Some(radius) => {
-            bail!(at manifest.jets.place, "the table's jets have radius {radius}";
+    match radius.zip(manifest.jets.as_ref()).filter(|(radius, jets)| (radius - jets.radius).abs() > 1e-6) {
+        Some((radius, jets)) => {
+            bail!(at jets.place, "the table's jets have radius {radius}";
                 "describe the jets that the networks are trained on")
         }
         None => Ok(()),
@@ -173,12 +180,18 @@ fn choose_steps(ensemble: &mut Ensemble, probes: &Probes, latents: &[Vec<f64>]) 
     for steps in STEP_CHOICES {
         ensemble.steps = steps;
         let Ok(solved) = ensemble.to_latent(&thresholds) else { continue };
-        let misses = entries().filter(|&(member, index)| {
+        let mut misses = entries().map(|(member, index)| {
             let [found, exact] =
                 [&solved, &reference].map(|z| normal::above(z.get(member, index / width, index % width)));
-            (found - exact).abs() > SOLVER_TOLERANCE[0].min(SOLVER_TOLERANCE[1] * exact.max(SMALLEST))
+            ((found - exact).abs(), exact)
         });
-        if misses.count() == 0 {
+        let is_close = match ensemble.has_exact_probabilities() {
+            true => misses.all(|(miss, exact)| {
+                miss <= SOLVER_TOLERANCE[0].min(SOLVER_TOLERANCE[1] * exact.max(SMALLEST))
+            }),
+            false => misses.map(|(miss, _)| miss).sum::<f64>() <= DRAW_TOLERANCE * entries().count() as f64,
+        };
+        if is_close {
             return Ok(steps);
         }
     }
@@ -202,7 +215,8 @@ fn check_closure(ensemble: &Ensemble, probes: &Probes) -> Result<()> {
         let mean = latents().sum::<f64>() / rows;
         let width = (latents().map(|z| (z - mean).powi(2)).sum::<f64>() / rows).sqrt();
         if mean.abs() > 0.7 || !(0.55..1.6).contains(&width) {
-            bail!(at manifest.time.place, "the flow carries the table's `{}` to a mean of {mean:.2} and a width of {width:.2}, not 0 and 1",
+            let place = manifest.time.as_ref().map_or(&manifest.name.place, |time| &time.place);
+            bail!(at place, "the flow carries the table's `{}` to a mean of {mean:.2} and a width of {width:.2}, not 0 and 1",
                 output.name;
                 "check `time`, the order of the inputs, and each transform, mean and scale");
         }
@@ -222,8 +236,9 @@ fn readme(manifest: &Manifest) -> String {
     let outputs: Vec<String> = manifest.outputs.iter().map(|output| format!("`{}`", output.name)).collect();
     let facts = [
         ("Outputs", outputs.join(", ")),
-        ("Jets", format!("`{}`", manifest.jets.value)),
-        ("Members", manifest.members.len().to_string()),
+        ("Jets", manifest.jets.as_ref().map(|jets| format!("`{}`", jets.value)).unwrap_or_default()),
+        ("Members", manifest.member_count().to_string()),
+        ("Network files, which are not part of this bundle", manifest.source.clone().unwrap_or_default()),
         ("Posterior", manifest.posterior.clone()),
         ("Provenance", manifest.provenance.clone()),
         ("Cite", manifest.citation.clone()),
@@ -252,43 +267,57 @@ pub(crate) fn pack(
     let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(0);
     let mut normal = || -> f64 { StandardNormal.sample(&mut random) };
     if probes.inputs.is_empty() {
-        let ranges = || bundle.manifest.inputs.iter().zip(&bundle.ranges);
+        let ranges = || {
+            bundle
+                .ranges
+                .iter()
+                .enumerate()
+                .map(|(input, range)| (bundle.manifest.standardisation(0, input), range))
+        };
         let mut jet = || {
-            ranges()
-                .map(|(input, &[low, high])| (input.mean + input.scale * normal()).clamp(low, high))
-                .collect()
+            ranges().map(|([mean, scale], &[low, high])| (mean + scale * normal()).clamp(low, high)).collect()
         };
         probes.inputs = (0..PROBES).map(|_| jet()).collect();
     }
     let latents: Vec<Vec<f64>> =
         probes.inputs.iter().map(|_| bundle.manifest.outputs.iter().map(|_| normal()).collect()).collect();
 
-    let mut ensemble = Ensemble::open(bundle.into(), choice)?;
-    if ensemble.bundle.manifest.solver.is_none() {
-        ensemble.steps = choose_steps(&mut ensemble, &probes, &latents)?;
-    }
-    check_closure(&ensemble, &probes)?;
+    let (bundle, mut contents) = (Arc::new(bundle), Files::new());
+    let mut manifest = bundle.manifest.clone();
+    let model: Box<dyn Responds> = if manifest.is_flow() {
+        let mut ensemble = Ensemble::open(bundle.clone(), choice)?;
+        if manifest.solver.is_none() {
+            ensemble.steps = choose_steps(&mut ensemble, &probes, &latents)?;
+        }
+        check_closure(&ensemble, &probes)?;
+        manifest.solver = Some(Solver { method: Method::Rk4, steps: ensemble.steps }.into());
+        if let Some(((guard, density), domain)) =
+            ensemble.fit_guard(&probes.guarded, false_alarm_rate)?.zip(manifest.domain.as_mut())
+        {
+            domain.value.guard = Some(guard);
+            contents.insert(density::FILE_NAME.into(), serde_json::to_vec(&density).map_err(Error::new)?);
+        }
+        Box::new(ensemble)
+    } else {
+        Box::new(Networks::open(bundle.clone(), choice, &[])?)
+    };
     let vectors =
         probes.inputs.iter().zip(latents).enumerate().take(TEST_VECTORS).map(|(index, (inputs, latent))| {
             let attributes = probes.rows.get(index).into_iter().flatten().copied();
-            let jet = ensemble.bundle.inputs.columns.iter().cloned().zip(attributes).collect();
+            let jet = bundle.inputs.columns.iter().cloned().zip(attributes).collect();
             TestVector { jet, inputs: inputs.clone(), latent, outputs: Vec::new() }
         });
-    let vectors = files::to_json(&TestVectors::record(&ensemble, vectors.collect())?);
-
-    let (mut manifest, members) = (ensemble.bundle.manifest.clone(), &ensemble.bundle.members);
-    manifest.solver = Some(Solver { method: Method::Rk4, steps: ensemble.steps }.into());
-    let names = manifest.members.iter().map(|name| name.value.clone());
-    let mut contents: Files = names.zip(members.iter().map(|member| member.onnx.clone())).collect();
-    contents.insert(test_vectors::FILE_NAME.into(), vectors);
-    if let Some(((guard, density), domain)) =
-        ensemble.fit_guard(&probes.guarded, false_alarm_rate)?.zip(manifest.domain.as_mut())
-    {
-        domain.value.guard = Some(guard);
-        contents.insert(density::FILE_NAME.into(), serde_json::to_vec(&density).map_err(Error::new)?);
-    }
+    let vectors =
+        (test_vectors::FILE_NAME.into(), files::to_json(&TestVectors::record(&*model, vectors.collect())?));
+    let members = bundle
+        .manifest
+        .member_files()
+        .zip(&bundle.members)
+        .map(|(name, member)| (name.value.clone(), member.onnx.clone()));
+    let mut contents: Files = members.chain([vectors]).chain(contents).collect();
     manifest.sha256 =
         contents.iter().map(|(name, bytes)| (name.clone(), files::sha256(bytes).into())).collect();
+    contents.retain(|name, _| !manifest.is_elsewhere(name));
     contents.insert(store::README.into(), readme(&manifest).into_bytes());
     Draft::new(&manifest, contents)
 }

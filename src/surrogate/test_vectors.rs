@@ -1,8 +1,10 @@
 //! A few jets with what each member made of them when the bundle was packed.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use super::ensemble::{Batch, Ensemble};
+use super::bundle::Bundle;
 use super::manifest::Transform;
 use crate::base::error::{Result, bail};
 
@@ -27,8 +29,21 @@ pub(super) struct TestVector {
     pub outputs: Vec<Vec<f64>>,
 }
 
-fn solve(ensemble: &Ensemble, vectors: &[TestVector]) -> Result<Vec<Vec<Vec<f64>>>> {
-    let (bundle, mut batch) = (&ensemble.bundle, Batch::default());
+/// A bundle on an engine.
+pub(super) trait Responds {
+    fn bundle(&self) -> &Arc<Bundle>;
+    fn engine(&self) -> String;
+    /// For each latent point and its inputs, the outputs of every member's file. A network ignores the point.
+    fn respond(&self, rows: &[(&[f64], Vec<f64>)]) -> Result<Vec<Vec<Vec<f64>>>>;
+
+    /// The largest deviation from the test vectors, or an error if it is too large.
+    fn test_vector_deviation(&self) -> Result<f64> {
+        self.bundle().test_vectors.as_ref().map_or(Ok(0.0), |vectors| vectors.check(self))
+    }
+}
+
+fn solve(model: &(impl Responds + ?Sized), vectors: &[TestVector]) -> Result<Vec<Vec<Vec<f64>>>> {
+    let (bundle, mut rows) = (model.bundle(), Vec::new());
     for vector in vectors {
         let row: Option<Vec<f64>> =
             bundle.inputs.columns.iter().map(|name| vector.jet.get(name).copied()).collect();
@@ -43,37 +58,25 @@ fn solve(ensemble: &Ensemble, vectors: &[TestVector]) -> Result<Vec<Vec<Vec<f64>
             bail!(at bundle.manifest.inputs.place, "the inputs or outputs are not those of the test vectors";
                 "pack the bundle anew");
         }
-        batch.push(&vector.latent, &inputs);
+        rows.push((&vector.latent[..], inputs));
     }
-    let solved = ensemble.to_outputs(&batch)?;
-    let outputs = |row, member| {
-        bundle
-            .manifest
-            .outputs
-            .iter()
-            .enumerate()
-            .map(|(index, output)| output.decode(solved.get(member, row, index)))
-            .collect()
-    };
-    Ok((0..vectors.len())
-        .map(|row| (0..ensemble.members()).map(|member| outputs(row, member)).collect())
-        .collect())
+    model.respond(&rows)
 }
 
 impl TestVectors {
     /// Fills in the outputs of `vectors`.
-    pub fn record(ensemble: &Ensemble, mut vectors: Vec<TestVector>) -> Result<Self> {
-        for (outputs, vector) in solve(ensemble, &vectors)?.into_iter().zip(&mut vectors) {
+    pub fn record(model: &dyn Responds, mut vectors: Vec<TestVector>) -> Result<Self> {
+        for (outputs, vector) in solve(model, &vectors)?.into_iter().zip(&mut vectors) {
             vector.outputs = outputs;
         }
         Ok(Self { format: 1, vectors })
     }
 
-    pub fn check(&self, ensemble: &Ensemble) -> Result<f64> {
-        let manifest = &ensemble.bundle.manifest;
+    fn check(&self, model: &(impl Responds + ?Sized)) -> Result<f64> {
+        let manifest = &model.bundle().manifest;
         let mut worst: f64 = if (1..=1000).contains(&self.vectors.len()) { 0.0 } else { f64::INFINITY };
         for (found, vector) in
-            solve(ensemble, &self.vectors[..self.vectors.len().min(1000)])?.iter().zip(&self.vectors)
+            solve(model, &self.vectors[..self.vectors.len().min(1000)])?.iter().zip(&self.vectors)
         {
             let (found, stored) = (found.concat(), vector.outputs.concat());
             if found.len() != stored.len() {
@@ -92,7 +95,7 @@ impl TestVectors {
         }
         if worst > TOLERANCE {
             bail!(at manifest.name.place, "{} misses the test vectors of {} by {worst:.1e}",
-                ensemble.engine(), manifest.name;
+                model.engine(), manifest.name;
                 "if the manifest was edited, pack the bundle anew; otherwise try the other --engine");
         }
         Ok(worst)

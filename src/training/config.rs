@@ -12,7 +12,7 @@ use crate::base::shorthand::Either;
 use crate::base::units::Fraction;
 use crate::base::yaml::{Located, Text};
 use crate::calibration::held_out::HeldOut;
-use crate::physics::jet::JetDefinition;
+use crate::physics::jet_definition::JetDefinition;
 use crate::surrogate::domain::FALSE_ALARM_RATE;
 use crate::surrogate::manifest::{Nuisance, Transform};
 

@@ -64,7 +64,7 @@ fn classes(written: &[String]) -> Result<Classes> {
     for text in written {
         let parts = text
             .split_once('=')
-            .filter(|(name, rest)| !name.contains(['<', '>', '!']) && !rest.starts_with('='));
+            .filter(|(name, rest)| !name.ends_with(['<', '>', '!']) && !rest.starts_with('='));
         let (name, condition) =
             parts.ok_or_else(|| error!("--class is `{text}`"; "write it as 'top=label == 6'"))?;
         if classes.insert(name.trim().to_owned(), condition.trim().to_owned().into()).is_some() {

@@ -46,7 +46,7 @@ impl Pack {
             }
             None => (described, Probes::default()),
         };
-        if !probes.has_outputs() {
+        if described.manifest.is_flow() && !probes.has_outputs() {
             output::note(
                 "warning: without a --table that holds the real outputs, a wrong direction of time or scaling goes unnoticed",
             );

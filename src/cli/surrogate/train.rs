@@ -10,7 +10,7 @@ use crate::base::text::{percent, printable, significant};
 use crate::base::{files, yaml};
 use crate::cli::options::Threads;
 use crate::cli::{Exit, output};
-use crate::physics::jet::Attribute;
+use crate::physics::attribute::Attribute;
 use crate::report::model_card;
 use crate::report::table::Table;
 use crate::training::chain::Diagnostics;

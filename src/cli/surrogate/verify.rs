@@ -5,10 +5,10 @@ use clap::Args;
 use crate::base::error::Result;
 use crate::base::folder::Found;
 use crate::base::text::{percent, printable};
-use crate::cli::options::Computing;
+use crate::cli::options::{Computing, Data};
 use crate::cli::{Exit, output};
 use crate::surrogate::bundle::Bundle;
-use crate::surrogate::ensemble::Ensemble;
+use crate::surrogate::model::Model;
 
 /// Check a bundle's manifest, checksums, domain and test vectors
 #[derive(Args)]
@@ -17,26 +17,28 @@ pub(in crate::cli) struct Verify {
     /// A folder, an archive, or a name on TAGCAST_PATH or built in
     bundle: String,
     #[command(flatten)]
+    data: Data,
+    #[command(flatten)]
     computing: Computing,
 }
 
 impl Verify {
     pub fn execute(self) -> Result<Exit> {
         let bundle = Bundle::find(&self.bundle, &Found::current_folder())?;
-        let ensemble = Ensemble::open(bundle.into(), self.computing.machine().engine)?;
-        let manifest = &ensemble.bundle.manifest;
+        let model = Model::open(bundle.into(), self.computing.machine().engine, &self.data.data)?;
+        let manifest = &model.bundle().manifest;
         let ranges = manifest.domain.as_ref().map_or(0, |domain| domain.ranges.len());
         let guard = manifest.domain.as_ref().and_then(|domain| domain.guard).map_or(String::new(), |guard| {
             format!(", and a guard with {} false alarms", percent(guard.false_alarm_rate))
         });
         let lines = [
-            ensemble.bundle.describe(),
+            model.bundle().describe(),
             format!("checksums     {} files match", manifest.sha256.len()),
             format!("domain        {ranges} of {} inputs have a range{guard}", manifest.inputs.len()),
             format!(
                 "test vectors  reproduced to {:.1e} by {}",
-                ensemble.test_vector_deviation()?,
-                ensemble.engine()
+                model.test_vector_deviation()?,
+                model.engine()
             ),
         ];
         output::print(lines.map(|line| printable(&line) + "\n").concat())?;

@@ -132,5 +132,6 @@ pub(super) fn parse(header: &Header, raw: &RawEvent) -> Result<Event> {
         weight,
         Content::Particles(Record::new(parsed.particles)),
     );
-    Ok(Event { weights: parsed.weights, cross_sections: parsed.cross_sections, ..event })
+    let number = raw.number.unwrap_or(event.number);
+    Ok(Event { number, weights: parsed.weights, cross_sections: parsed.cross_sections, ..event })
 }

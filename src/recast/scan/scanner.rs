@@ -41,8 +41,12 @@ impl<'a> Scanner<'a> {
     pub fn new(runner: Runner<'a>, folder: &'a Path) -> Result<Self> {
         let bundles: Vec<_> = runner.plan.taggers.iter().map(|tagger| &tagger.bundle.digest).collect();
         let backgrounds = digests(runner.background_files.iter().flatten())?;
-        let shared =
-            files::sha256_of_value(&(env!("CARGO_PKG_VERSION"), runner.card(), bundles, backgrounds));
+        let shared = files::sha256_of_value(&(
+            env!("CARGO_PKG_VERSION"),
+            runner.plan.card.without_checks(),
+            bundles,
+            backgrounds,
+        ));
         Ok(Self { runner, folder, shared })
     }
 

@@ -1,0 +1,88 @@
+//! Compiles the attributes, efficiencies and smearings that a card gives to objects, or to the event.
+
+use super::{Compiler, entries};
+use crate::base::error::{Error, Result, bail};
+use crate::base::limits;
+use crate::base::yaml::Text;
+use crate::expr::{Arithmetic, Expr, Kind, Scope, Type, Typed};
+
+impl Compiler<'_> {
+    /// An attribute is compiled anew for each kind of object that it is asked of.
+    pub(super) fn own_attribute(&mut self, objects: Kind, name: &str) -> Result<Option<Typed>> {
+        if let Some((output, _)) = self.outputs_of(objects).find(|(_, output)| output.name == name) {
+            return Ok(Some(Typed::new(Expr::Output(Box::new(Expr::Local(0)), output), Type::Number(None))));
+        }
+        let key = (name.to_owned(), objects);
+        if let Some(typed) = self.attributes.get(&key) {
+            return Ok(Some(typed.clone()));
+        }
+        let card = self.card;
+        let written = entries::attribute_names(card).find(|own| own.value == name).cloned();
+        let network = self.networks.get(name).filter(|own| own.is_for(objects)).map(|own| own.name.clone());
+        let Some(name) = written.or(network) else { return Ok(None) };
+        if self.open.contains(&name) || self.open.len() == limits::NESTED_ATTRIBUTES {
+            bail!(at name.place, "`{name}` is defined through itself, or through more than {} attributes: {} → {name}",
+                limits::NESTED_ATTRIBUTES, self.open.join(" → ");
+                "break the chain");
+        }
+        self.open.push(name.value.clone());
+        let typed = match card.attributes.get(&name) {
+            Some(text) => self.expression(text, Some(objects)),
+            None if card.efficiencies.contains_key(&name) => self.efficiency(&name, Some(objects)),
+            None if card.smearings.contains_key(&name) => self.smearing(&name, Some(objects)),
+            None => self.network(&name, Some(objects)),
+        };
+        self.open.pop();
+        Ok(Some(self.attributes.entry(key).or_insert(typed?).clone()))
+    }
+
+    pub(super) fn check_unused_attributes(&mut self) -> Result<()> {
+        for name in self.attribute_names(Kind::ANY) {
+            if !self.attributes.keys().any(|(used, _)| *used == name) {
+                self.own_attribute(Kind::ANY, &name)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn efficiency(&mut self, name: &Text, objects: Option<Kind>) -> Result<Typed> {
+        let all = &self.card.efficiencies;
+        let own = all[name].in_full();
+        let source = own.shares.as_ref().unwrap_or(name);
+        let Some(shared) = all.get(source).map(|written| written.in_full()) else {
+            return Err(Error::unknown("efficiency", source, all.keys()).at(&source.place));
+        };
+        if own.shares.is_some() && (shared.shares.is_some() || shared.per != own.per) {
+            bail!(at source.place, "`{name}` cannot share the random number of `{source}`";
+                "name an efficiency that has one of its own, with the same `per`");
+        }
+        let key = all.get_key_value(source).map_or(source, |(key, _)| key).clone();
+        let (source, efficiency) =
+            (self.sources.insert_full(key).0, Box::new(self.pure_number(&own.value, objects)?));
+        if let Expr::Number(value) = *efficiency
+            && !(0.0..=1.0).contains(&value)
+        {
+            bail!(at own.value.place, "the efficiency `{name}` is {value}"; "give a probability from 0 to 1");
+        }
+        Ok(Typed::new(Expr::Accepts { source, per_object: objects.is_some(), efficiency }, Type::Bool))
+    }
+
+    pub(super) fn smearing(&mut self, name: &Text, objects: Option<Kind>) -> Result<Typed> {
+        let own = &self.card.smearings[name];
+        let (mean, width) = (self.expression(&own.mean, objects)?, self.expression(&own.width, objects)?);
+        let kind = match (mean.kind, width.kind) {
+            (Type::Number(a), Type::Number(b)) if a.zip(b).is_none_or(|(a, b)| a == b) => {
+                Type::Number(a.or(b))
+            }
+            (a, b) => {
+                bail!(at name.place, "type error: the mean of `{name}` is {a}, and its width {b}"; "give two numbers of one unit")
+            }
+        };
+        let normal = Expr::Gaussian {
+            source: self.sources.insert_full(name.clone()).0,
+            per_object: objects.is_some(),
+        };
+        let noise = Expr::Arithmetic(Arithmetic::Multiply, Box::new([width.expr, normal]));
+        Ok(Typed::new(Expr::Arithmetic(Arithmetic::Add, Box::new([mean.expr, noise])), kind))
+    }
+}

@@ -1,0 +1,129 @@
+//! The functions that need only their arguments' values.
+
+use super::evaluate::Value;
+use super::lists;
+use super::object::{List, Object};
+use super::tree::Operation;
+use crate::base::error::{Result, error};
+use crate::physics::momentum::{Momentum, delta_phi};
+use crate::physics::variables;
+
+impl Value {
+    pub fn number(&self) -> Option<f64> {
+        if let Self::Number(number) = self { Some(*number) } else { None }
+    }
+
+    pub(super) fn vector(&self) -> Option<Momentum> {
+        match self {
+            Self::Vector(momentum) => Some(*momentum),
+            Self::Object(object) => Some(*object.momentum()),
+            _ => None,
+        }
+    }
+
+    /// One object counts as a list of one.
+    fn objects(&self) -> Option<&[Object]> {
+        match self {
+            Self::List(list) => Some(list),
+            Self::Object(object) => Some(std::slice::from_ref(object)),
+            _ => None,
+        }
+    }
+
+    /// η and φ.
+    pub(super) fn angles(&self) -> Option<[f64; 2]> {
+        match self {
+            Self::Object(object) => Some(object.angles()),
+            _ => self.vector().map(|vector| [vector.eta(), vector.phi()]),
+        }
+    }
+
+    fn in_rest_frame_of(&self, frame: &Momentum) -> Option<Self> {
+        Some(match self {
+            Self::List(list) => {
+                Self::List(list.iter().map(|object| object.in_rest_frame_of(frame)).collect())
+            }
+            Self::Object(object) => Self::Object(object.in_rest_frame_of(frame)),
+            _ => Self::Vector(self.vector()?.in_rest_frame_of(frame)),
+        })
+    }
+}
+
+impl Operation {
+    /// The types were checked, so `None` comes only from a value that does not exist. NaN is an undefined one.
+    pub(super) fn apply(&self, arguments: &[Value]) -> Option<Result<Value>> {
+        let number = |index: usize| arguments.get(index)?.number();
+        let vector = |index: usize| arguments.get(index)?.vector();
+        let list = |index: usize| arguments.get(index)?.objects();
+        let separation = || {
+            let ([eta, phi], [other_eta, other_phi]) = (arguments[0].angles()?, arguments[1].angles()?);
+            Some([(eta - other_eta).abs(), delta_phi(phi, other_phi)])
+        };
+        let cone = || {
+            let (centre, radius) = (list(0)?.first()?, number(2)?);
+            // A lepton's photons and a tau's products are that particle, and a group's parts are objects of their own.
+            let is_itself = move |other: &Object| {
+                if centre.identity().is_some() { centre.holds(other) } else { centre == other }
+            };
+            Some(list(1)?.iter().filter(move |other| other.is_within(radius, centre) && !is_itself(other)))
+        };
+        let momenta = || Some(list(0)?.iter().map(|object| *object.momentum()));
+        let eigenvalues =
+            |order: usize| variables::tensor_eigenvalues(momenta()?, number(order).unwrap_or(2.0));
+        let listed = |list: Result<List>| Some(list.map(Value::List));
+        let value = match self {
+            Self::DeltaR => separation().map(|[eta, phi]| eta.hypot(phi))?,
+            Self::DeltaEta => separation()?[0],
+            Self::DeltaPhi => separation()?[1],
+            Self::DeltaRapidityPhi => vector(0)?.direction().distance2(vector(1)?.direction()).sqrt(),
+            Self::TransverseMass => variables::transverse_mass(&vector(0)?, &vector(1)?),
+            Self::ContransverseMass => variables::contransverse_mass(&vector(0)?, &vector(1)?),
+            Self::StransverseMass => {
+                let first = number(3).unwrap_or(0.0);
+                variables::stransverse_mass(
+                    [&vector(0)?, &vector(1)?],
+                    &vector(2)?,
+                    [first, number(4).unwrap_or(first)],
+                )
+            }
+            Self::ConePt => cone()?.fold(0.0, |sum, other| sum + other.momentum().pt()),
+            Self::Sphericity => eigenvalues(1).map(|[_, middle, least]| 1.5 * (middle + least))?,
+            Self::Aplanarity => 1.5 * eigenvalues(1)?[2],
+            Self::TransverseSphericity => {
+                let flat = momenta()?.map(|momentum| Momentum { pz: 0.0, ..momentum });
+                2.0 * variables::tensor_eigenvalues(flat, number(1).unwrap_or(2.0))?[1]
+            }
+            Self::TensorEigenvalue => *eigenvalues(2)?.get(number(1)? as usize)?,
+            Self::Map(name, map) => match map.at(number(0)?, number(1)) {
+                Some(value) => value,
+                None => {
+                    let shown = Vec::from_iter(arguments.iter().filter_map(Value::number));
+                    let outside = error!("{shown:?} is outside the map `{name}`"; "give it `outside: nearest` or `outside: zero`, or cut first");
+                    return Some(Err(outside.at(&name.place)));
+                }
+            },
+            Self::Near => return Some(Ok(Value::Bool(cone()?.next().is_some()))),
+            Self::Missing => {
+                let sum = momenta()?.fold(Momentum::default(), |sum, momentum| sum - momentum);
+                return Some(Ok(Value::Vector(Momentum { pz: 0.0, energy: sum.pt(), ..sum })));
+            }
+            Self::Times => return Some(Ok(Value::Vector(vector(0)? * number(1)?))),
+            Self::Boost => match vector(1)? {
+                frame if frame.mass() > 0.0 => {
+                    return arguments[0].in_rest_frame_of(&frame).map(Ok);
+                }
+                _ => f64::NAN,
+            },
+            Self::Union => return listed(Ok(lists::union(list(0)?, list(1)?))),
+            Self::Concatenation => return listed(Ok(lists::concatenated(list(0)?, list(1)?).into())),
+            Self::Difference => return listed(Ok(lists::difference(list(0)?, list(1)?))),
+            Self::Pairs if arguments.len() == 2 => return listed(lists::crossed(list(0)?, list(1)?)),
+            Self::Pairs | Self::Combinations => {
+                return listed(lists::combinations(list(0)?, number(1).unwrap_or(2.0) as usize));
+            }
+            Self::Partitions => return listed(lists::partitions(list(0)?, number(1)? as usize)),
+            Self::Recluster(definition) => return listed(lists::reclustered(list(0)?, definition)),
+        };
+        Some(Ok(Value::Number(value)))
+    }
+}

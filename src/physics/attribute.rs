@@ -1,0 +1,127 @@
+//! What cards and bundles can ask of an object.
+
+use super::momentum::Momentum;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Attribute {
+    Constituents,
+    ChargedConstituents,
+    BHadrons,
+    CHadrons,
+    Label,
+    Pt,
+    Eta,
+    Phi,
+    Energy,
+    Mass,
+    SoftDropMass,
+    Tau1,
+    Tau2,
+    Tau3,
+    Tau4,
+    Rapidity,
+    Px,
+    Py,
+    Pz,
+    Flavour,
+    D2,
+    Id,
+    Charge,
+    Prompt,
+    FromTau,
+    Decay,
+}
+
+impl Attribute {
+    /// Every attribute with its name in cards and tables, in the order of the variants.
+    pub const ALL: [(Self, &str); 26] = [
+        (Self::Constituents, "n_const"),
+        (Self::ChargedConstituents, "n_charged"),
+        (Self::BHadrons, "n_b"),
+        (Self::CHadrons, "n_c"),
+        (Self::Label, "label"),
+        (Self::Pt, "pt"),
+        (Self::Eta, "eta"),
+        (Self::Phi, "phi"),
+        (Self::Energy, "energy"),
+        (Self::Mass, "mass"),
+        (Self::SoftDropMass, "sd_mass"),
+        (Self::Tau1, "tau1"),
+        (Self::Tau2, "tau2"),
+        (Self::Tau3, "tau3"),
+        (Self::Tau4, "tau4"),
+        (Self::Rapidity, "rapidity"),
+        (Self::Px, "px"),
+        (Self::Py, "py"),
+        (Self::Pz, "pz"),
+        (Self::Flavour, "flavour"),
+        (Self::D2, "d2"),
+        (Self::Id, "id"),
+        (Self::Charge, "charge"),
+        (Self::Prompt, "prompt"),
+        (Self::FromTau, "from_tau"),
+        (Self::Decay, "decay"),
+    ];
+
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        Self::ALL.into_iter().map(|(attribute, _)| attribute)
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|attribute| attribute.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+
+    /// A column of an ordinary jet table. These hide a card's own names, and the others give way to them,
+    /// so that a new attribute never changes what a card means.
+    pub fn is_standard(self) -> bool {
+        self <= Self::Rapidity
+    }
+
+    pub fn is_energy(self) -> bool {
+        matches!(
+            self,
+            Self::Pt | Self::Energy | Self::Mass | Self::SoftDropMass | Self::Px | Self::Py | Self::Pz
+        )
+    }
+
+    pub fn is_condition(self) -> bool {
+        matches!(self, Self::Prompt | Self::FromTau)
+    }
+
+    /// The value, if the four-momentum alone gives it.
+    pub fn of(self, momentum: &Momentum) -> Option<f64> {
+        Some(match self {
+            Self::Pt => momentum.pt(),
+            Self::Eta => momentum.eta(),
+            Self::Phi => momentum.phi(),
+            Self::Energy => momentum.energy,
+            Self::Mass => momentum.mass(),
+            Self::Rapidity => momentum.rapidity(),
+            Self::Px => momentum.px,
+            Self::Py => momentum.py,
+            Self::Pz => momentum.pz,
+            _ => return None,
+        })
+    }
+
+    pub fn is_kinematic(self) -> bool {
+        (Self::Pt..=Self::Mass).contains(&self) || (Self::Rapidity..=Self::Pz).contains(&self)
+    }
+
+    pub fn is_of_jets(self) -> bool {
+        self <= Self::D2
+    }
+
+    pub fn is_of_particles(self) -> bool {
+        self.is_kinematic() || !self.is_of_jets() || self == Self::ChargedConstituents
+    }
+
+    /// Whether the value means nothing before the parton shower and hadronisation.
+    pub fn needs_hadrons(self) -> bool {
+        self.is_of_jets() && !self.is_kinematic() && self != Self::Label
+    }
+}

@@ -1,0 +1,205 @@
+//! A card's own results on small samples, stored beside it so that any change to them is noticed.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Checker, Comparison, Grade};
+use crate::base::error::{Place, Result, bail, error};
+use crate::base::files;
+use crate::base::folder::{ANALYSES, Found};
+use crate::base::shorthand::List;
+use crate::base::text::{shorten, significant};
+use crate::base::yaml::{Located, Text};
+use crate::card::plan::Plan;
+use crate::card::types::{Card, Named};
+use crate::recast::prediction::Prediction;
+
+const FORMAT: u32 = 1;
+/// Engines and CPUs differ by less, from rounding in single precision.
+const TOLERANCE: f64 = 1e-4;
+pub(crate) const REMEDY: &str =
+    "if the change is meant, run `tagcast check CARD --update` and commit the result";
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    format: u32,
+    samples: IndexMap<String, Snapshot>,
+}
+
+/// By cut-flow step, bin, bundle or definition.
+type Snapshot = IndexMap<String, Entry>;
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    /// A cut's condition, a bin's bounds, or a digest. A small sample may have no event that a change
+    /// to it would move.
+    is: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    efficiency: Option<f64>,
+    #[serde(skip)]
+    place: Place,
+}
+
+/// `snapshots/CARD.json` from the folder of the file that lists the samples.
+fn location(place: &Place) -> Found {
+    let stem = Path::new(&*place.file).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let within = |folder: PathBuf| folder.join("snapshots").join(format!("{stem}.json"));
+    match Found::folder_of(place) {
+        Found::Disk(folder) => Found::Disk(within(folder)),
+        Found::BuiltIn(folder) => Found::BuiltIn(within(folder)),
+    }
+}
+
+fn stored(name: &Text) -> Result<Snapshot> {
+    let (found, absent) = (location(&name.place), || {
+        error!("there is no snapshot for `{name}` yet"; "make it with `tagcast check CARD --update`")
+            .at(&name.place)
+    });
+    let bytes = match &found {
+        Found::Disk(path) if path.exists() => files::read_json_bytes(path)?,
+        Found::BuiltIn(path) => ANALYSES.get_file(path).ok_or_else(absent)?.contents().to_vec(),
+        Found::Disk(_) => return Err(absent()),
+    };
+    let mut stored: Stored = files::parse_json(&bytes, &found.label())
+        .map_err(|error| error.help("restore it, or make it anew with --update"))?;
+    if stored.format != FORMAT {
+        bail!(at Place::file(found.label()), "this is format {}, and this tagcast reads format {FORMAT}", stored.format; "upgrade tagcast");
+    }
+    stored.samples.swap_remove(name.as_str()).ok_or_else(absent)
+}
+
+/// The name, a short digest and the place of all that the cuts rest on.
+fn definitions(card: &Card) -> Vec<(String, String, &Place)> {
+    fn entry<'a>(quantity: String, value: &impl Serialize, place: &'a Place) -> (String, String, &'a Place) {
+        (quantity, format!("definition {}", &files::sha256_of_value(value)[..8]), place)
+    }
+    fn section<'a>(key: &str, named: &'a Named<impl Serialize>) -> Vec<(String, String, &'a Place)> {
+        named.iter().map(|(name, value)| entry(format!("{key}.{name}"), value, &name.place)).collect()
+    }
+    let steps = card
+        .overlap_removal
+        .iter()
+        .zip(1..)
+        .map(|(step, number)| entry(format!("overlap step {number}"), step, &step.drop.place));
+    let sections = [
+        section("parameters", &card.parameters),
+        section("maps", &card.maps),
+        section("attributes", &card.attributes),
+        section("efficiencies", &card.efficiencies),
+        section("smearings", &card.smearings),
+        section("objects", &card.objects),
+        section("surrogates", &card.surrogates),
+        section("variables", &card.variables),
+    ];
+    sections.into_iter().flatten().chain(steps).collect()
+}
+
+fn compare(quantity: &str, now: Option<&Entry>, before: Option<&Entry>, card: &Place) -> Comparison {
+    let [found, expected] = [now, before].map(|entry| entry.and_then(|entry| entry.efficiency));
+    let is_same = now.map(|own| &own.is) == before.map(|own| &own.is);
+    let is_close = found
+        .zip(expected)
+        .is_none_or(|(found, expected)| (found - expected).abs() <= TOLERANCE * expected.abs() + 1e-15);
+    let shown = |entry: Option<&Entry>| match entry {
+        None => "absent".to_owned(),
+        Some(Entry { efficiency: Some(efficiency), .. }) if is_same => {
+            significant(100.0 * efficiency, 6) + "%"
+        }
+        Some(entry) => shorten(&entry.is, 60),
+    };
+    Comparison {
+        quantity: quantity.to_owned(),
+        place: now.map_or(card, |own| &own.place).clone(),
+        found: shown(now),
+        expected: shown(before),
+        ratio: found
+            .zip(expected)
+            .map(|(found, expected)| found / expected)
+            .filter(|ratio| ratio.is_finite()),
+        pull: None,
+        allowed: String::new(),
+        grade: if is_same && is_close { Grade::Passed } else { Grade::Failed },
+    }
+}
+
+impl Checker<'_> {
+    fn take(&mut self, plan: &Plan, events: &Located<List<String>>) -> Result<Snapshot> {
+        let tallied = self.run(plan, &self.find(events)?, None)?;
+        let (prediction, mut snapshot, mut seen) =
+            (Prediction::new(&tallied)?, Snapshot::new(), HashSet::new());
+        let mut add = |mut quantity: String, is: String, slot: Option<usize>, place: &Place| {
+            while snapshot.contains_key(&quantity) {
+                quantity += " again";
+            }
+            let rounded = |slot| format!("{:.8e}", prediction.count(slot).efficiency).parse().ok();
+            snapshot.insert(quantity, Entry { is, efficiency: slot.and_then(rounded), place: place.clone() });
+        };
+        for selection in &plan.layout.selections {
+            let (name, labels) =
+                (&selection.name, || selection.cuts.iter().map(|(label, text)| (label, text.as_str())));
+            for (step, (label, text)) in selection.cuts.iter().enumerate() {
+                // A step that is inherited is stored once, where it first stands.
+                if seen.insert(files::sha256_of_value(&Vec::from_iter(labels().take(step + 1)))) {
+                    let condition = Vec::from_iter(text.split_whitespace()).join(" ");
+                    add(
+                        format!("{name}: {label}"),
+                        condition,
+                        Some(selection.rows.start + step),
+                        &text.place,
+                    );
+                }
+            }
+            for (bin, (edges, of)) in selection.edges.windows(2).zip(selection.of.iter().cycle()).enumerate()
+            {
+                add(
+                    format!("{name}[{bin}]"),
+                    format!("{} <= {of} < {}", edges[0], edges[1]),
+                    Some(selection.bins.start + bin),
+                    &of.place,
+                );
+            }
+        }
+        for bundle in &tallied.tally.bundles {
+            let named = plan.card.surrogates.values().map(|own| &own.bundle);
+            let written = named.clone().find(|own| own.contains(&bundle.name)).or(named.clone().next());
+            add(
+                format!("bundle {}", bundle.name),
+                bundle.digest.clone(),
+                None,
+                written.map_or(&events.place, |own| &own.place),
+            );
+        }
+        for (quantity, digest, place) in definitions(&plan.card) {
+            add(quantity, digest, None, place);
+        }
+        Ok(snapshot)
+    }
+
+    pub fn snapshot(&mut self, plan: &Plan, name: &Text) -> Result<Vec<Comparison>> {
+        let (before, now) = (stored(name)?, self.take(plan, &plan.card.snapshots[name])?);
+        let quantities = now.keys().chain(before.keys().filter(|quantity| !now.contains_key(*quantity)));
+        Ok(quantities
+            .map(|quantity| compare(quantity, now.get(quantity), before.get(quantity), &name.place))
+            .collect())
+    }
+
+    /// Rewrites all snapshots of a card, and gives their file; `None` if it has none.
+    pub fn update(&mut self, plan: &Plan) -> Result<Option<PathBuf>> {
+        let Some(first) = plan.card.snapshots.keys().next() else { return Ok(None) };
+        let Found::Disk(path) = location(&first.place) else {
+            bail!("{} is built in, and cannot be written to", plan.card.name; "give the path of its file");
+        };
+        let samples = plan
+            .card
+            .snapshots
+            .iter()
+            .map(|(name, events)| Ok((name.value.clone(), self.take(plan, events)?)));
+        let stored = Stored { format: FORMAT, samples: samples.collect::<Result<_>>()? };
+        let mut file = files::AtomicFile::create(&path)?;
+        file.append(&files::to_json(&stored))?;
+        file.commit().map(|()| Some(path))
+    }
+}
