@@ -9,7 +9,7 @@ sqrt_s: 13 TeV
 luminosity: 139 /fb
 import: [shared/boosted_dijet.yaml]
 surrogates:
-  tagger: {bundle: particlenet-top-pytorch, objects: fatjets}   # gives each jet a top_score
+  tagger: {bundle: particlenet-top, objects: fatjets}   # gives each jet a top_score
 variables:
   mjj: mass(fatjets[0] + fatjets[1])
   tags: count(fatjets[:2], top_score > 0.99)
@@ -20,18 +20,18 @@ regions:
       - one tag: tags == 1
     bins: {of: mjj, edges: [1000, 1400, 1700, 2000, 2300, .inf]}
     background:
-      qcd: {yield: [159679.9, 49984.2, 27057.7, 1796.7, 2036.0], normalisation_error: 20%}
-      ttbar: {yield: [16562.2, 7541.3, 2591.4, 862.4, 389.5], normalisation_error: 20%}
-    observed: [176242, 57526, 29649, 2659, 2426]
+      qcd: {yield: [162580.3, 41812.4, 27637.6, 1737.1, 2128.1], normalisation_error: 20%}
+      ttbar: {yield: [16577.8, 7528.7, 2592.7, 864.4, 387.7], normalisation_error: 20%}
+    observed: [179158, 49341, 30230, 2602, 2516]
   two_tags:
     after: dijet
     cuts:
       - two tags: tags == 2
     bins: {of: mjj, edges: [1000, 1400, 1700, 2000, 2300, .inf]}
     background:
-      qcd: {yield: [2182.5, 129.8, 46.9, 1.05, 0.267], normalisation_error: 20%}
-      ttbar: {yield: [7856.0, 4470.0, 1626.1, 576.3, 224.3], normalisation_error: 20%}
-    observed: [10038, 4600, 1673, 577, 225]
+      qcd: {yield: [3039.9, 102.1, 55.2, 0.997, 0.158], normalisation_error: 20%}
+      ttbar: {yield: [7811.7, 4459.7, 1608.0, 569.7, 223.7], normalisation_error: 20%}
+    observed: [10852, 4562, 1663, 571, 224]
 histograms:
   leading_score:
     after: dijet
@@ -42,7 +42,7 @@ likelihood:
 references:
   zprime_tt_1500:
     source: &chain Delphes and the real ParticleNet on the same events
-    tolerance: &closure {relative: 4%, sigmas: 2}
+    tolerance: &closure {relative: 3%, sigmas: 2}
     events: ../examples/samples/zprime_tt_1500.parquet
     regions:
       one_tag: {yield: 2689.91, error: 82.74}
@@ -91,3 +91,5 @@ references:
     source: Most of these jets are beyond the training data
     events: ../examples/samples/zprime_tt_5000.parquet
     out_of_domain: {above: 50%}
+snapshots:
+  zprime_tt_2000: ../examples/zprime_tt_2000.hepmc.gz

@@ -43,7 +43,7 @@ def test_pack_fills_in_the_manifest(training, tmp_path):
     manifest = yaml.safe_load((tmp_path / "bundle/bundle.yaml").read_text())
     assert manifest["members"] == [f"shift_{number}.onnx" for number in range(11)]
     assert manifest["domain"]["ranges"]["pt"] == pytest.approx([200, 400], abs=1)
-    assert "12 files match" in tagcast("surrogate", "verify", tmp_path / "bundle", "--engine", "ort").stdout
+    assert "13 files match" in tagcast("surrogate", "verify", tmp_path / "bundle", "--engine", "ort").stdout
 
     jets, out = write(tmp_path / "jets.csv", "pt\n300\n500\n"), tmp_path / "out.csv"
     tagcast("surrogate", "eval", tmp_path / "bundle", jets, "--above", "score=3", "-o", out)
@@ -69,7 +69,7 @@ def test_pack_catches_a_wrong_description(old, new, says, training, tmp_path):
 
 def test_a_changed_member_is_refused(copy, tmp_path):
     write(copy / "member_3.onnx", (copy / "member_4.onnx").read_bytes())
-    card = write(tmp_path / "card.yaml", CARD.read_text())
+    card = write(tmp_path / "card.yaml", CARD.read_text().replace("bundle: particlenet-top,", f"bundle: {copy.name},"))
     refused("run", card, EXAMPLE, "-o", tmp_path / "out", says=["bundle.yaml, line ", "member_3.onnx` has changed"])
 
 

@@ -1,8 +1,9 @@
 """`tagcast surrogate train` on tables drawn from known conditional densities."""
 
-import json
 import subprocess
+import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -12,7 +13,7 @@ import pyarrow.parquet as pq
 import pyhf
 import pytest
 import yaml
-from harness import BINARY, read_csv, read_json, refused, run, tagcast, write
+from harness import BINARY, ROOT, read_csv, read_json, refused, run, tagcast, write
 from pytest import approx
 from scipy import special, stats
 from synthetic import COUNTING_CARD, jet_table
@@ -146,7 +147,7 @@ def test_weights_categories_and_saturated_scores(random, pts, tmp_path):
 @pytest.mark.parametrize("method", ["adam_mcmc", "vib", "mala", "sgld", "sghmc"])
 def test_every_posterior_gives_a_sound_ensemble(method, normal_table, tmp_path):
     posterior = {"method": method, "members": 3, "chains": 2, "burn_in": 60, "gap": 120, "batch": 128, "ode_steps": 2}
-    bundle = train(tmp_path, normal_table, fit=QUICK, posterior=posterior)
+    bundle = train(tmp_path, normal_table, fit=QUICK, posterior=posterior, calibration={"tune": False})
     assert above(bundle, 1, tmp_path, pt=[100.0, 200]) == approx(stats.norm.sf([0, -1]), abs=0.05)
     assert len({path.read_bytes() for path in bundle.glob("*.onnx")}) == 3
     chains = yaml.safe_load((bundle / "bundle.yaml").read_text())["training"]["chains"]
@@ -184,23 +185,24 @@ def test_exported_files_are_standard_onnx(normal_table, tmp_path):
 
 def test_a_killed_training_resumes_to_the_same_bundle(normal_table, tmp_path):
     def files(bundle):
-        return {path.name: path.read_bytes() for path in bundle.iterdir()}
+        return {path.relative_to(bundle): path.read_bytes() for path in bundle.rglob("*.*")}
 
-    keys = {"fit": QUICK, "posterior": {"members": 2, "burn_in": 100, "gap": 200, "batch": 64, "ode_steps": 2}}
+    keys = {"posterior": {"members": 2, "noise": 0.05, "burn_in": 100, "gap": 200, "batch": 64, "ode_steps": 2}}
+    keys["fit"] = QUICK | {"likelihood": {"steps": 20, "batch": 32}}
     whole = files(train(tmp_path, normal_table, out="whole", **keys))
     command = ["surrogate", "train", tmp_path / "config.yaml", normal_table, "-o", tmp_path / "resumed"]
     checkpoints = tmp_path / "resumed.checkpoints"
     # Once in the fit, and once in the chain after it.
-    for phase in ["fit", "walk"]:
+    for phase in ["fit", "chain"]:
         process = subprocess.Popen([BINARY, *command, "--threads", "1", "--checkpoint-every", "0"])
-        while process.poll() is None and not any(json.loads(p.read_text())[phase] for p in checkpoints.glob("chain*")):
+        while process.poll() is None and not any(checkpoints.glob(f"{phase}*")):
             time.sleep(0.005)
         process.kill()
         assert process.wait() != 0 and not (tmp_path / "resumed").exists()
     assert "resuming" in tagcast(*command, "--threads", 3).stderr
     assert files(tmp_path / "resumed") == whole and not checkpoints.exists()
     tagcast(*command, "--seed", 1)
-    assert files(tmp_path / "resumed")["member_0.onnx"] != whole["member_0.onnx"]
+    assert files(tmp_path / "resumed")[Path("member_0.onnx")] != whole[Path("member_0.onnx")]
 
 
 def test_a_fit_that_stops_improving_stops_early(random, tmp_path):
@@ -235,3 +237,46 @@ def test_faults_are_named_and_leave_no_bundle(fault, random, pts, tmp_path):
     )
     refused("surrogate", "train", config(tmp_path, **{"fit": QUICK} | keys), table, "-o", tmp_path / "out", says=says)
     assert not list(tmp_path.glob("out*"))
+
+
+def test_the_likelihood_fit_mends_a_poor_flow(random, pts, tmp_path):
+    table = save(tmp_path / "train.parquet", pt=pts, score=random.gamma(pts / 50))
+    fit = {"steps": 50, "batch": 256, "rate": 0.005, "likelihood": {"steps": 1200, "batch": 128, "rate": 0.005}}
+    bundle = train(tmp_path, table, fit=fit, posterior={"method": "bootstrap", "members": 1})
+    before, after = yaml.safe_load((bundle / "bundle.yaml").read_text())["training"]["chains"][0]["refined_nll"]
+    assert after < before - 0.1
+    assert above(bundle, 9, tmp_path, pt=[150.0]) == approx(stats.gamma.sf(9, 3), rel=0.3)
+
+
+def test_held_out_rows_reach_nothing_but_the_non_closure(random, pts, tmp_path):
+    sys.path.insert(0, str(ROOT / "validation"))
+    from common import is_held_out
+
+    held_out, score = is_held_out(ROWS, 0.1, 0), random.normal(pts / 100)
+    # Reversing the held-out scores spoils them, and leaves the column's mean and scale as they were.
+    order = np.flatnonzero(held_out)[np.argsort(pts[held_out])]
+    spoilt = score.copy()
+    spoilt[order] = score[order[::-1]]
+    cards = []
+    for name, own in [("sound", score), ("spoilt", spoilt)]:
+        bundle = train(tmp_path, save(tmp_path / f"{name}.parquet", pt=pts, score=own), out=name, fit=QUICK)
+        cards.append(read_json(bundle / "calibration/calibration.json"))
+        assert cards[-1]["tables"][0]["jets"] == held_out.sum() and cards[-1]["tables"][0]["held_out"]
+    assert (tmp_path / "sound/member_0.onnx").read_bytes() == (tmp_path / "spoilt/member_0.onnx").read_bytes()
+    assert cards[0]["non_closure"]["score"] < 0.15 and cards[1]["non_closure"]["score"] > 0.6
+    tagcast("surrogate", "calibrate", bundle, tmp_path / "spoilt.parquet")
+    assert read_json(bundle / "calibration/calibration.json") == cards[1]
+    assert (bundle / "recipe.yaml").read_text() == (tmp_path / "config.yaml").read_text()
+
+
+def test_tuning_widens_a_band_that_is_too_narrow(normal_table, tmp_path):
+    # A fit this short is biased, and one chain at this rate cannot leave it.
+    chain = {"members": 6, "chains": 1, "rate": 1e-9, "burn_in": 0, "gap": 30, "batch": 32, "ode_steps": 1}
+    stuck = STUCK | {"members": 6}
+    bundle = train(tmp_path, normal_table, fit=QUICK | {"steps": 10}, posterior=chain, alternatives=[stuck])
+    *tuned, failed = yaml.safe_load((bundle / "bundle.yaml").read_text())["training"]["trials"]
+    [kept] = [trial for trial in tuned if trial["kept"]]
+    assert tuned[0]["posterior"]["noise"] == 0.05 < kept["posterior"]["noise"]
+    assert kept["deviance"] == min(trial.get("deviance", np.inf) for trial in tuned)
+    assert kept["pull_width"] < tuned[0]["pull_width"] and kept["covered"] > tuned[0]["covered"]
+    assert "does not move" in failed["failure"]
