@@ -33,7 +33,8 @@ fn run(plan: &Plan, events: &[u8], allow_truncated: bool) -> Result<RunResult> {
     std::fs::write(&file, events).expect("room for a temporary file");
     let mut settings = Settings::default();
     settings.read.allow_truncated = allow_truncated;
-    let mut runner = Runner::new(plan, settings, Machine { threads: 1, engine: Default::default() }, &[])?;
+    let mut runner =
+        Runner::new(plan, settings, Machine { threads: 1, batch: None, engine: Default::default() }, &[])?;
     RunResult::new(&runner.run(&[vec![file.path().to_owned()]], Shard::WHOLE, &ProgressBar::hidden())?, 1)
 }
 

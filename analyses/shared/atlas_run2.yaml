@@ -45,7 +45,7 @@ smearings:
   met_response:
     per: event
     mean: 0.98 * true_met.pt
-    width: min(0.45 * sqrt(sum(atlas_particles, pt)), 15 + 0.5 * sqrt(true_met.pt))
+    width: min(0.45 * sqrt(true_sum_et), 15 + 0.5 * sqrt(true_met.pt))
 objects:
   atlas_particles: {particles: visible, where: abs(eta) < 4.8}
   atlas_electrons: {particles: electrons, where: pt > 3 and prompt and reconstructed_electron}
@@ -55,5 +55,6 @@ objects:
     where: pt > 10
   atlas_jets: {from: atlas_true_jets, scale: jet_response, where: pt > 20}
 variables:
+  true_sum_et: sum(atlas_particles, pt)
   true_met: missing(atlas_particles)
   met: if(true_met.pt > 0, true_met * (max(met_response, 0) / true_met.pt), true_met)

@@ -1,6 +1,7 @@
 //! The command line: one file for each command.
 
 mod check;
+mod doctor;
 mod events;
 mod interpolate;
 mod limit;
@@ -49,6 +50,7 @@ enum Command {
     Objects(objects::Objects),
     #[command(subcommand)]
     Surrogate(surrogate::Surrogate),
+    Doctor(doctor::Doctor),
     Schema(schema::Schema),
 }
 
@@ -75,6 +77,7 @@ pub(crate) fn main() -> ExitCode {
         Command::Events(command) => command.execute(),
         Command::Objects(command) => command.execute(),
         Command::Surrogate(command) => command.execute(),
+        Command::Doctor(command) => command.execute(),
         Command::Schema(command) => command.execute(),
     };
     let exit = outcome.unwrap_or_else(|error| {

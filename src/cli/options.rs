@@ -18,6 +18,8 @@ use crate::physics::cluster::Algorithm;
 use crate::run::runner::Machine;
 use crate::surrogate::engine::{EngineChoice, EngineKind};
 
+const GPU_BATCH: u32 = 20_000;
+
 #[derive(Args)]
 #[command(next_help_heading = "Computing")]
 pub(super) struct Threads {
@@ -41,6 +43,9 @@ pub(super) struct Computing {
     /// cpu, cuda or cuda:N; a GPU that is not there is an error
     #[arg(long, default_value = "cpu")]
     device: Device,
+    /// Gather N events for one solve, while the threads read on [default: 20000 on a GPU, otherwise off]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    batch: Option<u32>,
     #[command(flatten)]
     threads: Threads,
 }
@@ -49,6 +54,10 @@ impl Computing {
     pub fn machine(&self) -> Machine {
         Machine {
             threads: self.threads.count(),
+            batch: self
+                .batch
+                .or((self.device != Device::Cpu).then_some(GPU_BATCH))
+                .map(|events| events as usize),
             engine: EngineChoice { kind: self.engine, device: self.device },
         }
     }

@@ -1,6 +1,6 @@
 //! `tagcast scan`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
@@ -8,6 +8,7 @@ use super::run::Analysis;
 use super::{Exit, output};
 use crate::base::error::{Result, bail};
 use crate::base::files;
+use crate::recast::result::RunResult;
 use crate::recast::scan::exports::{self, Outcome, Patches, ScanResult};
 use crate::recast::scan::points::Scan as Points;
 use crate::recast::scan::scanner::Scanner;
@@ -26,6 +27,35 @@ pub(super) struct Scan {
     output: PathBuf,
     #[command(flatten)]
     analysis: Analysis,
+    /// Only print, as JSON, a job for each event file
+    #[arg(long, group = "step", help_heading = CLUSTER)]
+    list_jobs: bool,
+    /// Only run this one of those jobs
+    #[arg(long, value_name = "NAME", group = "step", help_heading = CLUSTER)]
+    job: Option<String>,
+    /// Merge what the jobs left, in place of reading events
+    #[arg(long, group = "step", help_heading = CLUSTER)]
+    collect: bool,
+}
+
+const CLUSTER: &str = "On a cluster";
+
+fn list_jobs(scanner: &mut Scanner, scan: &Points) -> Result<()> {
+    let (mut jobs, mut warnings) = (Vec::new(), Vec::new());
+    for point in &scan.points {
+        jobs.extend(scanner.jobs(point, &mut warnings)?);
+    }
+    output::warn(&warnings);
+    output::print(files::to_json(&jobs))
+}
+
+fn run_job(scanner: &mut Scanner, scan: &Points, name: &str) -> Result<()> {
+    for point in scan.points.iter().filter(|point| name.split('.').next() == Some(&point.name)) {
+        if let Some(job) = scanner.jobs(point, &mut Vec::new())?.iter().find(|job| job.name == name) {
+            return scanner.run_job(point, job, &output::reading([&job.events]));
+        }
+    }
+    bail!("the scan has no job `{name}`"; "--list-jobs shows their names")
 }
 
 impl Scan {
@@ -37,6 +67,16 @@ impl Scan {
         }
         files::check_writable(&self.output)?;
         let mut scanner = Scanner::new(self.analysis.runner(&plan, Vec::new())?, &self.output)?;
+        match &self.job {
+            Some(name) => run_job(&mut scanner, &scan, name)?,
+            None if self.list_jobs => list_jobs(&mut scanner, &scan)?,
+            None => self.draw_limits(&mut scanner, &scan, &plan.card.name)?,
+        }
+        Ok(Exit::Success)
+    }
+
+    fn draw_limits(&self, scanner: &mut Scanner, scan: &Points, card: &str) -> Result<()> {
+        let save = |result: &RunResult, folder: &Path| output::save(result, folder).map(drop);
         let (mut outcomes, mut patches) = (Vec::new(), Patches::default());
         for (point, number) in scan.points.iter().zip(1..) {
             let mut outcome = Outcome {
@@ -46,11 +86,11 @@ impl Scan {
                 error: None,
                 warnings: Vec::new(),
             };
-            let state = match scanner.point(
-                point,
-                |paths| output::reading(paths),
-                |result, folder| output::save(result, folder).map(drop),
-            ) {
+            let found = match self.collect {
+                true => scanner.collect(point, save).map(|result| (result, false)),
+                false => scanner.point(point, |paths| output::reading(paths), save),
+            };
+            let state = match found {
                 Ok((result, is_kept)) => {
                     result.model.iter().for_each(|model| patches.add(point, model));
                     (outcome.limits, outcome.warnings) = (result.limits, result.warnings);
@@ -62,7 +102,7 @@ impl Scan {
             output::warn(&outcome.warnings);
             outcomes.push(outcome);
         }
-        let result = ScanResult::new(&plan.card.name, &scan, outcomes);
+        let result = ScanResult::new(card, scan, outcomes);
         let contents = [
             ("limits.csv", Some(result.table())),
             ("limits.svg", limit_plot::plot(&result)?.map(String::into_bytes)),
@@ -73,7 +113,7 @@ impl Scan {
         output::note(&output::write(&self.output, &contents)?);
         output::print(verdict::scan_summary(&result))?;
         match result.points.iter().filter(|point| point.error.is_some()).count() {
-            0 => Ok(Exit::Success),
+            0 => Ok(()),
             failed => {
                 bail!("{failed} of {} points failed", result.points.len();
                     "mend them and scan again; the others are kept")

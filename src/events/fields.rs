@@ -1,5 +1,6 @@
 //! The blank-separated numbers of a line, as C++ and Fortran write them.
 
+use super::decimal::{Printed, short_integer};
 use crate::base::error::{Error, Result, bail, error};
 use crate::base::text::shorten;
 use crate::physics::momentum::Momentum;
@@ -98,8 +99,40 @@ impl<'a> Fields<'a> {
             .ok_or_else(|| malformed(what, token, "a finite number"))
     }
 
+    /// This and the next two take only the usual spelling, and leave all else to the slower methods.
+    #[inline(always)]
+    pub fn plain_integer(&mut self) -> Option<i32> {
+        let number;
+        (number, self.0) = short_integer(self.0)?;
+        Some(number)
+    }
+
+    #[inline(always)]
+    pub fn printed(&mut self) -> Option<Printed<'a>> {
+        let number;
+        (number, self.0) = Printed::split(self.0)?;
+        Some(number)
+    }
+
+    #[inline(always)]
+    pub fn printed_momentum(&mut self) -> Option<Momentum> {
+        let (px, py) = (self.printed()?.value()?, self.printed()?.value()?);
+        let (pz, energy) = (self.printed()?.value()?, self.printed()?.value()?);
+        (px.abs() + py.abs() + pz.abs() + energy.abs() <= MAX_MOMENTUM).then_some(Momentum {
+            px,
+            py,
+            pz,
+            energy,
+        })
+    }
+
     #[inline]
     pub fn momentum(&mut self) -> Result<Momentum> {
+        let mut ahead = Fields(self.0);
+        if let Some(momentum) = ahead.printed_momentum() {
+            self.0 = ahead.0;
+            return Ok(momentum);
+        }
         let (px, py) = (self.float("the momentum px")?, self.float("the momentum py")?);
         let (pz, energy) = (self.float("the momentum pz")?, self.float("the energy")?);
         if px.abs() + py.abs() + pz.abs() + energy.abs() > MAX_MOMENTUM {

@@ -64,6 +64,16 @@ impl Lines {
         }
     }
 
+    /// From the start of a line, moves the whole lines that are at hand to `text`, up to one with either initial.
+    pub fn take_until(&mut self, [a, b]: [u8; 2], text: &mut Vec<u8>) {
+        let unread = &self.buffer[self.start..self.end];
+        let stop = memchr::memchr2_iter(a, b, unread).find(|&found| found == 0 || unread[found - 1] == b'\n');
+        let taken = &unread[..stop.or_else(|| Some(memchr::memrchr(b'\n', unread)? + 1)).unwrap_or(0)];
+        text.extend_from_slice(taken);
+        self.number += memchr::memchr_iter(b'\n', taken).count() as u64;
+        (self.start, self.line_end) = (self.start + taken.len(), None);
+    }
+
     fn find_line_end(&mut self) -> Result<usize> {
         let mut searched = 0;
         loop {

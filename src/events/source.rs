@@ -47,6 +47,15 @@ pub(crate) enum Piece<T> {
     RunEnd(Box<RunInfo>),
 }
 
+impl<T> Piece<T> {
+    pub fn try_map<U>(self, work: impl FnOnce(T) -> Result<U>) -> Result<Piece<U>> {
+        match self {
+            Self::Chunk(chunk) => work(chunk).map(Piece::Chunk),
+            Self::RunEnd(run) => Ok(Piece::RunEnd(run)),
+        }
+    }
+}
+
 /// How to read a set of files.
 #[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
@@ -74,11 +83,7 @@ impl Request<'_> {
             let Some(path) = paths.next() else { return Ok(None) };
             source = Some(Source::new(Input::open(path, self.progress)?, self)?);
         };
-        let work = |piece| match piece {
-            Piece::Chunk(chunk) => work(chunk).map(Piece::Chunk),
-            Piece::RunEnd(run) => Ok(Piece::RunEnd(run)),
-        };
-        map_in_order(self.threads, produce, work, reduce)
+        map_in_order(self.threads, produce, |piece| piece.try_map(&work), reduce)
     }
 }
 

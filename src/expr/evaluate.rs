@@ -73,12 +73,43 @@ struct Evaluator<'a, C> {
 }
 
 impl<C: Context> Evaluator<'_, C> {
+    /// What can only be a number is evaluated here, since wrapping each step in a value would cost more than the step.
     fn number(&mut self, expr: &Expr) -> Option<f64> {
-        self.value(expr)?.number()
+        let number = match expr {
+            Expr::Number(number) => return Some(*number),
+            Expr::Attribute(owner, attribute) => self.attribute(owner, *attribute)?,
+            Expr::Function(function, x) => function.apply(self.number(x)?),
+            Expr::Arithmetic(operator, parts) => {
+                operator.apply(self.number(&parts[0])?, self.number(&parts[1])?)
+            }
+            _ => return self.value(expr)?.number(),
+        };
+        self.defined(number)?.number()
     }
 
+    /// Likewise for conditions.
     fn truth(&mut self, expr: &Expr) -> Option<bool> {
-        if let Value::Bool(truth) = self.value(expr)? { Some(truth) } else { None }
+        match expr {
+            Expr::Bool(truth) => Some(*truth),
+            Expr::Compare(comparison, parts) => {
+                let (a, b) = (self.number(&parts[0])?, self.number(&parts[1])?);
+                Some(match comparison {
+                    Comparison::Above => a > b,
+                    Comparison::AtLeast => a >= b,
+                    Comparison::Equal => a == b,
+                })
+            }
+            Expr::Not(part) => self.truth(part).map(|truth| !truth),
+            Expr::And(parts) => self.settle(false, parts.iter(), Self::truth),
+            Expr::Or(parts) => self.settle(true, parts.iter(), Self::truth),
+            _ => {
+                if let Value::Bool(truth) = self.value(expr)? {
+                    Some(truth)
+                } else {
+                    None
+                }
+            }
+        }
     }
 
     fn object(&mut self, expr: &Expr) -> Option<Object> {
@@ -101,13 +132,21 @@ impl<C: Context> Evaluator<'_, C> {
         Some(Value::Number(number))
     }
 
-    fn attribute(&mut self, owner: &Value, attribute: Attribute) -> Option<f64> {
-        let Value::Object(object) = owner else { return attribute.of(&owner.vector()?) };
+    fn attribute(&mut self, owner: &Expr, attribute: Attribute) -> Option<f64> {
+        let evaluated;
+        let object = match owner {
+            Expr::Local(depth) => self.locals.iter().rev().nth(*depth)?,
+            _ => {
+                evaluated = self.value(owner)?;
+                let Value::Object(object) = &evaluated else { return attribute.of(&evaluated.vector()?) };
+                object
+            }
+        };
         // A table's own numbers are used as they stand, and not rebuilt from the four-vector.
         match (attribute, object.unmoved().filter(|identity| identity.collection != PARTICLES)) {
             (_, Some(jet)) => self.context.attribute(jet, attribute),
-            (Attribute::Eta, _) => Some(object.angles()[0]),
-            (Attribute::Phi, _) => Some(object.angles()[1]),
+            (Attribute::Eta, _) => Some(object.eta()),
+            (Attribute::Phi, _) => Some(object.phi()),
             _ => attribute
                 .of(object.momentum())
                 .or_else(|| self.context.attribute(object.identity()?, attribute)),
@@ -116,19 +155,18 @@ impl<C: Context> Evaluator<'_, C> {
 
     fn value(&mut self, expr: &Expr) -> Option<Value> {
         let number = match expr {
-            Expr::Number(number) => *number,
-            Expr::Bool(truth) => return Some(Value::Bool(*truth)),
+            Expr::Number(_) | Expr::Function(..) => return self.number(expr).map(Value::Number),
+            Expr::Bool(_) | Expr::Compare(..) | Expr::Not(_) | Expr::And(_) | Expr::Or(_) => {
+                return self.truth(expr).map(Value::Bool);
+            }
             Expr::Definition(index) => return self.context.definition(*index),
             Expr::Collection(index) => return self.context.jets(*index).map(Value::List),
             Expr::Particles(definition) => return self.context.particles(*definition).map(Value::List),
             Expr::Local(depth) => return self.locals.iter().rev().nth(*depth).cloned().map(Value::Object),
-            Expr::Attribute(owner, attribute) => {
-                let owner = self.value(owner)?;
-                match self.attribute(&owner, *attribute)? {
-                    number if attribute.is_condition() => return Some(Value::Bool(number != 0.0)),
-                    number => number,
-                }
-            }
+            Expr::Attribute(owner, attribute) => match self.attribute(owner, *attribute)? {
+                number if attribute.is_condition() => return Some(Value::Bool(number != 0.0)),
+                number => number,
+            },
             Expr::Parts(owner) => {
                 let owner = self.object(owner)?;
                 let parts = owner.stored_parts().or_else(|| self.context.constituents(owner.identity()?))?;
@@ -162,7 +200,6 @@ impl<C: Context> Evaluator<'_, C> {
                 self.context.gaussian(*source, self.locals.last().filter(|_| *per_object))?
             }
             Expr::Weight(weight) => self.number(weight)?,
-            Expr::Function(function, x) => function.apply(self.number(x)?),
             Expr::Arithmetic(operator, parts) => match self.value(&parts[0])? {
                 Value::Number(a) => operator.apply(a, self.number(&parts[1])?),
                 vector => {
@@ -170,14 +207,6 @@ impl<C: Context> Evaluator<'_, C> {
                     return Some(Value::Vector(if *operator == Arithmetic::Add { a + b } else { a - b }));
                 }
             },
-            Expr::Compare(comparison, parts) => {
-                let (a, b) = (self.number(&parts[0])?, self.number(&parts[1])?);
-                return Some(Value::Bool(match comparison {
-                    Comparison::Above => a > b,
-                    Comparison::AtLeast => a >= b,
-                    Comparison::Equal => a == b,
-                }));
-            }
             Expr::Operation(operation, arguments) => {
                 let arguments: Vec<Value> =
                     arguments.iter().map(|argument| self.value(argument)).collect::<Option<_>>()?;
@@ -186,9 +215,6 @@ impl<C: Context> Evaluator<'_, C> {
                     other => return Some(other),
                 }
             }
-            Expr::Not(part) => return self.truth(part).map(|truth| Value::Bool(!truth)),
-            Expr::And(parts) => return self.settle(false, parts.iter(), Self::truth),
-            Expr::Or(parts) => return self.settle(true, parts.iter(), Self::truth),
             Expr::If(parts) => {
                 let branch = if self.truth(&parts[0])? { 1 } else { 2 };
                 return self.value(&parts[branch]);
@@ -225,18 +251,19 @@ impl<C: Context> Evaluator<'_, C> {
         decisive: bool,
         items: impl Iterator<Item = T>,
         truth: impl Fn(&mut Self, T) -> Option<bool>,
-    ) -> Option<Value> {
+    ) -> Option<bool> {
         let mut known = true;
         for item in items {
             match truth(self, item) {
-                Some(truth) if truth == decisive => return Some(Value::Bool(decisive)),
+                Some(truth) if truth == decisive => return Some(decisive),
                 other => known &= other.is_some(),
             }
         }
-        known.then_some(Value::Bool(!decisive))
+        known.then_some(!decisive)
     }
 
-    fn with<T>(&mut self, object: &Object, body: &Expr, evaluate: fn(&mut Self, &Expr) -> T) -> T {
+    #[inline(always)]
+    fn with<T>(&mut self, object: &Object, body: &Expr, evaluate: impl Fn(&mut Self, &Expr) -> T) -> T {
         self.locals.push(object.clone());
         let value = evaluate(self, body);
         self.locals.pop();
@@ -249,6 +276,7 @@ impl<C: Context> Evaluator<'_, C> {
             list.iter().map(|object| this.with(object, body, Self::number)).collect()
         };
         let number = match fold {
+            Fold::Count if *body == Expr::Bool(true) => list.len() as f64,
             Fold::Count => list.iter().filter(|object| holds(self, object) == Some(true)).count() as f64,
             Fold::Sum => numbers(self)?.iter().sum(),
             Fold::Min => numbers(self)?.into_iter().reduce(f64::min)?,
@@ -265,8 +293,8 @@ impl<C: Context> Evaluator<'_, C> {
                     _ => moment(mean, 3) / moment(mean, 2).powf(1.5),
                 }
             }
-            Fold::Any => return self.settle(true, list.iter(), holds),
-            Fold::All => return self.settle(false, list.iter(), holds),
+            Fold::Any => return self.settle(true, list.iter(), holds).map(Value::Bool),
+            Fold::All => return self.settle(false, list.iter(), holds).map(Value::Bool),
             Fold::Filter => {
                 return Some(Value::List(
                     list.iter().filter(|object| holds(self, object) == Some(true)).cloned().collect(),

@@ -78,7 +78,8 @@ struct Data {
     parts: Option<List>,
     /// The boosts that it has had, and that its parts get when they are asked for.
     frames: Vec<Momentum>,
-    angles: OnceCell<[f64; 2]>,
+    eta: OnceCell<f64>,
+    phi: OnceCell<f64>,
 }
 
 #[derive(Clone, Debug)]
@@ -102,7 +103,15 @@ impl Object {
         parts: Option<List>,
         frames: Vec<Momentum>,
     ) -> Self {
-        Self(Rc::new(Data { identity, momentum, is_moved, parts, frames, angles: OnceCell::new() }))
+        Self(Rc::new(Data {
+            identity,
+            momentum,
+            is_moved,
+            parts,
+            frames,
+            eta: OnceCell::new(),
+            phi: OnceCell::new(),
+        }))
     }
 
     pub fn new(identity: Identity, momentum: Momentum, parts: Option<List>) -> Self {
@@ -160,14 +169,17 @@ impl Object {
         self.0.parts.clone()
     }
 
-    /// η and φ.
-    pub(super) fn angles(&self) -> [f64; 2] {
-        *self.0.angles.get_or_init(|| [self.0.momentum.eta(), self.0.momentum.phi()])
+    pub(super) fn eta(&self) -> f64 {
+        *self.0.eta.get_or_init(|| self.0.momentum.eta())
+    }
+
+    pub(super) fn phi(&self) -> f64 {
+        *self.0.phi.get_or_init(|| self.0.momentum.phi())
     }
 
     pub(super) fn is_within(&self, radius: f64, of: &Self) -> bool {
-        let ([eta, phi], [other_eta, other_phi]) = (self.angles(), of.angles());
-        (eta - other_eta).powi(2) + delta_phi(phi, other_phi).powi(2) < radius * radius.abs()
+        let room = radius * radius.abs() - (self.eta() - of.eta()).powi(2);
+        room > 0.0 && delta_phi(self.phi(), of.phi()).powi(2) < room
     }
 
     /// Whether `other` is this object, or lies anywhere among its stored parts.

@@ -33,7 +33,7 @@ impl Value {
     /// η and φ.
     pub(super) fn angles(&self) -> Option<[f64; 2]> {
         match self {
-            Self::Object(object) => Some(object.angles()),
+            Self::Object(object) => Some([object.eta(), object.phi()]),
             _ => self.vector().map(|vector| [vector.eta(), vector.phi()]),
         }
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod activation;
 mod affine;
+mod compose;
 pub(crate) mod kernel;
 pub(crate) mod lower;
 pub(crate) mod onnx;

@@ -70,6 +70,9 @@ pub(crate) struct Attribute {
     pub text: Option<Vec<u8>>,
     #[prost(message, optional, tag = "5")]
     pub tensor: Option<Tensor>,
+    /// Encoded.
+    #[prost(bytes = "vec", optional, tag = "6")]
+    pub graph: Option<Vec<u8>>,
     #[prost(int64, repeated, packed = "false", tag = "8")]
     pub integers: Vec<i64>,
     #[prost(int32, tag = "20")]

@@ -7,10 +7,13 @@ use std::sync::OnceLock;
 use std::{env, fmt, fs};
 
 use ort::environment::Environment;
+use ort::logging::LogLevel;
 use ort::session::builder::GraphOptimizationLevel;
 use ort::session::{Session as OrtSession, SessionInputValue};
 use ort::value::Tensor;
+use prost::Message;
 
+use super::onnx::{FLOAT, Graph, Model, OperatorSet, ValueInfo};
 use crate::base::error::{Error, Result, bail, error};
 
 pub(crate) const HOW_TO_INSTALL: &str = "install ONNX Runtime with `pip install onnxruntime` (onnxruntime-gpu for CUDA), or set ORT_DYLIB_PATH to its library";
@@ -104,7 +107,7 @@ fn find_library() -> PathBuf {
 
 pub(crate) struct Runtime {
     environment: Environment,
-    library: PathBuf,
+    pub library: PathBuf,
 }
 
 impl Runtime {
@@ -126,10 +129,23 @@ impl Runtime {
         self.library.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
+    /// Whether `device` can add.
+    pub fn probe(&self, device: Device) -> Result<()> {
+        let mut graph =
+            Graph { name: "probe".into(), inputs: vec![ValueInfo::rows("x", 1)], ..Graph::default() };
+        let sum = graph.operator("Add", &["x", "x"]);
+        graph.outputs.push(ValueInfo::of_any_shape(&sum, FLOAT));
+        let operator_sets = vec![OperatorSet { version: 17 }];
+        let model = Model { ir_version: 8, graph: Some(graph), operator_sets, ..Model::default() };
+        self.session(&model.encode_to_vec(), device)?.run(&[("x", vec![1, 1], &[1.0])], &sum, &mut [0.0])
+    }
+
     pub fn session(&self, model: &[u8], device: Device) -> Result<Session> {
         // The runner has its own threads.
         let mut builder = OrtSession::builder(&self.environment).map_err(failed)?;
         builder = builder.with_intra_threads(1).map_err(failed)?;
+        // Errors come back as values, and one from a full GPU is handled.
+        builder = builder.with_log_level(LogLevel::Fatal).map_err(failed)?;
         builder = builder.with_optimization_level(GraphOptimizationLevel::All).map_err(failed)?;
         if let Device::Cuda(number) = device {
             // TF32 is too coarse for probabilities in the tail, and a failure must not fall back to the CPU.
@@ -147,8 +163,22 @@ impl Runtime {
     }
 }
 
+/// ONNX Runtime has no code for this, only the words of its allocators and of CUDA's libraries.
+pub(crate) fn is_out_of_memory(error: &Error) -> bool {
+    let message = error.to_string();
+    ["Failed to allocate", "out of memory", "ALLOC_FAILED", "bad_alloc", "smaller than requested bytes"]
+        .iter()
+        .any(|words| message.contains(words))
+}
+
 fn failed(cause: impl fmt::Display) -> Error {
-    error!("ONNX Runtime failed: {cause}"; "export the network in float32, with a dynamic batch axis")
+    let error = error!("ONNX Runtime failed: {cause}");
+    let remedy = if is_out_of_memory(&error) {
+        "free the device's memory, or choose another --device"
+    } else {
+        "export the network in float32, with a dynamic batch axis"
+    };
+    error.help(remedy)
 }
 
 pub(crate) struct Session(OrtSession);

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use super::attribute::Attribute;
+use super::cluster::Node;
 use super::jet_definition::{JetDefinition, Particles, Without};
 use super::labels::Truth;
 use super::momentum::Momentum;
@@ -20,6 +21,8 @@ pub(crate) struct Jet {
     pub momentum: Momentum,
     /// Positions in the event's record.
     pub constituents: Vec<usize>,
+    /// The constituents, as the inputs of a reclustering.
+    inputs: OnceCell<Vec<Node>>,
     soft_drop_mass: OnceCell<f64>,
     taus: OnceCell<[f64; 4]>,
     d2: OnceCell<f64>,
@@ -60,8 +63,8 @@ impl Jets {
             .unzip();
         let jets = definition.cluster(&momenta)?.into_iter().map(|(momentum, mut constituents)| {
             constituents.iter_mut().for_each(|member| *member = positions[*member]);
-            let (soft_drop_mass, taus, d2, flavour) = Default::default();
-            Jet { momentum, constituents, soft_drop_mass, taus, d2, flavour }
+            let (inputs, soft_drop_mass, taus, d2, flavour) = Default::default();
+            Jet { momentum, constituents, inputs, soft_drop_mass, taus, d2, flavour }
         });
         Ok(Self { definition, jets: jets.collect() })
     }
@@ -86,8 +89,9 @@ impl Jets {
     ) -> Option<f64> {
         let (jet, radius) = (&self.jets[index], self.definition.radius);
         let members = || jet.constituents.iter().map(|&member| &record.particles[member]);
-        let momenta = || members().map(|member| member.momentum).collect::<Vec<_>>();
-        let tau = |n: usize| jet.taus.get_or_init(|| subjettiness::subjettiness(&momenta(), radius))[n - 1];
+        let inputs =
+            || jet.inputs.get_or_init(|| members().map(|member| Node::input(member.momentum)).collect());
+        let tau = |n: usize| jet.taus.get_or_init(|| subjettiness::subjettiness(inputs(), radius))[n - 1];
         let near = |truth: &Truth, quark| {
             truth.carriers(quark).filter(|own| own.delta_r(&jet.momentum) < radius).count() as f64
         };
@@ -102,12 +106,14 @@ impl Jets {
             Attribute::Flavour => (*jet.flavour.get_or_init(|| self.flavour(jet, truth()))).into(),
             Attribute::SoftDropMass => *jet
                 .soft_drop_mass
-                .get_or_init(|| soft_drop::groom(&momenta(), self.definition.soft_drop, radius).mass()),
+                .get_or_init(|| soft_drop::groom(inputs(), self.definition.soft_drop, radius).mass()),
             Attribute::Tau1 => tau(1),
             Attribute::Tau2 => tau(2),
             Attribute::Tau3 => tau(3),
             Attribute::Tau4 => tau(4),
-            Attribute::D2 => *jet.d2.get_or_init(|| energy_correlation::d2(momenta())),
+            Attribute::D2 => *jet
+                .d2
+                .get_or_init(|| energy_correlation::d2(members().map(|member| member.momentum).collect())),
             kinematic => return kinematic.of(&jet.momentum),
         })
     }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::cluster::{Algorithm, cluster};
+use super::cluster::{Algorithm, Node, cluster};
 use super::momentum::Momentum;
 use crate::base::error::{Result, bail};
 use crate::base::limits;
@@ -78,20 +78,12 @@ pub(crate) struct JetDefinition {
 pub(crate) type Clustered = (Momentum, Vec<usize>);
 
 impl Trim {
-    fn apply(self, (jet, members): Clustered, momenta: &[Momentum]) -> Option<Clustered> {
-        let tree = cluster(
-            &Vec::from_iter(members.iter().map(|&member| momenta[member])),
-            Algorithm::Kt,
-            self.radius,
-        );
-        let kept = || {
-            tree.jets.iter().filter(|&&subjet| tree.nodes[subjet].momentum.pt() >= self.fraction.0 * jet.pt())
-        };
-        let momentum = kept().map(|&subjet| tree.nodes[subjet].momentum).reduce(|a, b| a + b)?;
-        Some((
-            momentum,
-            kept().flat_map(|&subjet| tree.constituents(subjet)).map(|own| members[own]).collect(),
-        ))
+    fn apply(self, (jet, members): Clustered, inputs: &[Node]) -> Option<Clustered> {
+        let mut subjets = cluster(members.iter().map(|&member| inputs[member]), Algorithm::Kt, self.radius)
+            .inclusive_jets();
+        subjets.retain(|(subjet, _)| subjet.pt() >= self.fraction.0 * jet.pt());
+        let momentum = subjets.iter().map(|(subjet, _)| *subjet).reduce(|a, b| a + b)?;
+        Some((momentum, subjets.into_iter().flat_map(|(_, own)| own).map(|own| members[own]).collect()))
     }
 }
 
@@ -127,10 +119,10 @@ impl JetDefinition {
             bail!("{} particles to cluster, past the limit of {}", momenta.len(), limits::CLUSTERED_PARTICLES;
                 "remove pile-up from the events");
         }
-        let tree = cluster(momenta, self.algorithm, self.radius);
-        let whole = tree.jets.iter().map(|&node| (tree.nodes[node].momentum, tree.constituents(node)));
+        let tree = cluster(momenta.iter().copied().map(Node::input), self.algorithm, self.radius);
+        let whole = tree.inclusive_jets().into_iter();
         let trimmed = |jet| match self.trim {
-            Some(trim) => trim.apply(jet, momenta),
+            Some(trim) => trim.apply(jet, &tree.nodes),
             None => Some(jet),
         };
         let mut jets: Vec<Clustered> = whole.filter_map(trimmed).collect();

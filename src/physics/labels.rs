@@ -22,10 +22,11 @@ pub(crate) struct Truth {
 
 impl Truth {
     pub fn new(record: &Record) -> Self {
-        let heavy = || {
-            let flavoured = record.particles.iter().filter_map(|p| Some((pdg::heaviest_quark(p.id)?, p)));
-            flavoured.filter(|&(quark, _)| quark >= 4)
-        };
+        // Most particles are ruled out at a glance, and one pass keeps the others.
+        let candidates = record.particles.iter().filter(|p| p.id.unsigned_abs() > 400);
+        let flavoured = candidates.filter_map(|p| Some((pdg::heaviest_quark(p.id)?, p)));
+        let heavy = Vec::from_iter(flavoured.filter(|&(quark, _)| quark >= 4));
+        let heavy = || heavy.iter().copied();
         let produced: HashSet<_> = heavy()
             .filter(|(_, p)| p.production != NO_VERTEX)
             .map(|(quark, p)| (quark, p.production))
@@ -39,8 +40,10 @@ impl Truth {
             .chain(taus.map(|tau| (pdg::TAU, tau.momentum)))
             .collect();
 
-        let resonances =
-            || record.particles.iter().filter(|p| matches!(p.id.unsigned_abs(), TOP | HIGGS | W | Z));
+        let resonances = Vec::from_iter(
+            record.particles.iter().filter(|p| matches!(p.id.unsigned_abs(), TOP | HIGGS | W | Z)),
+        );
+        let resonances = || resonances.iter().copied();
         let copies: Copies =
             resonances().filter(|p| p.production != NO_VERTEX).map(|p| ((p.id, p.production), p)).collect();
         let decays = resonances()

@@ -7,6 +7,7 @@ pub(crate) mod jet;
 pub(crate) mod jet_definition;
 pub(crate) mod labels;
 pub(crate) mod momentum;
+mod neighbours;
 pub(crate) mod particles;
 pub(crate) mod pdg;
 pub(crate) mod record;

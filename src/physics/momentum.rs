@@ -61,7 +61,7 @@ impl Momentum {
     }
 
     pub fn eta(&self) -> f64 {
-        (self.pz / self.pt()).asinh()
+        (((self.pt2() + self.pz * self.pz).sqrt() + self.pz.abs()) / self.pt()).ln().copysign(self.pz)
     }
 
     /// Written with the transverse mass, which does not cancel in the forward region.

@@ -14,6 +14,9 @@ pub(crate) const TAU: u32 = 15;
 /// The quark digits of a Standard Model hadron; the first is 0 for a meson.
 fn valence(id: i32) -> Option<[u32; 3]> {
     let id = id.unsigned_abs();
+    if id < 100 {
+        return None;
+    }
     let quarks = [id / 1000 % 10, id / 100 % 10, id / 10 % 10];
     // Ids of the form 90xxxxx are mesons outside the quark model; other prefixes are new physics.
     let standard = id < 1_000_000 || id / 100_000 == 90;

@@ -17,12 +17,37 @@ pub(crate) struct Particle {
     pub decay: u32,
 }
 
+const END: u32 = u32::MAX;
+
+/// A hash table from vertices to particles, which takes one pass to build.
+#[derive(Debug)]
+struct Chains {
+    /// By bucket.
+    first: Vec<u32>,
+    /// By particle, the next one in its bucket.
+    next: Vec<u32>,
+}
+
+impl Chains {
+    fn new(vertices: impl ExactSizeIterator<Item = u32> + DoubleEndedIterator) -> Self {
+        let mut chains = Self { first: vec![END; vertices.len() + 1], next: vec![END; vertices.len()] };
+        for (position, vertex) in vertices.enumerate().rev().filter(|(_, vertex)| *vertex != NO_VERTEX) {
+            let bucket = chains.bucket(vertex);
+            chains.next[position] = std::mem::replace(&mut chains.first[bucket], position as u32);
+        }
+        chains
+    }
+
+    fn bucket(&self, vertex: u32) -> usize {
+        ((u64::from(vertex.wrapping_mul(0x9e37_79b9)) * self.first.len() as u64) >> 32) as usize
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Record {
     pub particles: Vec<Particle>,
-    /// A vertex and the position of every particle, sorted.
-    by_production: OnceCell<Vec<(u32, u32)>>,
-    by_decay: OnceCell<Vec<(u32, u32)>>,
+    by_production: OnceCell<Chains>,
+    by_decay: OnceCell<Chains>,
 }
 
 impl Record {
@@ -34,21 +59,18 @@ impl Record {
         self.particles.iter().filter(|particle| particle.status == 1)
     }
 
-    /// The particles whose `end` is `vertex`. `index` has them all by that end, and is filled on first use.
+    /// The particles whose `end` is `vertex`, in order. `index` has them all by that end, and is filled on first use.
     fn at_vertex<'a>(
         &'a self,
-        index: &'a OnceCell<Vec<(u32, u32)>>,
+        index: &'a OnceCell<Chains>,
         end: fn(&Particle) -> u32,
         vertex: u32,
     ) -> impl Iterator<Item = usize> + Clone + use<'a> {
-        let index = index.get_or_init(|| {
-            let mut index =
-                Vec::from_iter(self.particles.iter().map(end).zip(0..).filter(|(own, _)| *own != NO_VERTEX));
-            index.sort_unstable();
-            index
-        });
-        let later = &index[index.partition_point(|&(own, _)| own < vertex)..];
-        later.iter().take_while(move |&&(own, _)| own == vertex).map(|&(_, position)| position as usize)
+        let chains = index.get_or_init(|| Chains::new(self.particles.iter().map(end)));
+        let link = |position: u32| Some(position as usize).filter(|_| position != END);
+        let first = link(chains.first[chains.bucket(vertex)]).filter(|_| vertex != NO_VERTEX);
+        std::iter::successors(first, move |&position| link(chains.next[position]))
+            .filter(move |&position| end(&self.particles[position]) == vertex)
     }
 
     pub fn daughter_indices(&self, mother: &Particle) -> impl Iterator<Item = usize> + Clone + use<'_> {

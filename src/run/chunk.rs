@@ -7,7 +7,7 @@ use super::exploration::Chance;
 use super::outcomes::{EventOutcomes, Path};
 use super::runner::Runner;
 use super::tagging::Cell;
-use super::tally::{Block, Blocks, BundleInfo, INPUT_BINS, Sums};
+use super::tally::{Block, Blocks, BundleInfo, INPUT_BINS, Sums, merge_blocks};
 use super::truth::TruthEvent;
 use crate::base::error::{Result, bail};
 use crate::base::normal;
@@ -42,8 +42,35 @@ impl Pending {
 /// each for the ensembles' mean and then every member.
 type Reached = BTreeMap<usize, [Vec<f64>; 2]>;
 
-/// Gives the sums of each runner. The events are parsed once, and their truth objects are made once.
-pub(super) fn tally_chunk(runners: &[&Runner], chunk: Chunk) -> Result<Vec<Blocks>> {
+/// Events whose outcomes are known, and whose thresholds are still to be solved.
+pub(super) struct Unsolved {
+    /// With only their ledgers.
+    blocks: Blocks,
+    /// By runner, the NLO groups, each with its subprocess.
+    groups: Vec<Vec<(i64, Vec<Pending>)>>,
+    /// The number of events. Each counts more if it has many weights, so that this bounds the memory.
+    pub size: usize,
+}
+
+impl Unsolved {
+    pub fn append(&mut self, more: Self) {
+        merge_blocks(&mut self.blocks, &more.blocks);
+        self.groups.iter_mut().zip(more.groups).for_each(|(own, more)| own.extend(more));
+        self.size += more.size;
+    }
+
+    /// Gives the sums of each runner.
+    pub fn tally(self, runners: &[&Runner]) -> Result<Vec<Blocks>> {
+        runners
+            .iter()
+            .zip(self.groups)
+            .map(|(runner, groups)| runner.add_groups(self.blocks.clone(), groups))
+            .collect()
+    }
+}
+
+/// The events are parsed once, and their truth objects are made once.
+pub(super) fn find_outcomes(runners: &[&Runner], chunk: Chunk) -> Result<Unsolved> {
     let header = chunk.header.clone();
     for runner in runners {
         if runner.settings.true_outputs && !matches!(header.run.format, Format::Csv | Format::Parquet) {
@@ -62,7 +89,8 @@ pub(super) fn tally_chunk(runners: &[&Runner], chunk: Chunk) -> Result<Vec<Block
             pending.push((group[0].subprocess, events.collect::<Result<Vec<_>>>()?));
         }
     }
-    runners.iter().zip(pending).map(|(runner, groups)| runner.add_groups(blocks.clone(), groups)).collect()
+    let events: usize = pending[0].iter().map(|(_, group)| group.len()).sum();
+    Ok(Unsolved { blocks, groups: pending, size: events * (1 + header.tracked.len() / 256) })
 }
 
 impl Runner<'_> {

@@ -4,6 +4,7 @@ mod chunk;
 mod draws;
 mod event_state;
 mod exploration;
+mod gather;
 pub(crate) mod merge;
 pub(crate) mod objects;
 mod outcomes;

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use indicatif::ProgressBar;
 
-use super::chunk::tally_chunk;
+use super::chunk::find_outcomes;
+use super::gather::read_in_batches;
 use super::runner::Runner;
 use super::tally::{Blocks, RunTally, merge_blocks};
 use crate::base::error::{Place, Result, bail};
@@ -107,7 +108,10 @@ impl<'a> Pass<'a> {
             }
             Ok(())
         };
-        request.read(files, |chunk| tally_chunk(runners, chunk), reduce)?;
+        match runners[0].batch {
+            Some(batch) => read_in_batches(&request, files, runners, batch, reduce)?,
+            None => request.read(files, |chunk| find_outcomes(runners, chunk)?.tally(runners), reduce)?,
+        }
         Ok(runs)
     }
 }

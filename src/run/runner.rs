@@ -17,10 +17,12 @@ use crate::network::runtime::Device;
 use crate::surrogate::engine::EngineChoice;
 use crate::surrogate::model::Model;
 
-/// How to compute. The numbers do not depend on the threads, and on the engine only through rounding.
+/// How to compute. The numbers do not depend on the threads, and on the rest only through rounding.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Machine {
     pub threads: usize,
+    /// The events to gather for one solve. Without it, each thread solves its own chunks.
+    pub batch: Option<usize>,
     pub engine: EngineChoice,
 }
 
@@ -31,6 +33,7 @@ pub(crate) struct Runner<'a> {
     pub(super) models: Vec<Model>,
     pub(super) bundles: Vec<BundleInfo>,
     pub threads: usize,
+    pub(super) batch: Option<usize>,
     device: Device,
     /// Of each simulated background of the card.
     pub background_files: Vec<Vec<PathBuf>>,
@@ -62,6 +65,7 @@ impl<'a> Runner<'a> {
             device: machine.engine.device,
             bundles,
             threads: machine.threads,
+            batch: machine.batch,
             background_files: Vec::new(),
             backgrounds: None,
         })

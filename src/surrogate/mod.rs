@@ -7,6 +7,7 @@ pub(crate) mod domain;
 pub(crate) mod draft;
 pub(crate) mod engine;
 pub(crate) mod ensemble;
+mod fused;
 pub(crate) mod guard;
 pub(crate) mod manifest;
 pub(crate) mod model;

@@ -1,7 +1,7 @@
 //! A `network` bundle on an engine: outputs that follow from the inputs alone.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use pulp::Arch;
 
@@ -10,6 +10,7 @@ use super::engine::{EngineChoice, runtime_for};
 use super::native;
 use super::test_vectors::Responds;
 use crate::base::error::{Result, bail};
+use crate::base::parallel::lock;
 use crate::network::lower::{Port, lower};
 use crate::network::onnx::{FLOAT, Graph};
 use crate::network::program::{Program, Stage};
@@ -103,7 +104,7 @@ impl Networks {
                     .for_each(|(state, lanes)| *state = lanes.0[0]);
             }
             Engine::Runtime(session, [input, output]) => {
-                let mut session = session.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut session = lock(session);
                 session.run(&[(input, vec![1, row.len()], &row)], output, &mut states)?;
             }
         }

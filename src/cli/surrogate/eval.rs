@@ -49,7 +49,7 @@ impl Eval {
             (table.rows(&columns)?, vec![0.0; columns.len()], output::progress(None));
         let read = || {
             let mut jets = Vec::new();
-            while jets.len() < CHUNK_ROWS && rows.next(&mut row)? {
+            while jets.len() < machine.batch.unwrap_or(CHUNK_ROWS) && rows.next(&mut row)? {
                 jets.push(ensemble.bundle.input_values(&row).map_err(|error| rows.blame(error))?);
             }
             progress.inc(jets.len() as u64);

@@ -11,13 +11,13 @@ const MARKER: &[u8] = b"HepMC::";
 
 pub(in crate::events) struct HepMCFramer {
     format: Format,
-    /// Events of a run are alike in size, so this saves growing each one's text.
-    last_size: usize,
+    /// Among recent events. Those of a run are alike in size, so this saves growing each one's text.
+    largest: usize,
 }
 
 impl HepMCFramer {
     pub fn new() -> Self {
-        Self { format: Format::Hepmc3, last_size: 0 }
+        Self { format: Format::Hepmc3, largest: 0 }
     }
 }
 
@@ -88,19 +88,20 @@ impl Framer for HepMCFramer {
         // A number at the very end of the file may have lost digits.
         let mut fields = Fields(first);
         let number = fields.nth(1).filter(|_| !fields.0.is_empty()).and_then(parse_integer);
-        let mut raw = RawEvent { text: Vec::with_capacity(self.last_size), place, position, number };
+        let mut raw = RawEvent { text: Vec::with_capacity(self.largest), place, position, number };
         let followed = loop {
             match lines.peek()? {
                 Some(line) if raw.text.is_empty() || !(starts_event(line) || is_marker(line)) => {
                     let length = line.len();
                     raw.text.extend_from_slice(line);
                     lines.consume(length);
+                    lines.take_until([b'E', MARKER[0]], &mut raw.text);
                     check_size(raw.text.len(), &raw.place)?;
                 }
                 next => break next.is_some_and(|line| starts_event(line) || is_footer(line)),
             }
         };
-        self.last_size = raw.text.len().min(1 << 20);
+        self.largest = raw.text.len().max(self.largest - self.largest / 64).min(1 << 20);
         if !followed
             && (!raw.text.ends_with(b"\n") || read(self.format, &raw, Extent::Whole)?.shortfall.is_some())
         {

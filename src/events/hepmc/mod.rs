@@ -46,6 +46,7 @@ impl Parsed<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn push(&mut self, particle: Particle) -> Result<()> {
         if self.particles.len() == limits::PARTICLES {
             bail!("it has more particles than the limit of {}", limits::PARTICLES;

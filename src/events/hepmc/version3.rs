@@ -5,6 +5,7 @@ use crate::base::error::{Result, bail, error};
 use crate::base::limits;
 use crate::events::fields::{Fields, lenient_weight, parse_float, parse_integer};
 use crate::events::framing::RawEvent;
+use crate::physics::momentum::Momentum;
 use crate::physics::record::{NO_VERTEX, Particle};
 
 /// Writers separate names with `\|`, or with blanks; the number of weights tells which.
@@ -32,19 +33,78 @@ fn written_vertex(id: i32) -> u32 {
     (id.unsigned_abs() & 0x3fff_ffff) * 2 + 1
 }
 
+#[inline(always)]
+fn next_line(text: &[u8]) -> &[u8] {
+    // Most lines that are skipped end within sixteen bytes, sooner than a call would pay off.
+    let ones = u128::from_le_bytes([1; 16]);
+    let others =
+        text.first_chunk().map_or(ones, |&bytes| u128::from_le_bytes(bytes) ^ (ones * u128::from(b'\n')));
+    match others.wrapping_sub(ones) & !others & (ones << 7) {
+        0 => &text[memchr::memchr(b'\n', text).map_or(text.len(), |feed| feed + 1)..],
+        feeds => &text[feeds.trailing_zeros() as usize / 8 + 1..],
+    }
+}
+
 pub(super) fn read(raw: &RawEvent, extent: Extent) -> Result<Parsed<'_>> {
     let mut reader = Reader::default();
-    for (offset, line) in raw.lines() {
-        if extent == Extent::Head && matches!(line[0], b'P' | b'V') {
-            return Ok(reader.parsed);
+    let mut rest = &raw.text[..];
+    while let Some(&initial) = rest.first() {
+        let shortcut = match initial {
+            b'A' => reader.plain_attribute(rest),
+            b'P' if extent == Extent::Whole => reader.plain_particle(rest),
+            b'V' if extent == Extent::Whole => reader.plain_vertex(rest),
+            _ => None,
+        };
+        if let Some(next) = shortcut {
+            rest = next;
+            continue;
         }
-        reader.line(offset, line).map_err(|error| raw.blame(offset, error))?;
+        let (offset, next) = (raw.text.len() - rest.len(), next_line(rest));
+        match rest[..rest.len() - next.len()].trim_ascii() {
+            [] => {}
+            [b'P' | b'V', ..] if extent == Extent::Head => return Ok(reader.parsed),
+            line => reader.line(offset, line).map_err(|error| raw.blame(offset, error))?,
+        }
+        rest = next;
     }
     reader.finish().map_err(|error| raw.blame(0, error))
 }
 
+/// Shortcuts for the lines that the HepMC library writes. Each gives the text after its line, or changes nothing and
+/// leaves the line to [`Reader::line`], which takes any spacing and says what is wrong.
+impl Reader<'_> {
+    /// Only those of the event itself, which have the number 0, are read.
+    #[inline(always)]
+    fn plain_attribute<'t>(&self, text: &'t [u8]) -> Option<&'t [u8]> {
+        matches!(text, [_, b' ', b'1'..=b'9' | b'-', ..]).then(|| next_line(&text[3..]))
+    }
+
+    #[inline(always)]
+    fn plain_particle<'t>(&mut self, text: &'t [u8]) -> Option<&'t [u8]> {
+        let mut fields = Fields(&text[1..]);
+        let (number, origin, id) =
+            (fields.plain_integer()?, fields.plain_integer()?, fields.plain_integer()?);
+        let (momentum, _mass, status) =
+            (fields.printed_momentum()?, fields.printed()?, fields.plain_integer()?);
+        let rest = fields.0.strip_prefix(b"\n").filter(|_| number as usize == self.mothers.len() + 1)?;
+        self.add(origin, id, momentum, status).ok().map(|()| rest)
+    }
+
+    /// One with a single incoming particle.
+    #[inline(always)]
+    fn plain_vertex<'t>(&mut self, text: &'t [u8]) -> Option<&'t [u8]> {
+        let mut fields = Fields(&text[1..]);
+        let (vertex, _status) = (fields.plain_integer()?, fields.plain_integer()?);
+        let list = fields.0.strip_prefix(b" [")?;
+        let length = list.iter().position(|byte| !byte.is_ascii_digit())?;
+        let number = parse_integer(&list[..length]).filter(|&number| number > 0 && list[length] == b']')?;
+        (self.entering.len() < limits::PARTICLES)
+            .then(|| self.entering.push((number as usize, written_vertex(vertex))))?;
+        Some(next_line(&list[length..]))
+    }
+}
+
 impl<'a> Reader<'a> {
-    #[inline]
     fn line(&mut self, offset: usize, line: &[u8]) -> Result<()> {
         let mut fields = Fields(line);
         match fields.token("its kind")? {
@@ -58,6 +118,7 @@ impl<'a> Reader<'a> {
                 fields.pass(1, "the number of vertices")?;
                 self.announced = fields.bounded("the number of particles", limits::PARTICLES)?;
                 self.parsed.particles.reserve(self.announced);
+                self.mothers.reserve(self.announced);
             }
             b"U" => self.parsed.read_units(fields)?,
             b"W" => {
@@ -84,7 +145,6 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    #[inline]
     fn particle(&mut self, number: usize, mut fields: Fields) -> Result<()> {
         if number != self.mothers.len() + 1 {
             bail!("it follows particle {}", self.mothers.len();
@@ -94,12 +154,18 @@ impl<'a> Reader<'a> {
         let momentum = fields.momentum()?;
         fields.pass(1, "its mass")?;
         let status = fields.integer("its status")?;
+        self.add(origin, id, momentum, status)
+    }
+
+    #[inline(always)]
+    fn add(&mut self, origin: i32, id: i32, momentum: Momentum, status: i32) -> Result<()> {
+        let production = if origin < 0 { written_vertex(origin) } else { NO_VERTEX };
+        self.parsed.push(Particle { id, status, momentum, production, decay: NO_VERTEX })?;
         if status == 4 {
-            self.parsed.beams.push(number - 1);
+            self.parsed.beams.push(self.mothers.len());
         }
         self.mothers.push(origin.max(0) as usize);
-        let production = if origin < 0 { written_vertex(origin) } else { NO_VERTEX };
-        self.parsed.push(Particle { id, status, momentum, production, decay: NO_VERTEX })
+        Ok(())
     }
 
     fn vertex(&mut self, mut fields: Fields) -> Result<()> {

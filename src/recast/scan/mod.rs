@@ -3,5 +3,6 @@
 pub(crate) mod exports;
 pub(crate) mod grid;
 pub(crate) mod interpolate;
+mod jobs;
 pub(crate) mod points;
 pub(crate) mod scanner;

@@ -12,6 +12,7 @@ use crate::events::input::expand;
 use crate::events::options::Shard;
 use crate::recast::result::{self, RunResult};
 use crate::run::runner::Runner;
+use crate::run::tally::Tallied;
 
 /// It is written after a point's results, so a job that is killed between the two is done again.
 const STAMP: &str = "inputs.sha256";
@@ -21,8 +22,8 @@ pub(crate) fn point_folder(scan: &Path, name: &str) -> PathBuf {
 }
 
 pub(crate) struct Scanner<'a> {
-    runner: Runner<'a>,
-    folder: &'a Path,
+    pub(super) runner: Runner<'a>,
+    pub(super) folder: &'a Path,
     /// The digest of what all points share.
     shared: String,
 }
@@ -50,37 +51,32 @@ impl<'a> Scanner<'a> {
         Ok(Self { runner, folder, shared })
     }
 
-    /// The point's result, and whether it is kept from before. `save` writes a new one into a folder.
-    pub fn point(
-        &mut self,
-        point: &Point,
-        progress: impl Fn(&[PathBuf]) -> ProgressBar,
-        save: impl Fn(&RunResult, &Path) -> Result<()>,
-    ) -> Result<(RunResult, bool)> {
-        let (folder, threads) = (point_folder(self.folder, &point.name), self.runner.threads);
+    /// Sets the runner to this point, and gives the digest of all but its events.
+    pub(super) fn turn_to(&mut self, point: &Point) -> String {
         self.runner.settings.processes = vec![point.process.clone()];
-        let inputs = expand(&point.events, &mut Vec::new()).and_then(|paths| Ok((digests(&paths)?, paths)));
-        let stamp = inputs
-            .as_ref()
-            .ok()
-            .map(|(digests, _)| files::sha256_of_value(&(&self.shared, &self.runner.settings, digests)));
-        let is_whole = folder.join(result::WORKSPACE_NAME).exists();
-        if is_whole
-            && stamp.is_some()
-            && fs::read_to_string(folder.join(STAMP)).ok() == stamp
-            && let Ok((_, tallied)) = result::read(&folder)
-        {
-            return Ok((RunResult::new(&tallied, threads)?, true));
-        }
-        // What an earlier scan left here would pass for this point's result.
+        files::sha256_of_value(&(&self.shared, &self.runner.settings))
+    }
+
+    /// What an earlier scan left would pass for this point's result.
+    pub(super) fn forget(&self, point: &Point) -> Result<()> {
+        let names = [STAMP].into_iter().chain(result::FILE_NAMES);
         files::replace_files(
-            &folder,
-            &Vec::from_iter([STAMP].into_iter().chain(result::FILE_NAMES).map(|name| (name, None))),
-        )?;
-        let (_, paths) = inputs?;
-        let tallied = self.runner.run(std::slice::from_ref(&paths), Shard::WHOLE, &progress(&paths))?;
-        let result = RunResult::new(&tallied, threads)?;
-        save(&result, &folder)?;
+            &point_folder(self.folder, &point.name),
+            &Vec::from_iter(names.map(|name| (name, None))),
+        )
+    }
+
+    /// Fits and saves a point. One without limits has failed.
+    pub(super) fn conclude(
+        &self,
+        point: &Point,
+        tallied: &Tallied,
+        warnings: Vec<String>,
+        save: impl Fn(&RunResult, &Path) -> Result<()>,
+    ) -> Result<RunResult> {
+        let mut result = RunResult::new(tallied, self.runner.threads)?;
+        result.warnings.extend(warnings);
+        save(&result, &point_folder(self.folder, &point.name))?;
         if result.limits.is_none() {
             let reasons = result.warnings.iter().filter(|warning| warning.contains("no yields"));
             return Err(result
@@ -88,6 +84,32 @@ impl<'a> Scanner<'a> {
                 .clone()
                 .unwrap_or_else(|| Error::new(Vec::from_iter(reasons.cloned()).join("; "))));
         }
+        Ok(result)
+    }
+
+    /// The point's result, and whether it is kept from before. `save` writes a new one into a folder.
+    pub fn point(
+        &mut self,
+        point: &Point,
+        progress: impl Fn(&[PathBuf]) -> ProgressBar,
+        save: impl Fn(&RunResult, &Path) -> Result<()>,
+    ) -> Result<(RunResult, bool)> {
+        let (folder, mut warnings) = (point_folder(self.folder, &point.name), Vec::new());
+        let others = self.turn_to(point);
+        let inputs = expand(&point.events, &mut warnings).and_then(|paths| Ok((digests(&paths)?, paths)));
+        let stamp = inputs.as_ref().ok().map(|(digests, _)| files::sha256_of_value(&(&others, digests)));
+        let is_whole = folder.join(result::WORKSPACE_NAME).exists();
+        if is_whole
+            && stamp.is_some()
+            && fs::read_to_string(folder.join(STAMP)).ok() == stamp
+            && let Ok((_, tallied)) = result::read(&folder)
+        {
+            return Ok((self.conclude(point, &tallied, warnings, |_, _| Ok(()))?, true));
+        }
+        self.forget(point)?;
+        let (_, paths) = inputs?;
+        let tallied = self.runner.run(std::slice::from_ref(&paths), Shard::WHOLE, &progress(&paths))?;
+        let result = self.conclude(point, &tallied, warnings, save)?;
         files::replace_files(&folder, &[(STAMP, stamp.map(String::into_bytes))])?;
         Ok((result, false))
     }

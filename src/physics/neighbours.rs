@@ -1,0 +1,193 @@
+//! Finds each pseudojet's nearest neighbour, by scanning the tiles around it with SIMD.
+
+use std::f64::consts::{PI, TAU};
+
+use pulp::Simd;
+
+use super::momentum::Direction;
+
+/// Tiles end here; what lies further forward shares the outermost ones.
+const TILED_RAPIDITY: f64 = 10.0;
+const MIN_TILE_WIDTH: f64 = 0.2;
+/// Rows are cut in azimuth only when they are this full, since one long scan beats three short ones.
+const CROWDED_ROW: usize = 96;
+const LANES: usize = 8;
+/// The rapidity of an empty lane, beyond every radius.
+const NOWHERE: f64 = 1e30;
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Block {
+    rapidity: [f64; LANES],
+    phi: [f64; LANES],
+    scale: [f64; LANES],
+    slot: [u64; LANES],
+}
+
+#[derive(Clone, Default)]
+struct Tile {
+    blocks: Vec<Block>,
+    count: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Point {
+    pub direction: Direction,
+    /// The momentum factor of the distance measure.
+    pub scale: f64,
+}
+
+/// A distance, with a slot in place of its last bits. So one minimum finds both.
+#[derive(Clone, Copy)]
+pub(super) struct Packing {
+    pub slot_bits: u64,
+}
+
+impl Packing {
+    pub fn pack(self, distance: f64, slot: usize) -> u64 {
+        distance.to_bits() & !self.slot_bits | slot as u64
+    }
+
+    pub fn slot(self, packed: u64) -> usize {
+        (packed & self.slot_bits) as usize
+    }
+}
+
+/// The cylinder, in tiles at least one radius wide.
+pub(super) struct Tiling {
+    pub packing: Packing,
+    radius2: f64,
+    lowest: f64,
+    width: f64,
+    rows: usize,
+    columns: usize,
+    tiles: Vec<Tile>,
+    /// By slot, the row, the column, and the position in that tile.
+    places: Vec<[usize; 3]>,
+}
+
+impl Tile {
+    #[inline(always)]
+    fn set(&mut self, position: usize, point: Point, slot: usize) {
+        let (block, lane) = (&mut self.blocks[position / LANES], position % LANES);
+        (block.rapidity[lane], block.phi[lane]) = (point.direction.rapidity, point.direction.phi);
+        (block.scale[lane], block.slot[lane]) = (point.scale, slot as u64);
+    }
+
+    /// Takes out the last point, and gives it with its slot.
+    #[inline(always)]
+    fn pop(&mut self) -> (Point, usize) {
+        self.count -= 1;
+        let (block, lane) = (&mut self.blocks[self.count / LANES], self.count % LANES);
+        let rapidity = std::mem::replace(&mut block.rapidity[lane], NOWHERE);
+        let direction = Direction { rapidity, phi: block.phi[lane] };
+        (Point { direction, scale: block.scale[lane] }, block.slot[lane] as usize)
+    }
+}
+
+impl Tiling {
+    /// Each point's slot is its position.
+    pub fn new(points: &[Point], radius: f64) -> Self {
+        let rapidities =
+            || points.iter().map(|point| point.direction.rapidity.clamp(-TILED_RAPIDITY, TILED_RAPIDITY));
+        let (lowest, highest) = (rapidities().fold(0.0, f64::min), rapidities().fold(0.0, f64::max));
+        let width = radius.max(MIN_TILE_WIDTH);
+        let rows = (((highest - lowest) / width) as usize).max(1);
+        // With fewer than three columns, a tile would be its own neighbour.
+        let is_worthwhile = |&columns: &usize| columns > 3 && points.len() > CROWDED_ROW * rows;
+        let columns = Some((TAU / width) as usize).filter(is_worthwhile).unwrap_or(1);
+        let mut tiling = Self {
+            packing: Packing { slot_bits: points.len().next_power_of_two() as u64 - 1 },
+            radius2: radius * radius,
+            lowest,
+            width,
+            rows,
+            columns,
+            tiles: vec![Tile::default(); rows * columns],
+            places: vec![[0; 3]; points.len()],
+        };
+        points.iter().enumerate().for_each(|(slot, &point)| tiling.insert(slot, point));
+        tiling
+    }
+
+    #[inline(always)]
+    pub fn insert(&mut self, slot: usize, point: Point) {
+        let Direction { rapidity, phi } = point.direction;
+        let row = (((rapidity - self.lowest) / self.width) as u32 as usize).min(self.rows - 1);
+        let column = (((phi + PI) * (self.columns as f64 / TAU)) as u32 as usize).min(self.columns - 1);
+        let tile = &mut self.tiles[row * self.columns + column];
+        if tile.count == LANES * tile.blocks.len() {
+            let zeros = [0.0; LANES];
+            tile.blocks.push(Block {
+                rapidity: [NOWHERE; LANES],
+                phi: zeros,
+                scale: zeros,
+                slot: [0; LANES],
+            });
+        }
+        tile.set(tile.count, point, slot);
+        self.places[slot] = [row, column, tile.count];
+        tile.count += 1;
+    }
+
+    #[inline(always)]
+    pub fn remove(&mut self, slot: usize) {
+        let [row, column, position] = self.places[slot];
+        let tile = &mut self.tiles[row * self.columns + column];
+        let (last, moved) = tile.pop();
+        if moved != slot {
+            tile.set(position, last, moved);
+            self.places[moved][2] = position;
+        }
+    }
+
+    /// The least distance from `point`, which is in `slot`, to another within the radius, packed with the other's
+    /// slot. A distance is ΔR² times the smaller scale if `is_mutual`, and otherwise times that of `point`.
+    #[inline(always)]
+    pub fn nearest<S: Simd>(&self, simd: S, slot: usize, point: Point, is_mutual: bool) -> Option<u64> {
+        let Point { direction: Direction { rapidity, phi }, scale } = point;
+        let (own_rapidity, own_phi) = (simd.splat_f64s(rapidity), simd.splat_f64s(phi));
+        let (most, least) = (simd.splat_f64s(scale), simd.splat_f64s(if is_mutual { 0.0 } else { scale }));
+        let (radius2, turn) = (simd.splat_f64s(self.radius2), simd.splat_f64s(TAU));
+        let (own_slot, leading_bits) =
+            (simd.splat_u64s(slot as u64), simd.splat_u64s(!self.packing.slot_bits));
+        let (far, [row, column, _], last) =
+            (simd.splat_f64s(f64::INFINITY), self.places[slot], self.columns - 1);
+        let columns = [
+            column,
+            if column == 0 { last } else { column - 1 },
+            if column == last { 0 } else { column + 1 },
+        ];
+        let below = rapidity - (self.lowest + row as f64 * self.width);
+        let mut best = far;
+        for (row, gap) in [(row, 0.0), (row.wrapping_sub(1), below), (row + 1, self.width - below)] {
+            if row >= self.rows || !is_mutual && simd.reduce_min_f64s(best) < gap * gap * scale * (1.0 - 1e-9)
+            {
+                continue;
+            }
+            for column in &columns[..self.columns.min(3)] {
+                let tile = &self.tiles[row * self.columns + column];
+                for block in &tile.blocks[..tile.count.div_ceil(LANES)] {
+                    for part in 0..LANES / S::F64_LANES {
+                        let dy = simd.sub_f64s(own_rapidity, S::as_simd_f64s(&block.rapidity).0[part]);
+                        let dphi = simd.abs_f64s(simd.sub_f64s(own_phi, S::as_simd_f64s(&block.phi).0[part]));
+                        let dphi = simd.min_f64s(dphi, simd.sub_f64s(turn, dphi));
+                        let angle2 = simd.add_f64s(simd.mul_f64s(dy, dy), simd.mul_f64s(dphi, dphi));
+                        let factor =
+                            simd.min_f64s(most, simd.max_f64s(least, S::as_simd_f64s(&block.scale).0[part]));
+                        let (distance, slots) =
+                            (simd.mul_f64s(angle2, factor), S::as_simd_u64s(&block.slot).0[part]);
+                        let packed = simd
+                            .or_u64s(simd.and_u64s(simd.transmute_u64s_f64s(distance), leading_bits), slots);
+                        let is_other = simd.not_m64s(simd.equal_u64s(slots, own_slot));
+                        let counts = simd.and_m64s(simd.less_than_f64s(angle2, radius2), is_other);
+                        best = simd
+                            .min_f64s(best, simd.select_f64s(counts, simd.transmute_f64s_u64s(packed), far));
+                    }
+                }
+            }
+        }
+        let best = simd.reduce_min_f64s(best);
+        best.is_finite().then_some(best.to_bits())
+    }
+}
