@@ -240,7 +240,9 @@ def test_the_model_card_travels_with_the_bundle_and_loses_nothing(random, pts, t
         archive.add(bundle, "shift")
     refused("surrogate", "calibrate", tmp_path / "mine.tar.gz", table, says="holds more than")
     refused("surrogate", "archive", bundle, "-o", tmp_path / "mine.tar.gz", says="holds more than")
-    refused("surrogate", "calibrate", bundle, table, "-o", shift_bundle(tmp_path, [1], "other"), says="holds the bundle")
+    refused(
+        "surrogate", "calibrate", bundle, table, "-o", shift_bundle(tmp_path, [1], "other"), says="holds the bundle"
+    )
 
 
 @pytest.mark.parametrize(

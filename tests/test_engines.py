@@ -1,11 +1,16 @@
 """Both engines against PyTorch's probabilities, and the native one against ONNX Runtime."""
 
+import gzip
+import shutil
+
 import numpy as np
 import onnxruntime
 import pytest
-from harness import BUNDLE, ROOT, read_csv, refused, tagcast, write
+from harness import BUNDLE, EXAMPLE, ROOT, SAMPLES, assert_same_numbers, read_csv, refused, run, tagcast, write
+from onnx import helper, numpy_helper
 from onnx.helper import make_node as node
-from synthetic import describe, field
+from scipy.special import ndtr, ndtri
+from synthetic import describe, field, shift_field
 
 EXPECTED = ROOT / "tests/data/pytorch_probabilities.csv"
 NO_RUNTIME = {"ORT_DYLIB_PATH": "/nonexistent/libonnxruntime.so"}
@@ -88,8 +93,6 @@ def runge_kutta(model, start, conditions, steps=4):
 
 def evaluate(model, folder, **options):
     """The latent points for a threshold of 0.3, from tagcast and from ONNX Runtime."""
-    from scipy.special import ndtri
-
     pts = np.linspace(10, 300, 70)
     table = write(folder / "jets.csv", "pt\n" + "\n".join(map(str, pts)))
     tagcast("surrogate", "pack", describe(folder, [model], extra="solver: {steps: 4}"), "-o", folder / "bundle")
@@ -112,3 +115,61 @@ def test_an_absent_gpu_is_an_error():
     refused("surrogate", "verify", BUNDLE, "--device", "cuda:63", says="GPU cuda:63 cannot be used")
     refused("surrogate", "verify", BUNDLE, "--device", "cuda", "--engine", "native", says="cannot use a GPU")
     refused("surrogate", "verify", BUNDLE, "--engine", "ort", env=NO_RUNTIME, says="ORT_DYLIB_PATH")
+
+
+def test_the_fused_graph_takes_members_of_any_make(tmp_path):
+    """Other operator sets, flat and scalar ports, branches, and more rows than one call takes."""
+    branch = helper.make_graph(
+        [node("Mul", ["x", "t"], ["y"])], "branch", [], [helper.make_empty_tensor_value_info("y")]
+    )
+    yes = node("Constant", [], ["yes"], value=numpy_helper.from_array(np.array(True)))
+    flat = field([yes, node("If", ["yes"], ["v"], then_branch=branch, else_branch=branch)], {})
+    for port, rank in [(flat.graph.input[0], 0), (flat.graph.input[1], 1), (flat.graph.output[0], 1)]:
+        del port.type.tensor_type.shape.dim[rank:]
+    old = field([node("Mul", ["c", "slope"], ["v"])], {"slope": [-1.0]}, opset=8)
+    description = describe(tmp_path, [shift_field(0.5), shift_field(1), flat, old], extra="solver: {steps: 16}")
+    tagcast("surrogate", "pack", description, "-o", tmp_path / "bundle", "--engine", "ort")
+    pts = np.linspace(10, 300, 2500)
+    table, out = write(tmp_path / "jets.csv", "pt\n" + "\n".join(map(str, pts))), tmp_path / "out.csv"
+    tagcast(
+        "surrogate", "eval", tmp_path / "bundle", table, "--above=score=0.3", "-o", out, "--engine=ort", "--batch=9999"
+    )
+    latents = [0.3 - pts / 200, 0.3 - pts / 100, 0 * pts + 0.3 * np.exp(-0.5), 0.3 + pts / 100]
+    np.testing.assert_allclose(members(read_csv(out)).T, ndtr(-np.array(latents)), atol=1e-5)
+
+
+def test_a_member_of_the_wrong_width_is_named(tmp_path):
+    wide = field([node("Concat", ["x", "x"], ["v"], axis=1)], {})
+    description = describe(tmp_path, [shift_field(1), wide])
+    refused(
+        "surrogate", "pack", description, "-o", tmp_path / "bundle", "--engine", "ort", says=["shift_1", "4 values"]
+    )
+
+
+@pytest.mark.parametrize("engine", ["native", "ort"])
+def test_gathered_batches_give_the_same_sums(engine, tmp_path):
+    inputs = ["boosted_ttbar", SAMPLES / "zprime_tt_1500.parquet", "--shard", "1/4"]
+    plain = run(*inputs, out=tmp_path)
+    gathered = [run(*inputs, "--engine", engine, "--batch", 500, "--threads", own, out=tmp_path) for own in (1, 3)]
+    assert gathered[0] == gathered[1]
+    assert_same_numbers(gathered[0]["cutflows"], plain["cutflows"])
+    for name, region in plain["regions"].items():
+        found = gathered[0]["regions"][name]["members"]
+        np.testing.assert_allclose(found, region["members"], rtol=1e-12 if engine == "native" else 1e-3)
+
+
+def test_a_fault_behind_a_gathered_batch_is_reported(tmp_path):
+    lines = gzip.decompress(EXAMPLE.read_bytes()).split(b"\n")
+    lines.insert(len(lines) - 100, b"stray words")
+    damaged = write(tmp_path / "events.hepmc", b"\n".join(lines))
+    refused("run", "boosted_ttbar", damaged, "--batch", 10, "-o", tmp_path, says=f"line {len(lines) - 100}")
+
+
+def test_doctor_checks_each_engine(tmp_path):
+    shown = tagcast("doctor").stdout
+    assert "native        ok" in shown and "ort, cpu      ok" in shown and "libonnxruntime" in shown
+    shown = tagcast("doctor", env=NO_RUNTIME).stdout
+    assert "native        ok" in shown and "ort, cpu" not in shown and "pip install onnxruntime" in shown
+    manifest = shutil.copytree(BUNDLE, tmp_path / "edited") / "bundle.yaml"
+    write(manifest, manifest.read_text().replace("mean: 6.5445", "mean: 5.5445"))
+    assert tagcast("doctor", manifest.parent, status=1).stdout.count("misses the test vectors") >= 2

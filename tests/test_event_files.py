@@ -10,6 +10,7 @@ import pyhepmc
 import pytest
 import zstandard
 from harness import (
+    EXAMPLE,
     REFERENCE_DATA,
     events,
     needs_reference_data,
@@ -206,3 +207,17 @@ PAST_LIMITS = {
 def test_files_past_a_limit_are_refused(kind, counting, tmp_path):
     peak, message = peak_memory_mb("run", counting, "-", "-o", tmp_path, feed=PAST_LIMITS[kind](), status=2)
     assert peak < 1000 and "limit" in message and "line" in message, message
+
+
+def test_shortcuts_read_what_the_general_parser_reads(tmp_path):
+    """Seventeen digits take the shortcuts, and a second blank between fields takes the general way."""
+    lines = gzip.decompress(EXAMPLE.read_bytes()).decode().split("\nE 30 ")[0].splitlines()
+    for index, words in enumerate(map(str.split, lines)):
+        if words[0] == "P":
+            lines[index] = " ".join([*words[:4], *(f"{float(word) * 1.0000001:.16e}" for word in words[4:9]), words[9]])
+    tables = []
+    for blank in [" ", "  "]:
+        text = "".join((line.replace(" ", blank) if line[0] in "PV" else line) + "\n" for line in lines)
+        tagcast("objects", "boosted_ttbar", write(tmp_path / "events.hepmc", text), "-o", tmp_path / "jets.csv")
+        tables.append((tmp_path / "jets.csv").read_text())
+    assert tables[0] == tables[1] and tables[0].count("\n") > 30

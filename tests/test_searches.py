@@ -88,7 +88,9 @@ def test_check_gives_pulls_junit_and_annotations(tmp_path):
     edit(card, "a jet: 3}", "a jet: {yield: 9, known_miss: no mistags}}")
     assert "known miss 1: no mistags" in tagcast("check", card).stdout
     assert "FAILED" in tagcast("check", card, "--normalise-to", "a jet", status=1).stdout
-    refused("check", write(tmp_path / "one.yaml", card.read_text().replace("all: 4, a jet", "all")), says="beside the row")
+    refused(
+        "check", write(tmp_path / "one.yaml", card.read_text().replace("all: 4, a jet", "all")), says="beside the row"
+    )
     twice = card.read_text().replace("- a jet: count(jets) >= 1", "- a jet: 'true'\n      - a jet: 'true'")
     refused("check", write(tmp_path / "twice.yaml", twice), says="two cuts called")
     refused("check", card, "--normalise-to", "a jot", says="did you mean `a jet`")

@@ -79,7 +79,9 @@ def ring_points(rows: int, seed: int) -> Columns:
 def ring(work: Path) -> None:
     truth = save(work / "truth.parquet", ring_points(RING_TRUTH_ROWS, 0))
     chain = {"chains": 1, "rate": 1e-3, "inverse_temperature": 500, "directed_noise": 50, "batch": 500, "ode_steps": 3}
-    posteriors: dict[str, Any] = {f"AdamMCMC, σ = {noise}": chain | {"noise": noise} for noise in (0.01, 0.05, 0.1, 0.5)}
+    posteriors: dict[str, Any] = {
+        f"AdamMCMC, σ = {noise}": chain | {"noise": noise} for noise in (0.01, 0.05, 0.1, 0.5)
+    }
     posteriors["VIB"] = {"method": "vib"}
     keys = {
         "inputs": ["coin"],

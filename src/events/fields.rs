@@ -115,21 +115,14 @@ impl<'a> Fields<'a> {
     }
 
     #[inline(always)]
-    pub fn printed_momentum(&mut self) -> Option<Momentum> {
-        let (px, py) = (self.printed()?.value()?, self.printed()?.value()?);
-        let (pz, energy) = (self.printed()?.value()?, self.printed()?.value()?);
-        (px.abs() + py.abs() + pz.abs() + energy.abs() <= MAX_MOMENTUM).then_some(Momentum {
-            px,
-            py,
-            pz,
-            energy,
-        })
+    pub fn printed_components(&mut self) -> Option<[Printed<'a>; 4]> {
+        Some([self.printed()?, self.printed()?, self.printed()?, self.printed()?])
     }
 
     #[inline]
     pub fn momentum(&mut self) -> Result<Momentum> {
         let mut ahead = Fields(self.0);
-        if let Some(momentum) = ahead.printed_momentum() {
+        if let Some(momentum) = ahead.printed_components().and_then(printed_momentum) {
             self.0 = ahead.0;
             return Ok(momentum);
         }
@@ -140,6 +133,12 @@ impl<'a> Fields<'a> {
         }
         Ok(Momentum { px, py, pz, energy })
     }
+}
+
+#[inline(always)]
+pub(super) fn printed_momentum([px, py, pz, energy]: [Printed; 4]) -> Option<Momentum> {
+    let (px, py, pz, energy) = (px.value()?, py.value()?, pz.value()?, energy.value()?);
+    (px.abs() + py.abs() + pz.abs() + energy.abs() <= MAX_MOMENTUM).then_some(Momentum { px, py, pz, energy })
 }
 
 /// A weight that is no number becomes NaN, which is refused only if that weight is used.

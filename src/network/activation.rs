@@ -2,7 +2,7 @@
 
 use pulp::Simd;
 
-use super::kernel::Lanes;
+use super::kernel::{Lanes, TILE};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Activation {
@@ -34,11 +34,28 @@ pub(crate) enum Activation {
     IsPositive,
 }
 
+/// Adding 1.5 · 2²³ rounds to a whole number, and leaves it, biased as an exponent, in the low bits.
+const ROUNDER: f32 = 12_582_912.0 + 127.0;
+
+/// `height · (eˣ − 1)` for x < 0, to 2e-7 of `height`. Only the absolute error matters, which saves a third of [`exp`].
+#[inline(always)]
+fn scaled_exp_m1<S: Simd>(simd: S, x: S::f32s, height: f32) -> S::f32s {
+    // A minimax fit of 2ʳ for |r| ≤ ½.
+    const SERIES: [f32; 6] = [0.001_326_472_7, 0.009_671_513, 0.055_507_336, 0.240_222_42, 0.693_147, 1.0];
+    let (x, log2_e) = (simd.max_f32s(x, simd.splat_f32s(-30.0)), simd.splat_f32s(std::f32::consts::LOG2_E));
+    let shifted = simd.mul_add_e_f32s(x, log2_e, simd.splat_f32s(ROUNDER));
+    let rest = simd.mul_add_e_f32s(x, log2_e, simd.sub_f32s(simd.splat_f32s(ROUNDER), shifted));
+    let mut series = simd.splat_f32s(height * SERIES[0]);
+    for coefficient in &SERIES[1..] {
+        series = simd.mul_add_e_f32s(series, rest, simd.splat_f32s(height * coefficient));
+    }
+    let power = simd.wrapping_dyn_shl_u32s(simd.transmute_u32s_f32s(shifted), simd.splat_u32s(23));
+    simd.mul_add_e_f32s(series, simd.transmute_f32s_u32s(power), simd.splat_f32s(-height))
+}
+
 /// eˣ to about one unit in the last place, with x clamped to where the result is a normal number.
 #[inline(always)]
 pub(crate) fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-    // Adding 1.5 · 2²³ rounds to a whole number, and leaves it, biased as an exponent, in the low bits.
-    const ROUNDER: f32 = 12_582_912.0 + 127.0;
     const LN_2_HIGH: f32 = 355.0 / 512.0;
     const LN_2_LOW: f32 = (std::f64::consts::LN_2 - 355.0 / 512.0) as f32;
     let x = simd.min_f32s(simd.max_f32s(x, simd.splat_f32s(-87.0)), simd.splat_f32s(87.0));
@@ -62,12 +79,13 @@ fn sigmoid<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
 
 impl Activation {
     #[inline(always)]
-    pub fn apply<S: Simd>(self, simd: S, features: &mut [Lanes]) {
+    pub fn apply<S: Simd>(self, simd: S, features: &mut [Lanes], rows: usize) {
         // A macro, because a closure might not be inlined and would then lose the SIMD instructions.
         macro_rules! each {
             ($x:ident => $value:expr) => {
-                for lanes in features {
-                    for slot in S::as_mut_simd_f32s(&mut lanes.0).0 {
+                for part in 0..rows.min(TILE).div_ceil(S::F32_LANES) {
+                    for lanes in &mut *features {
+                        let slot = &mut S::as_mut_simd_f32s(&mut lanes.0).0[part];
                         let $x = *slot;
                         *slot = $value;
                     }
@@ -78,12 +96,8 @@ impl Activation {
         match self {
             Self::Identity => {}
             Self::Elu { alpha, scale } => {
-                let [height, floor, scale] =
-                    [alpha * scale, -alpha * scale, scale].map(|value| simd.splat_f32s(value));
-                each!(x => {
-                    let below = simd.mul_add_e_f32s(exp(simd, x), height, floor);
-                    simd.select_f32s(simd.less_than_f32s(x, zero), below, simd.mul_f32s(x, scale))
-                });
+                let (height, scale) = (alpha * scale, simd.splat_f32s(scale));
+                each!(x => simd.select_f32s(simd.less_than_f32s(x, zero), scaled_exp_m1(simd, x, height), simd.mul_f32s(x, scale)));
             }
             Self::LeakyRelu(slope) => {
                 each!(x => simd.select_f32s(simd.less_than_f32s(x, zero), simd.mul_f32s(x, simd.splat_f32s(slope)), x));
@@ -93,18 +107,18 @@ impl Activation {
                 let half = sigmoid(simd, simd.add_f32s(x, x));
                 simd.sub_f32s(simd.add_f32s(half, half), one)
             }),
-            _ => self.apply_scalar(features),
+            _ => self.apply_scalar(features, rows),
         }
     }
 
-    fn apply_scalar(self, features: &mut [Lanes]) {
-        // The time is the same in every row, so most calls repeat the one before.
-        let mut last = (f32::NAN, f32::NAN);
-        for x in features.iter_mut().flat_map(|lanes| &mut lanes.0) {
-            if *x != last.0 {
-                last = (*x, self.of(*x));
+    fn apply_scalar(self, features: &mut [Lanes], rows: usize) {
+        // The time is the same in every row, so one call often serves all.
+        for Lanes(values) in features {
+            if values[..rows].iter().fold(true, |same, &x| same & (x == values[0])) {
+                *values = [self.of(values[0]); TILE];
+            } else {
+                *values = values.map(|x| self.of(x));
             }
-            *x = last.1;
         }
     }
 
@@ -144,7 +158,7 @@ mod tests {
     impl pulp::WithSimd for Apply<'_> {
         type Output = ();
         fn with_simd<S: Simd>(self, simd: S) {
-            self.0.apply(simd, self.1);
+            self.0.apply(simd, self.1, TILE);
         }
     }
 

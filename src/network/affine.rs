@@ -109,7 +109,7 @@ impl Builder {
         let varies = used.iter().any(|&feature| self.stages[feature] == Stage::Varying);
         let stage = if varies { Stage::Varying } else { Stage::Fixed };
         let outputs = self.allocate(width, stage)?;
-        let operation = Operation::Dense(Dense { inputs, weights, partial }, activation);
+        let operation = Operation::Dense(Dense { inputs, weights, partial }, activation, values.len());
         self.steps.push(Step { outputs: outputs.clone(), operation, stage });
         Some(outputs.start)
     }

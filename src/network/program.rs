@@ -9,7 +9,8 @@ use super::kernel::{Dense, Lanes};
 
 #[derive(Clone, Debug)]
 pub(super) enum Operation {
-    Dense(Dense, Activation),
+    /// With the number of its outputs that are not padding.
+    Dense(Dense, Activation, usize),
     /// Of two ranges of features that start here.
     Multiply([usize; 2]),
 }
@@ -68,9 +69,9 @@ impl WithSimd for Run<'_> {
             }
             let (before, outputs) = self.features[..step.outputs.end].split_at_mut(step.outputs.start);
             match &step.operation {
-                Operation::Dense(dense, activation) => {
+                Operation::Dense(dense, activation, width) => {
                     dense.apply(simd, before, outputs, self.rows);
-                    activation.apply(simd, outputs);
+                    activation.apply(simd, &mut outputs[..*width], self.rows);
                 }
                 Operation::Multiply([a, b]) => {
                     for ((product, a), b) in outputs.iter_mut().zip(&before[*a..]).zip(&before[*b..]) {

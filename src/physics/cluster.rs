@@ -121,11 +121,14 @@ impl Clustering {
     #[inline(always)]
     fn find_partner<S: Simd>(&mut self, simd: S, slot: usize) {
         let (point, packing) = (self.points[slot], self.tiling.packing);
-        let nearest = self.tiling.nearest(simd, slot, point, self.slots[slot].node >= self.slots.len());
-        self.slots[slot].partner =
-            nearest.map(|packed| [packing.slot(packed), self.slots[packing.slot(packed)].node]);
-        self.smallest
-            .set(slot, packing.pack(nearest.map_or(self.radius2 * point.scale, f64::from_bits), slot));
+        let nearest = if self.slots[slot].node >= self.slots.len() && self.algorithm != Algorithm::Cambridge {
+            self.tiling.nearest::<S, true>(simd, slot, point)
+        } else {
+            self.tiling.nearest::<S, false>(simd, slot, point)
+        };
+        self.slots[slot].partner = nearest.map(|(_, partner)| [partner, self.slots[partner].node]);
+        let distance = nearest.map_or(self.radius2 * point.scale, |(distance, _)| distance);
+        self.smallest.set(slot, packing.pack(distance, slot));
     }
 
     /// Empties a slot, and gives its node.

@@ -141,53 +141,93 @@ impl Tiling {
         }
     }
 
-    /// The least distance from `point`, which is in `slot`, to another within the radius, packed with the other's
-    /// slot. A distance is ΔR² times the smaller scale if `is_mutual`, and otherwise times that of `point`.
+    /// The least distance from `point`, which is in `slot`, to another within the radius, and the other's slot.
+    /// A distance is ΔR² times the smaller scale if `MUTUAL`, and otherwise times that of `point`.
     #[inline(always)]
-    pub fn nearest<S: Simd>(&self, simd: S, slot: usize, point: Point, is_mutual: bool) -> Option<u64> {
-        let Point { direction: Direction { rapidity, phi }, scale } = point;
-        let (own_rapidity, own_phi) = (simd.splat_f64s(rapidity), simd.splat_f64s(phi));
-        let (most, least) = (simd.splat_f64s(scale), simd.splat_f64s(if is_mutual { 0.0 } else { scale }));
-        let (radius2, turn) = (simd.splat_f64s(self.radius2), simd.splat_f64s(TAU));
-        let (own_slot, leading_bits) =
-            (simd.splat_u64s(slot as u64), simd.splat_u64s(!self.packing.slot_bits));
-        let (far, [row, column, _], last) =
-            (simd.splat_f64s(f64::INFINITY), self.places[slot], self.columns - 1);
+    pub fn nearest<S: Simd, const MUTUAL: bool>(
+        &self,
+        simd: S,
+        slot: usize,
+        point: Point,
+    ) -> Option<(f64, usize)> {
+        let ([row, column, _], last) = (self.places[slot], self.columns - 1);
         let columns = [
             column,
             if column == 0 { last } else { column - 1 },
             if column == last { 0 } else { column + 1 },
         ];
-        let below = rapidity - (self.lowest + row as f64 * self.width);
-        let mut best = far;
-        for (row, gap) in [(row, 0.0), (row.wrapping_sub(1), below), (row + 1, self.width - below)] {
-            if row >= self.rows || !is_mutual && simd.reduce_min_f64s(best) < gap * gap * scale * (1.0 - 1e-9)
-            {
-                continue;
-            }
-            for column in &columns[..self.columns.min(3)] {
-                let tile = &self.tiles[row * self.columns + column];
-                for block in &tile.blocks[..tile.count.div_ceil(LANES)] {
-                    for part in 0..LANES / S::F64_LANES {
-                        let dy = simd.sub_f64s(own_rapidity, S::as_simd_f64s(&block.rapidity).0[part]);
-                        let dphi = simd.abs_f64s(simd.sub_f64s(own_phi, S::as_simd_f64s(&block.phi).0[part]));
-                        let dphi = simd.min_f64s(dphi, simd.sub_f64s(turn, dphi));
-                        let angle2 = simd.add_f64s(simd.mul_f64s(dy, dy), simd.mul_f64s(dphi, dphi));
-                        let factor =
-                            simd.min_f64s(most, simd.max_f64s(least, S::as_simd_f64s(&block.scale).0[part]));
-                        let (distance, slots) =
-                            (simd.mul_f64s(angle2, factor), S::as_simd_u64s(&block.slot).0[part]);
-                        let packed = simd
-                            .or_u64s(simd.and_u64s(simd.transmute_u64s_f64s(distance), leading_bits), slots);
-                        let is_other = simd.not_m64s(simd.equal_u64s(slots, own_slot));
-                        let counts = simd.and_m64s(simd.less_than_f64s(angle2, radius2), is_other);
-                        best = simd
-                            .min_f64s(best, simd.select_f64s(counts, simd.transmute_f64s_u64s(packed), far));
-                    }
+        let below = point.direction.rapidity - (self.lowest + row as f64 * self.width);
+        let mut best = self.scan::<S, MUTUAL, true>(
+            simd,
+            row * self.columns + column,
+            slot,
+            point,
+            simd.splat_f64s(f64::INFINITY),
+        );
+        // Without a scale, nothing further than this can win.
+        let reach2 = if MUTUAL || self.tiles.len() == 1 {
+            f64::INFINITY
+        } else {
+            simd.reduce_min_f64s(best) * (1.0 + 1e-9)
+        };
+        for (row, gap, first) in
+            [(row, 0.0, 1), (row.wrapping_sub(1), below, 0), (row + 1, self.width - below, 0)]
+        {
+            if row < self.rows && gap * gap <= reach2 {
+                for column in &columns[first..self.columns.min(3)] {
+                    best =
+                        self.scan::<S, MUTUAL, false>(simd, row * self.columns + column, slot, point, best);
                 }
             }
         }
         let best = simd.reduce_min_f64s(best);
-        best.is_finite().then_some(best.to_bits())
+        let (distance, is_near) =
+            if MUTUAL { (best, best.is_finite()) } else { (best * point.scale, best < self.radius2) };
+        is_near.then_some((distance, self.packing.slot(best.to_bits())))
+    }
+
+    /// Lowers `best`, lane by lane, to the packed distances in one tile. Without `MUTUAL`, they are plain ΔR².
+    #[inline(always)]
+    fn scan<S: Simd, const MUTUAL: bool, const OWN_TILE: bool>(
+        &self,
+        simd: S,
+        tile: usize,
+        slot: usize,
+        point: Point,
+        mut best: S::f64s,
+    ) -> S::f64s {
+        let (rapidity, phi) =
+            (simd.splat_f64s(point.direction.rapidity), simd.splat_f64s(point.direction.phi));
+        let (far, tile) = (simd.splat_f64s(f64::INFINITY), &self.tiles[tile]);
+        for block in &tile.blocks[..tile.count.div_ceil(LANES)] {
+            for part in 0..LANES / S::F64_LANES {
+                let dy = simd.sub_f64s(rapidity, S::as_simd_f64s(&block.rapidity).0[part]);
+                let dphi = simd.abs_f64s(simd.sub_f64s(phi, S::as_simd_f64s(&block.phi).0[part]));
+                let dphi = simd.min_f64s(dphi, simd.sub_f64s(simd.splat_f64s(TAU), dphi));
+                let angle2 = simd.add_f64s(simd.mul_f64s(dy, dy), simd.mul_f64s(dphi, dphi));
+                let scale =
+                    simd.min_f64s(simd.splat_f64s(point.scale), S::as_simd_f64s(&block.scale).0[part]);
+                let distance =
+                    simd.transmute_u64s_f64s(if MUTUAL { simd.mul_f64s(angle2, scale) } else { angle2 });
+                let (leading, slots) = (
+                    simd.and_u64s(distance, simd.splat_u64s(!self.packing.slot_bits)),
+                    S::as_simd_u64s(&block.slot).0[part],
+                );
+                let mut packed = simd.transmute_f64s_u64s(simd.or_u64s(leading, slots));
+                if MUTUAL {
+                    packed = simd.select_f64s(
+                        simd.less_than_f64s(angle2, simd.splat_f64s(self.radius2)),
+                        packed,
+                        far,
+                    );
+                }
+                if OWN_TILE {
+                    packed =
+                        simd.select_f64s(simd.equal_u64s(slots, simd.splat_u64s(slot as u64)), far, packed);
+                }
+                best = simd.min_f64s(best, packed);
+            }
+        }
+        best
     }
 }

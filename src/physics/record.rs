@@ -17,6 +17,17 @@ pub(crate) struct Particle {
     pub decay: u32,
 }
 
+impl Particle {
+    /// What a reader may give where no momentum is needed. It cannot pass for a number.
+    pub const UNREAD: Momentum = Momentum { px: f64::NAN, py: f64::NAN, pz: f64::NAN, energy: f64::NAN };
+
+    /// Gluons and light mesons that decay are half of an event, and only their places in the record are read.
+    #[inline(always)]
+    pub fn needs_momentum(id: i32, status: i32) -> bool {
+        (status == 1) | (status == 4) | !((id == 21) | (100..400).contains(&id.unsigned_abs()))
+    }
+}
+
 const END: u32 = u32::MAX;
 
 /// A hash table from vertices to particles, which takes one pass to build.

@@ -3,7 +3,7 @@
 use super::{Extent, Parsed, unknown_line};
 use crate::base::error::{Result, bail, error};
 use crate::base::limits;
-use crate::events::fields::{Fields, lenient_weight, parse_float, parse_integer};
+use crate::events::fields::{Fields, lenient_weight, parse_float, parse_integer, printed_momentum};
 use crate::events::framing::RawEvent;
 use crate::physics::momentum::Momentum;
 use crate::physics::record::{NO_VERTEX, Particle};
@@ -84,8 +84,13 @@ impl Reader<'_> {
         let mut fields = Fields(&text[1..]);
         let (number, origin, id) =
             (fields.plain_integer()?, fields.plain_integer()?, fields.plain_integer()?);
-        let (momentum, _mass, status) =
-            (fields.printed_momentum()?, fields.printed()?, fields.plain_integer()?);
+        let (components, _mass, status) =
+            (fields.printed_components()?, fields.printed()?, fields.plain_integer()?);
+        let momentum = if Particle::needs_momentum(id, status) {
+            printed_momentum(components)?
+        } else {
+            Particle::UNREAD
+        };
         let rest = fields.0.strip_prefix(b"\n").filter(|_| number as usize == self.mothers.len() + 1)?;
         self.add(origin, id, momentum, status).ok().map(|()| rest)
     }
