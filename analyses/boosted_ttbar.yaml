@@ -18,7 +18,7 @@ regions:
     after: dijet
     cuts:
       - one tag: tags == 1
-    bins: {of: mjj, edges: [1000, 1400, 1700, 2000, 2300, .inf]}
+    bins: {of: mjj, label: Dijet mass, edges: [1000, 1400, 1700, 2000, 2300, .inf]}
     background:
       qcd: {yield: [162580.3, 41812.4, 27637.6, 1737.1, 2128.1], normalisation_error: 20%}
       ttbar: {yield: [16577.8, 7528.7, 2592.7, 864.4, 387.7], normalisation_error: 20%}
@@ -27,7 +27,7 @@ regions:
     after: dijet
     cuts:
       - two tags: tags == 2
-    bins: {of: mjj, edges: [1000, 1400, 1700, 2000, 2300, .inf]}
+    bins: {of: mjj, label: Dijet mass, edges: [1000, 1400, 1700, 2000, 2300, .inf]}
     background:
       qcd: {yield: [3039.9, 102.1, 55.2, 0.997, 0.158], normalisation_error: 20%}
       ttbar: {yield: [7811.7, 4459.7, 1608.0, 569.7, 223.7], normalisation_error: 20%}
@@ -36,6 +36,7 @@ histograms:
   leading_score:
     after: dijet
     of: fatjets[0].top_score
+    label: Top score of the leading jet
     edges: [0, 0.1, 0.5, 0.9, 0.99, 0.999, 1]
 likelihood:
   exclusive: [[one_tag, two_tags]]

@@ -11,7 +11,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import scaling
@@ -106,7 +106,7 @@ def cards(work: Path) -> Iterator[Figure]:
 
 
 def main() -> int:
-    parts = {
+    parts: dict[str, Callable[[Path], Iterator[Figure]]] = {
         "rivet": rivet,
         "cards": cards,
         "network": network.figures,

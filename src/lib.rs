@@ -1,5 +1,8 @@
 //! Recasts LHC searches that cut on neural jet taggers, with Bayesian surrogate ensembles.
 //!
+//! - [`Surrogate`] gives pass probabilities or draws for jets that you have made. See `examples/tag_jets.rs`.
+//! - [`Analysis`] runs a whole card on [`Event`]s in memory. See `examples/run_in_memory.rs`.
+//!
 //! Each module uses only those declared before it; `docs/architecture.md` describes them.
 
 mod base;
@@ -28,7 +31,11 @@ mod training;
 
 mod report;
 
+mod api;
+
 mod cli;
+
+pub use api::{Analysis, Draws, Error, Event, Outcome, Particle, Probability, Surrogate, Yields};
 
 #[cfg(fuzzing)]
 pub mod fuzzing;

@@ -127,7 +127,7 @@ def test_the_fused_graph_takes_members_of_any_make(tmp_path):
     for port, rank in [(flat.graph.input[0], 0), (flat.graph.input[1], 1), (flat.graph.output[0], 1)]:
         del port.type.tensor_type.shape.dim[rank:]
     old = field([node("Mul", ["c", "slope"], ["v"])], {"slope": [-1.0]}, opset=8)
-    description = describe(tmp_path, [shift_field(0.5), shift_field(1), flat, old], extra="solver: {steps: 16}")
+    description = describe(tmp_path, [shift_field(0.5), shift_field(1.0), flat, old], extra="solver: {steps: 16}")
     tagcast("surrogate", "pack", description, "-o", tmp_path / "bundle", "--engine", "ort")
     pts = np.linspace(10, 300, 2500)
     table, out = write(tmp_path / "jets.csv", "pt\n" + "\n".join(map(str, pts))), tmp_path / "out.csv"
@@ -140,7 +140,7 @@ def test_the_fused_graph_takes_members_of_any_make(tmp_path):
 
 def test_a_member_of_the_wrong_width_is_named(tmp_path):
     wide = field([node("Concat", ["x", "x"], ["v"], axis=1)], {})
-    description = describe(tmp_path, [shift_field(1), wide])
+    description = describe(tmp_path, [shift_field(1.0), wide])
     refused(
         "surrogate", "pack", description, "-o", tmp_path / "bundle", "--engine", "ort", says=["shift_1", "4 values"]
     )
@@ -154,8 +154,8 @@ def test_gathered_batches_give_the_same_sums(engine, tmp_path):
     assert gathered[0] == gathered[1]
     assert_same_numbers(gathered[0]["cutflows"], plain["cutflows"])
     for name, region in plain["regions"].items():
-        found = gathered[0]["regions"][name]["members"]
-        np.testing.assert_allclose(found, region["members"], rtol=1e-12 if engine == "native" else 1e-3)
+        [found], [expected] = gathered[0]["regions"][name]["members"].values(), region["members"].values()
+        np.testing.assert_allclose(found, expected, rtol=1e-12 if engine == "native" else 1e-3)
 
 
 def test_a_fault_behind_a_gathered_batch_is_reported(tmp_path):

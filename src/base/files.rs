@@ -129,7 +129,7 @@ impl AtomicFile {
 
 /// Replaces a set of files in `folder`. None is touched until all are on disk. A file without content
 /// is removed, since one left from an earlier run would pass for this run's.
-pub(crate) fn replace_files(folder: &Path, files: &[(&str, Option<Vec<u8>>)]) -> Result<()> {
+pub(crate) fn replace_files(folder: &Path, files: &[(impl AsRef<Path>, Option<Vec<u8>>)]) -> Result<()> {
     let mut staged = Vec::new();
     for (name, content) in files {
         if let Some(content) = content {

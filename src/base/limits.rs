@@ -54,4 +54,7 @@ pub(crate) const COVARIANCE_BINS: usize = 1000;
 pub(crate) const TOYS: u64 = 10_000_000;
 pub(crate) const SCAN_POINTS: usize = 10_000;
 
+/// Of one result. The tables and exports have every region.
+pub(crate) const PLOTS: usize = 60;
+
 pub(crate) const JSON_BYTES: usize = 256 * MIB;

@@ -9,16 +9,37 @@ pub(crate) fn printable(text: &str) -> String {
     shown
 }
 
+/// Without the characters that XML cannot hold.
+pub(crate) fn fit_for_xml(text: &str) -> String {
+    printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
+
 /// Escapes text for an element or an attribute of HTML or XML.
 pub(crate) fn markup(text: &str) -> String {
-    let plain = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    plain.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    fit_for_xml(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
 /// Escapes what Markdown would take for markup, a link or a table's edge.
 pub(crate) fn markdown(text: &str) -> String {
     let escaped = |c: char| "\\`*[]<>|&".contains(c).then_some('\\').into_iter().chain([c]);
     printable(text).chars().flat_map(escaped).collect()
+}
+
+/// A spreadsheet would run a cell that starts like a formula.
+pub(crate) fn spreadsheet_text(text: &str) -> String {
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text.to_owned() }
+}
+
+/// The rows must be equally long.
+pub(crate) fn to_csv(rows: &[Vec<String>]) -> Vec<u8> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    rows.iter().for_each(|row| writer.write_record(row).expect("rows of one length, written to memory"));
+    writer.into_inner().unwrap_or_default()
+}
+
+/// Short, and safe in any file system, YODA path or HEPData table's name.
+pub(crate) fn file_stem(name: &str) -> String {
+    name.chars().take(40).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
 }
 
 pub(crate) fn shorten(text: &str, characters: usize) -> String {

@@ -22,6 +22,16 @@ pub(crate) enum Kind {
     Histogram,
 }
 
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cutflow => "cutflow",
+            Self::Region => "region",
+            Self::Histogram => "histogram",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Selection {
     pub kind: Kind,
@@ -29,6 +39,8 @@ pub(crate) struct Selection {
     /// Labels and conditions, the inherited ones first.
     pub cuts: Vec<(String, Text)>,
     pub of: Option<Text>,
+    /// What plots call `of`.
+    pub label: Option<String>,
     /// Empty without binning.
     pub edges: Vec<f64>,
     pub rows: Range<usize>,
@@ -99,7 +111,7 @@ impl Layout {
                 name,
                 region.after.as_ref(),
                 &region.cuts,
-                region.bins.as_ref().map(|bins| (&bins.of, &bins.edges)),
+                region.bins.as_ref().map(|bins| (&bins.of, &bins.edges, &bins.label)),
             )
         });
         let histograms = card.histograms.iter().map(|(name, histogram)| {
@@ -108,13 +120,13 @@ impl Layout {
                 name,
                 histogram.after.as_ref(),
                 &histogram.cuts,
-                Some((&histogram.of, &histogram.edges)),
+                Some((&histogram.of, &histogram.edges, &histogram.label)),
             )
         });
         let (mut layout, mut size) = (Self { selections: Vec::new(), slots: ALL_EVENTS + 1 }, 0);
         for (kind, name, after, cuts, bins) in cutflows.chain(regions).chain(histograms) {
             let cuts = inherited(card, after, cuts)?;
-            let edges = bins.map(|(_, edges)| checked_edges(edges)).transpose()?.unwrap_or_default();
+            let edges = bins.map(|(_, edges, _)| checked_edges(edges)).transpose()?.unwrap_or_default();
             let rows = layout.slots..layout.slots + cuts.len();
             let total = rows.end + edges.len().saturating_sub(1).max(1);
             size += total - rows.start;
@@ -124,12 +136,14 @@ impl Layout {
                     "split the card");
             }
             layout.slots = total + 3;
-            let (name, of, bins) = (name.clone(), bins.map(|(of, _)| of.clone()), rows.end..total);
+            let label = bins.and_then(|(.., label)| label.clone());
+            let (name, of, bins) = (name.clone(), bins.map(|(of, ..)| of.clone()), rows.end..total);
             layout.selections.push(Selection {
                 kind,
                 name,
                 cuts,
                 of,
+                label,
                 edges,
                 rows,
                 bins,
@@ -151,7 +165,7 @@ impl Layout {
             .position(|selection| selection.kind == kind && selection.name == *name)
             .ok_or_else(|| {
                 let known = self.of_kind(kind).map(|selection| &selection.name);
-                Error::unknown(&format!("{kind:?}").to_lowercase(), name, known).at(&name.place)
+                Error::unknown(kind.name(), name, known).at(&name.place)
             })
     }
 

@@ -1,6 +1,6 @@
 //! A card with every name, type, unit and bundle checked, ready to meet events.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::layout::Layout;
@@ -43,6 +43,8 @@ pub(crate) struct Output {
 pub(crate) struct Steps {
     pub cuts: Vec<Expr>,
     pub binned: Option<Expr>,
+    /// The power of energy in what is binned, if it is known.
+    pub dimension: Option<i8>,
 }
 
 /// A list that truth alone decides, and the attributes that a table of it has.
@@ -73,6 +75,16 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    /// By expression, the unit of what is binned, where it has one.
+    pub fn units(&self) -> BTreeMap<String, String> {
+        let unit =
+            |power: i8| (power != 0).then(|| if power == 1 { "GeV".into() } else { format!("GeV^{power}") });
+        let binned = self.layout.selections.iter().zip(&self.steps);
+        binned
+            .filter_map(|(own, steps)| Some((own.of.as_ref()?.to_string(), unit(steps.dimension?)?)))
+            .collect()
+    }
+
     /// The jet attributes that the card reads, with or without those that its surrogates do.
     pub fn attributes(&self, with_inputs: bool) -> BTreeSet<Attribute> {
         let inputs = self.taggers.iter().filter(|_| with_inputs).flat_map(|tagger| &tagger.attributes);

@@ -176,6 +176,9 @@ pub(crate) struct Region {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Bins {
     pub of: Text,
+    /// What plots call it. The unit is added.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
     pub edges: Located<Vec<Number>>,
 }
 
@@ -188,6 +191,9 @@ pub(crate) struct Histogram {
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
     pub cuts: Vec<Cut>,
     pub of: Text,
+    /// What plots call it. The unit is added.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
     pub edges: Located<Vec<Number>>,
 }
 

@@ -39,6 +39,7 @@ fn describe(survey: &Survey) -> String {
         Format::Lhe => "LHE",
         Format::Parquet => "jet table (Parquet)",
         Format::Csv => "jet table (text)",
+        Format::Memory => "events in memory",
     };
     let beams = survey.beams.map(|beams| {
         format!("{} on {} at {} GeV", beams.ids[0], beams.ids[1], significant(beams.sqrt_s(), 5))

@@ -15,7 +15,7 @@ use crate::base::units::Number;
 use crate::recast::scan::exports::FORMAT;
 use crate::recast::scan::interpolate::Interpolator;
 use crate::recast::verdict::Candidates;
-use crate::report::verdict;
+use crate::report::{folder, verdict};
 
 /// The statistical model and the limits at any parameter value between the points of a scan
 #[derive(Args)]
@@ -47,12 +47,9 @@ impl Interpolate {
         let (limits, model) = candidates.verdict(self.threads.count())?;
         let [at, from] = [&self.at, &weights].map(|pairs| pairs.iter().cloned().collect::<IndexMap<_, _>>());
         let summary = json!({"format": FORMAT, "parameters": at, "weights": from, "limits": limits});
-        let contents = [
-            output::model_files(Some(&model)).to_vec(),
-            vec![("interpolation.json", Some(files::to_json(&summary)))],
-        ]
-        .concat();
-        output::note(&output::write(&self.output, &contents)?);
+        let mut contents = folder::model_files(Some(&model));
+        contents.push(("interpolation.json".into(), Some(files::to_json(&summary))));
+        output::note(&folder::write(&self.output, &contents)?);
         let parts: Vec<String> =
             weights.iter().map(|(name, weight)| format!("{} of {name}", percent(*weight))).collect();
         let heading = format!("{} pb, from {}", significant(limits.cross_section_pb, 4), parts.join(" and "));

@@ -27,7 +27,8 @@ pub(super) struct Merge {
 impl Merge {
     pub fn execute(self) -> Result<Exit> {
         let parts = self.results.iter().map(|path| result::read(path)).collect::<Result<_>>()?;
-        output::publish(&RunResult::new(&merge(parts)?, self.threads.count())?, &self.output)?;
+        let threads = self.threads.count();
+        output::publish(&RunResult::new(&merge(parts)?, threads)?, &self.output, threads)?;
         Ok(Exit::Success)
     }
 }

@@ -1,8 +1,11 @@
 //! The command line: one file for each command.
 
 mod check;
+mod completions;
 mod doctor;
 mod events;
+mod example;
+mod export;
 mod interpolate;
 mod limit;
 mod list;
@@ -11,6 +14,7 @@ mod new;
 mod objects;
 mod options;
 mod output;
+mod report;
 mod run;
 mod scan;
 mod schema;
@@ -27,7 +31,7 @@ use clap::{Parser, Subcommand};
 #[command(
     name = "tagcast",
     version,
-    after_help = "Exit status: 0 success, 1 a check failed, 2 could not run."
+    after_help = "Example: tagcast example demo\n\nExit status: 0 success, 1 a check failed, 2 could not run."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -36,7 +40,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Example(example::Example),
     Run(run::Run),
+    Report(report::Report),
+    Export(export::Export),
     Limit(limit::Limit),
     Scan(scan::Scan),
     Interpolate(interpolate::Interpolate),
@@ -52,6 +59,7 @@ enum Command {
     Surrogate(surrogate::Surrogate),
     Doctor(doctor::Doctor),
     Schema(schema::Schema),
+    Completions(completions::Completions),
 }
 
 /// How a command ended, with the worst last.
@@ -64,6 +72,10 @@ enum Exit {
 
 pub(crate) fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Example(command) => command.execute(),
+        Command::Report(command) => command.execute(),
+        Command::Export(command) => command.execute(),
+        Command::Completions(command) => command.execute(),
         Command::Run(command) => command.execute(),
         Command::Limit(command) => command.execute(),
         Command::Scan(command) => command.execute(),

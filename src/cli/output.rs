@@ -6,11 +6,9 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::base::error::{Error, Result, error};
-use crate::base::files;
 use crate::base::text::printable;
-use crate::recast::model::SignalModel;
-use crate::recast::result::{self, RunResult};
-use crate::report::{html, summary, verdict};
+use crate::recast::result::RunResult;
+use crate::report::{folder, summary, verdict};
 
 /// A reader that has seen enough, such as `head`, is no failure.
 pub(super) fn print(text: impl AsRef<[u8]>) -> Result<()> {
@@ -55,33 +53,9 @@ pub(super) fn reading<'a>(files: impl IntoIterator<Item = &'a PathBuf>) -> Progr
     )
 }
 
-type Contents = (&'static str, Option<Vec<u8>>);
-
-/// Replaces these files in `folder`, and gives a line that says so.
-pub(super) fn write(folder: &Path, contents: &[Contents]) -> Result<String> {
-    files::replace_files(folder, contents)?;
-    let written: Vec<&str> =
-        contents.iter().filter(|(_, content)| content.is_some()).map(|(name, _)| *name).collect();
-    Ok(format!("wrote {} in {}", written.join(", "), folder.display()))
-}
-
-pub(super) fn model_files(model: Option<&SignalModel>) -> [Contents; 2] {
-    let patch = model.and_then(|model| Some(model.patch_from(model.published.as_ref()?)));
-    [
-        (result::WORKSPACE_NAME, model.map(|model| files::to_json(&model.workspace))),
-        (result::PATCH_NAME, patch.as_ref().map(files::to_json)),
-    ]
-}
-
-pub(super) fn save(result: &RunResult, folder: &Path) -> Result<String> {
-    let [workspace, patch] = model_files(result.model.as_ref());
-    let report = (result::REPORT_NAME, Some(html::page(result).into_bytes()));
-    write(folder, &[workspace, patch, report, (result::FILE_NAME, Some(files::to_json(result)))])
-}
-
-/// Writes a result's files into `folder`, and then shows it, with the verdict last.
-pub(super) fn publish(result: &RunResult, folder: &Path) -> Result<()> {
-    let written = save(result, folder)?;
+/// Writes a result's files into `target`, and then shows it, with the verdict last.
+pub(super) fn publish(result: &RunResult, target: &Path, threads: usize) -> Result<()> {
+    let written = folder::write(target, &folder::all_files(result, target, Some(threads))?)?;
     print(summary::terminal(result))?;
     warn(&result.warnings);
     note(&written);

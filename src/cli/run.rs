@@ -229,7 +229,7 @@ impl Run {
         for (index, (tallied, folder)) in tallies.iter().zip(&folders).enumerate() {
             output::print(if index > 0 { "\n" } else { "" })?;
             if let Err(error) = RunResult::new(tallied, runners[0].threads)
-                .and_then(|result| output::publish(&result, folder))
+                .and_then(|result| output::publish(&result, folder, runners[0].threads))
             {
                 output::fail(&error);
                 exit = Exit::CouldNotRun;

@@ -12,7 +12,7 @@ use crate::recast::result::RunResult;
 use crate::recast::scan::exports::{self, Outcome, Patches, ScanResult};
 use crate::recast::scan::points::Scan as Points;
 use crate::recast::scan::scanner::Scanner;
-use crate::report::{limit_plot, verdict};
+use crate::report::{canvas, folder, limit_plot, verdict};
 
 /// Run a card on each point of a parameter scan, and draw the limits; running it again resumes
 #[derive(Args)]
@@ -76,7 +76,9 @@ impl Scan {
     }
 
     fn draw_limits(&self, scanner: &mut Scanner, scan: &Points, card: &str) -> Result<()> {
-        let save = |result: &RunResult, folder: &Path| output::save(result, folder).map(drop);
+        let save = |result: &RunResult, target: &Path| {
+            folder::write(target, &folder::all_files(result, target, None)?).map(drop)
+        };
         let (mut outcomes, mut patches) = (Vec::new(), Patches::default());
         for (point, number) in scan.points.iter().zip(1..) {
             let mut outcome = Outcome {
@@ -103,14 +105,19 @@ impl Scan {
             outcomes.push(outcome);
         }
         let result = ScanResult::new(card, scan, outcomes);
+        let plot = limit_plot::plot(&result)?;
         let contents = [
             ("limits.csv", Some(result.table())),
-            ("limits.svg", limit_plot::plot(&result)?.map(String::into_bytes)),
+            ("limits.png", plot.as_deref().map(canvas::png).transpose()?),
+            ("limits.svg", plot.map(String::into_bytes)),
             ("background.json", patches.background.as_ref().map(files::to_json)),
             ("patchset.json", patches.set(&result).as_ref().map(files::to_json)),
             (exports::FILE_NAME, Some(files::to_json(&result))),
         ];
-        output::note(&output::write(&self.output, &contents)?);
+        output::note(&folder::write(
+            &self.output,
+            &contents.map(|(name, own)| (name.to_owned(), own)).into(),
+        )?);
         output::print(verdict::scan_summary(&result))?;
         match result.points.iter().filter(|point| point.error.is_some()).count() {
             0 => Ok(()),

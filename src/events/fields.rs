@@ -39,6 +39,19 @@ pub(super) fn parse_integer(token: &[u8]) -> Option<i64> {
     if digits.is_empty() { None } else { Some(sign * digits.iter().try_fold(0, add_digit)?) }
 }
 
+#[inline(always)]
+fn is_usable(momentum: &Momentum) -> bool {
+    momentum.px.abs() + momentum.py.abs() + momentum.pz.abs() + momentum.energy.abs() <= MAX_MOMENTUM
+}
+
+#[inline]
+pub(super) fn check_momentum(momentum: Momentum) -> Result<Momentum> {
+    if !is_usable(&momentum) {
+        bail!("the momentum is beyond {MAX_MOMENTUM:e}, or no number"; "regenerate the file, or remove the event");
+    }
+    Ok(momentum)
+}
+
 pub(super) fn check_weight(weight: f64, name: &str) -> Result<f64> {
     if weight.abs() < MAX_WEIGHT {
         return Ok(weight);
@@ -128,17 +141,14 @@ impl<'a> Fields<'a> {
         }
         let (px, py) = (self.float("the momentum px")?, self.float("the momentum py")?);
         let (pz, energy) = (self.float("the momentum pz")?, self.float("the energy")?);
-        if px.abs() + py.abs() + pz.abs() + energy.abs() > MAX_MOMENTUM {
-            bail!("the momentum is beyond {MAX_MOMENTUM:e}"; "regenerate the file, or remove the event");
-        }
-        Ok(Momentum { px, py, pz, energy })
+        check_momentum(Momentum { px, py, pz, energy })
     }
 }
 
 #[inline(always)]
 pub(super) fn printed_momentum([px, py, pz, energy]: [Printed; 4]) -> Option<Momentum> {
     let (px, py, pz, energy) = (px.value()?, py.value()?, pz.value()?, energy.value()?);
-    (px.abs() + py.abs() + pz.abs() + energy.abs() <= MAX_MOMENTUM).then_some(Momentum { px, py, pz, energy })
+    Some(Momentum { px, py, pz, energy }).filter(is_usable)
 }
 
 /// A weight that is no number becomes NaN, which is refused only if that weight is used.

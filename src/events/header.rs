@@ -20,6 +20,8 @@ pub(crate) enum Format {
     Lhe,
     Parquet,
     Csv,
+    /// Handed over through the library.
+    Memory,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -15,7 +15,7 @@ use super::options::ReadOptions;
 use crate::base::error::{Result, bail};
 use crate::base::{files, limits};
 
-const FINGERPRINTED_EVENTS: u64 = 16;
+pub(super) const FINGERPRINTED_EVENTS: u64 = 16;
 /// A first group of this many events shows that the writer never set the event number.
 const UNNUMBERED_EVENTS: usize = 100;
 

@@ -14,6 +14,7 @@ pub(crate) mod ledger;
 mod lhe;
 mod lines;
 mod listing;
+pub(crate) mod memory;
 pub(crate) mod normalisation;
 pub(crate) mod options;
 pub(crate) mod source;

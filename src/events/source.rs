@@ -23,7 +23,7 @@ const CHUNK_BYTES: usize = 8 * MIB;
 
 enum Group {
     Text(Vec<RawEvent>),
-    Row(Event),
+    Parsed(Event),
 }
 
 pub(crate) struct Chunk {
@@ -32,11 +32,16 @@ pub(crate) struct Chunk {
 }
 
 impl Chunk {
+    /// Each event is a group of its own.
+    pub(super) fn of_parsed(header: Arc<Header>, events: Vec<Event>) -> Self {
+        Self { header, groups: events.into_iter().map(Group::Parsed).collect() }
+    }
+
     /// Parses the groups one at a time, since only one needs to be in memory.
     pub fn groups(self) -> impl Iterator<Item = Result<Vec<Event>>> {
         self.groups.into_iter().map(move |group| match group {
             Group::Text(events) => events.iter().map(|raw| self.header.parse(raw)).collect(),
-            Group::Row(event) => Ok(vec![event]),
+            Group::Parsed(event) => Ok(vec![event]),
         })
     }
 }
@@ -131,7 +136,7 @@ impl Source {
                 Reader::Table(table) => match table.next()? {
                     Some(event) => {
                         header = Some(table.header.clone());
-                        groups.push(Group::Row(event));
+                        groups.push(Group::Parsed(event));
                     }
                     None => self.pending = Some(Ok(Box::new(table.header.run.clone()))),
                 },

@@ -1,9 +1,10 @@
 //! From tallies to results: yields, statistical models, and checks against references.
 
 pub(crate) mod check;
+pub(crate) mod distribution;
 pub(crate) mod model;
 pub(crate) mod prediction;
 pub(crate) mod result;
 pub(crate) mod scan;
 pub(crate) mod verdict;
-mod warnings;
+pub(crate) mod warnings;

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::distribution::Distribution;
 use super::model::SignalModel;
 use super::prediction::{Binned, Prediction, Row};
 use super::verdict::{Candidates, Verdict};
@@ -47,6 +48,8 @@ pub(crate) struct RunResult {
     pub domain_flags: IndexMap<String, FlagCounts>,
     #[serde(flatten)]
     pub tallied: Tallied,
+    #[serde(skip)]
+    pub distributions: Vec<Distribution>,
     #[serde(skip)]
     pub model: Option<SignalModel>,
     /// Why there are no limits, if a fit failed. The yields still stand.
@@ -120,6 +123,7 @@ impl RunResult {
             histograms: binned(Kind::Histogram),
             surrogate_inputs: tally.bundles.iter().map(inputs).collect(),
             domain_flags: tally.bundles.iter().map(BundleInfo::label).zip(flag_counts(tallied)).collect(),
+            distributions: Distribution::all(&prediction),
             model,
             failure,
             tallied: tallied.clone(),

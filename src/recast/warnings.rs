@@ -11,7 +11,7 @@ use crate::physics::pdg;
 use crate::run::tally::{INPUT_BINS, RunTally, Tallied, merge_flags};
 use crate::surrogate::guard::{FlagCounts, commonest};
 
-pub(super) fn warnings(prediction: &Prediction) -> Vec<String> {
+pub(crate) fn warnings(prediction: &Prediction) -> Vec<String> {
     let Prediction { tallied, signal, layout, simulated, .. } = prediction;
     let (card, tally) = (&tallied.card, &tallied.tally);
     let mut all: IndexSet<String> = tally.runs().flat_map(|run| about_run(run, tallied)).collect();

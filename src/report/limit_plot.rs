@@ -2,7 +2,9 @@
 
 use plotters::style::{BLACK, RGBColor};
 
-use super::figure::{Axis, Layer, Line, Mark, PALETTE, figure};
+use super::axis::Axis;
+use super::canvas::PALETTE;
+use super::figure::{Layer, Line, Mark, figure};
 use crate::base::error::Result;
 use crate::recast::scan::exports::{CURVES, Outcome, ScanResult};
 

@@ -1,12 +1,20 @@
-//! Results as people read them.
+//! Results as people and other tools read them.
 
+mod axis;
 mod calibration_plots;
+pub(crate) mod canvas;
 pub(crate) mod card;
 pub(crate) mod checks;
+mod correlation_plot;
+pub(crate) mod export;
 mod figure;
-pub(crate) mod html;
+pub(crate) mod folder;
+mod html;
+mod input_plot;
 pub(crate) mod limit_plot;
 pub(crate) mod model_card;
+mod plots;
 pub(crate) mod summary;
 pub(crate) mod table;
 pub(crate) mod verdict;
+mod yield_plot;

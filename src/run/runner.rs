@@ -4,14 +4,16 @@ use std::path::PathBuf;
 
 use indicatif::ProgressBar;
 
+use super::chunk::find_outcomes;
 use super::pass::Pass;
 use super::settings::Settings;
-use super::tally::{BundleInfo, RunTally, Tallied, Tally};
+use super::tally::{Blocks, BundleInfo, RunTally, Tallied, Tally, merge_blocks};
 use crate::base::error::{Result, bail};
 use crate::base::folder::find_data;
 use crate::base::limits;
 use crate::card::plan::Plan;
 use crate::events::input::expand;
+use crate::events::memory::{self, Handed};
 use crate::events::options::{ReadOptions, Shard};
 use crate::network::runtime::Device;
 use crate::surrogate::engine::EngineChoice;
@@ -97,6 +99,16 @@ impl<'a> Runner<'a> {
         Ok(run_together(std::slice::from_mut(self), files, shard, progress)?.remove(0))
     }
 
+    /// Runs one process on the calling thread.
+    pub fn run_in_memory(&mut self, events: impl Iterator<Item = Result<Handed>>) -> Result<Tallied> {
+        let mut blocks = Blocks::new();
+        let info = memory::read(events, |chunk| {
+            merge_blocks(&mut blocks, &find_outcomes(&[self], chunk)?.tally(&[self])?[0]);
+            Ok(())
+        })?;
+        self.finish(vec![vec![RunTally { info, blocks }]], Shard::WHOLE, &ProgressBar::hidden())
+    }
+
     fn finish(
         &mut self,
         processes: Vec<Vec<RunTally>>,
@@ -116,6 +128,7 @@ impl<'a> Runner<'a> {
             bundles: self.bundles.clone(),
             engines: self.models.iter().map(Model::engine).collect(),
             needs_hadrons: self.plan.needs_hadrons(),
+            units: self.plan.units(),
             processes,
             backgrounds,
         };

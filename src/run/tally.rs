@@ -33,6 +33,9 @@ pub(crate) struct Tally {
     pub engines: BTreeSet<String>,
     /// The card means nothing on parton-level events.
     pub needs_hadrons: bool,
+    /// By expression, the unit of what is binned, where it has one.
+    #[serde(default)]
+    pub units: BTreeMap<String, String>,
     /// The runs of each process in the settings.
     pub processes: Vec<Vec<RunTally>>,
     /// The runs of each simulated background of the card.

@@ -59,9 +59,12 @@ impl Plan {
                 .iter()
                 .map(|(_, text)| compiler.step(text, Type::Bool))
                 .collect::<Result<_>>()?;
+            let binned = selection.of.as_ref().map(|of| compiler.step(of, Type::Number(None))).transpose()?;
+            let kind = selection.of.as_ref().map(|of| &compiler.unnamed[of.as_str()].kind);
             Ok(Steps {
                 cuts,
-                binned: selection.of.as_ref().map(|of| compiler.step(of, Type::Number(None))).transpose()?,
+                binned,
+                dimension: if let Some(&Type::Number(power)) = kind { power } else { None },
             })
         });
         let steps = steps.collect::<Result<_>>()?;

@@ -17,6 +17,7 @@ use crate::surrogate::manifest::Manifest;
 
 /// Train, pack, calibrate, verify and apply surrogate bundles
 #[derive(Subcommand)]
+#[command(after_help = "Example: tagcast surrogate verify particlenet-top")]
 pub(super) enum Surrogate {
     Train(train::Train),
     Pack(pack::Pack),

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::grid::Grid;
 use super::points::{Point, Scan};
+use crate::base::text::{spreadsheet_text, to_csv};
 use crate::recast::model::SignalModel;
 use crate::recast::verdict::Verdict;
 use crate::stats::patch::{NamedPatch, PatchMetadata, patch_set};
@@ -64,11 +65,6 @@ impl Outcome {
     }
 }
 
-/// A spreadsheet would run a cell that starts like a formula.
-fn text_cell(text: &str) -> String {
-    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text.to_owned() }
-}
-
 impl ScanResult {
     pub fn new(card: &str, scan: &Scan, points: Vec<Outcome>) -> Self {
         let grid = Grid::new(&Vec::from_iter(points.iter().map(|point| &point.values[..])));
@@ -101,7 +97,7 @@ impl ScanResult {
             .map(|curve| format!("mu_up_{curve}"))
             .into_iter()
             .chain(CURVES.map(|curve| format!("cross_section_up_{curve}_pb")));
-        let parameters = self.parameters.iter().map(|name| text_cell(name));
+        let parameters = self.parameters.iter().map(|name| spreadsheet_text(name));
         let mut rows = vec![Vec::from_iter(
             ["name".into()]
                 .into_iter()
@@ -133,15 +129,13 @@ impl ScanResult {
                     .unwrap_or_default(),
             ]);
             row.extend(numbers.map(|number| number.map(|number| format!("{number:?}")).unwrap_or_default()));
-            row.push(text_cell(
+            row.push(spreadsheet_text(
                 &point.limits.as_ref().map(|verdict| verdict.regions.join(" ")).unwrap_or_default(),
             ));
-            row.push(text_cell(point.error.as_deref().unwrap_or_default()));
+            row.push(spreadsheet_text(point.error.as_deref().unwrap_or_default()));
             rows.push(row);
         }
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        rows.iter().for_each(|row| writer.write_record(row).expect("rows of one length, written to memory"));
-        writer.into_inner().unwrap_or_default()
+        to_csv(&rows)
     }
 }
 

@@ -1,0 +1,110 @@
+//! A card, for frameworks that make their own events.
+
+use std::path::{Path, PathBuf};
+
+use super::{Error, Event, public};
+use crate::base::error::bail;
+use crate::base::files;
+use crate::base::units::CrossSection;
+use crate::card::load::load;
+use crate::card::plan::Plan;
+use crate::recast::result::RunResult;
+use crate::report::folder;
+use crate::run::runner::{Machine, Runner};
+use crate::run::settings::Settings;
+
+/// A card with its imports, bundles and likelihoods loaded and checked. Threads may share it.
+pub struct Analysis {
+    plan: Plan,
+    data: Vec<PathBuf>,
+}
+
+/// What a run found.
+pub struct Outcome(RunResult);
+
+/// The expected signal events in each bin of a region.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Yields {
+    /// The ensemble's mean, with the part that is out of domain.
+    pub values: Vec<f64>,
+    /// From the finite number of generated events.
+    pub mc_stat: Vec<f64>,
+    /// The standard deviation over the surrogates' members.
+    pub epistemic: Vec<f64>,
+    /// What the surrogates missed on held-out jets.
+    pub non_closure: Vec<f64>,
+    /// The part that rests on jets outside a surrogate's domain.
+    pub out_of_domain: Vec<f64>,
+}
+
+impl Analysis {
+    /// Opens a path, or a name on `TAGCAST_PATH` or built in. `data` are further folders in which to look for the
+    /// published files that the card names.
+    pub fn open(card: &str, data: &[PathBuf]) -> Result<Self, Error> {
+        public(|| {
+            let mut plan = Plan::compile(load(card)?)?;
+            plan.card.read_data(data)?;
+            Ok(Self { plan, data: data.into() })
+        })
+    }
+
+    /// Runs the card on the calling thread, with the defaults of `tagcast run`. Only a few events are held at once.
+    ///
+    /// `events` must be all that were generated for `cross_section_pb`, since their weights normalise the yields.
+    pub fn run(
+        &self,
+        events: impl IntoIterator<Item = Event>,
+        cross_section_pb: f64,
+    ) -> Result<Outcome, Error> {
+        public(|| {
+            if !(cross_section_pb > 0.0 && cross_section_pb < 1e30) {
+                bail!("the cross-section is {cross_section_pb} pb"; "give a positive number");
+            }
+            let (mut settings, mut warnings) = (Settings::default(), Vec::new());
+            settings.processes[0].cross_section = Some(CrossSection(cross_section_pb));
+            let machine = Machine { threads: 1, batch: None, engine: Default::default() };
+            let mut runner = Runner::new(&self.plan, settings, machine, &self.data)?
+                .with_backgrounds(&self.data, &mut warnings)?;
+            let mut result =
+                RunResult::new(&runner.run_in_memory(events.into_iter().map(Event::hand_over))?, 1)?;
+            result.warnings.extend(warnings);
+            Ok(Outcome(result))
+        })
+    }
+}
+
+impl Outcome {
+    /// What to know before trusting the numbers. Show these to the user.
+    pub fn warnings(&self) -> &[String] {
+        &self.0.warnings
+    }
+
+    /// `None` if the card has no such region, or no luminosity.
+    pub fn region(&self, name: &str) -> Option<Yields> {
+        let own = self.0.regions.get(name)?.clone();
+        Some(Yields {
+            values: own.yields?,
+            mc_stat: own.mc_stat?,
+            epistemic: own.epistemic?,
+            non_closure: own.non_closure?,
+            out_of_domain: own.out_of_domain?,
+        })
+    }
+
+    /// The observed CLs; below 0.05, the signal is excluded. `None` if the card has no backgrounds or a fit failed.
+    pub fn cls(&self) -> Option<f64> {
+        Some(self.0.limits.as_ref()?.limits.cls_obs)
+    }
+
+    /// Everything, as the text of `result.json`.
+    pub fn to_json(&self) -> String {
+        String::from_utf8_lossy(&files::to_json(&self.0)).into_owned()
+    }
+
+    /// Writes the files that `tagcast run` writes.
+    pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
+        let target = folder.as_ref();
+        public(|| folder::write(target, &folder::all_files(&self.0, target, Some(1))?).map(drop))
+    }
+}

@@ -1,0 +1,72 @@
+//! Events that another program holds in memory.
+
+use crate::base::error::{Result, bail};
+use crate::base::limits;
+use crate::events::memory::Handed;
+use crate::physics::momentum::Momentum;
+use crate::physics::record::{self, NO_VERTEX, Record};
+
+/// A particle of the generator's record.
+#[derive(Clone, Debug)]
+pub struct Particle {
+    id: i32,
+    status: i32,
+    momentum: Momentum,
+    mother: Option<usize>,
+}
+
+impl Particle {
+    /// `id` is the PDG id. `status` is HepMC's: 1 if stable, and 2 for a hadron or tau that decayed. `momentum` is
+    /// px, py, pz and the energy, in GeV.
+    pub fn new(id: i32, status: i32, [px, py, pz, energy]: [f64; 4]) -> Self {
+        Self { id, status, momentum: Momentum { px, py, pz, energy }, mother: None }
+    }
+
+    /// Names its mother by her position in the event, from 0.
+    ///
+    /// Flavour, truth labels and promptness are read from the decays. Without the decayed particles and these
+    /// links, every jet counts as light and every lepton as prompt.
+    pub fn with_mother(self, position: usize) -> Self {
+        Self { mother: Some(position), ..self }
+    }
+}
+
+/// One generated event. Events count as independent, so NLO counter-events must go through a file.
+#[derive(Clone, Debug)]
+pub struct Event {
+    number: i64,
+    weight: f64,
+    particles: Vec<Particle>,
+}
+
+impl Event {
+    /// `number` must differ from that of the event before. It chooses the fold of a network that has several.
+    pub fn new(number: i64, weight: f64, particles: Vec<Particle>) -> Self {
+        Self { number, weight, particles }
+    }
+
+    pub(super) fn hand_over(self) -> Result<Handed> {
+        let Self { number, weight, particles } = self;
+        if particles.len() > limits::PARTICLES {
+            bail!("event {number} has more particles than the limit of {}", limits::PARTICLES; "remove pile-up from the events");
+        }
+        // Each particle decays at a vertex that has its own position for a number.
+        let linked = |(own, position): (&Particle, u32)| match own.mother {
+            Some(mother) if mother >= particles.len() || mother == position as usize => {
+                bail!("particle {position} of event {number} has the mother {mother}"; "give the position of another particle, from 0")
+            }
+            mother => Ok(record::Particle {
+                id: own.id,
+                status: own.status,
+                momentum: own.momentum,
+                production: mother.map_or(NO_VERTEX, |mother| mother as u32),
+                decay: position,
+            }),
+        };
+        Ok(Handed {
+            number,
+            weight,
+            record: Record::new(particles.iter().zip(0..).map(linked).collect::<Result<_>>()?),
+        })
+    }
+}

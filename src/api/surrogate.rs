@@ -1,0 +1,130 @@
+//! A surrogate, for frameworks that make their own jets.
+
+use sha2::{Digest, Sha256};
+
+use super::{Error, public};
+use crate::base::error::{self, bail};
+use crate::base::folder::Found;
+use crate::base::limits;
+use crate::surrogate::bundle::Bundle;
+use crate::surrogate::engine::EngineChoice;
+use crate::surrogate::ensemble::Ensemble;
+
+/// A bundle's ensemble of flows, ready to run on the CPU. Threads may share it.
+///
+/// A jet is a slice with a value for each of [`attributes`](Self::attributes), with energies in GeV. It must have
+/// been clustered as [`jet_definition`](Self::jet_definition) says, which nothing here can check.
+pub struct Surrogate(Ensemble);
+
+/// The chance that one jet passes a cut.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Probability {
+    /// By member. Take the members' spread of a summed yield, and not of each jet, as its epistemic uncertainty.
+    pub members: Vec<f64>,
+    /// False if the jet is unlike those in training, so that the numbers cannot be trusted.
+    pub in_domain: bool,
+}
+
+/// Outputs drawn for one jet.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Draws {
+    /// By member, draw, and position among [`Surrogate::outputs`].
+    pub members: Vec<Vec<Vec<f64>>>,
+    /// As in [`Probability`].
+    pub in_domain: bool,
+}
+
+impl Probability {
+    /// Over the members.
+    pub fn mean(&self) -> f64 {
+        self.members.iter().sum::<f64>() / self.members.len() as f64
+    }
+}
+
+impl Surrogate {
+    /// Opens a folder, an archive, or a name on `TAGCAST_PATH` or built in, and checks its checksums and test vectors.
+    pub fn open(bundle: &str) -> Result<Self, Error> {
+        public(|| {
+            Ensemble::open(Bundle::find(bundle, &Found::current_folder())?.into(), EngineChoice::default())
+                .map(Self)
+        })
+    }
+
+    /// The jet attributes that it reads, in the order in which it takes them.
+    pub fn attributes(&self) -> Vec<&str> {
+        self.0.bundle.inputs.columns.iter().map(String::as_str).collect()
+    }
+
+    /// The names of what it models.
+    pub fn outputs(&self) -> Vec<&str> {
+        self.0.bundle.manifest.outputs.iter().map(|output| output.name.as_str()).collect()
+    }
+
+    /// The jets that it was trained on, as a card would write them.
+    pub fn jet_definition(&self) -> String {
+        self.0.bundle.manifest.jets.as_ref().map(|jets| jets.value.to_string()).unwrap_or_default()
+    }
+
+    fn inputs(&self, jet: &[f64]) -> error::Result<Vec<f64>> {
+        if jet.len() != self.attributes().len() || jet.iter().any(|value| !value.is_finite()) {
+            bail!("a jet is {jet:?}"; "give a finite value for each of {}", self.attributes().join(", "));
+        }
+        self.0.bundle.input_values(jet)
+    }
+
+    /// For each jet, the chance that `output` is above `threshold`. Many jets at once are faster than one at a time.
+    ///
+    /// It is exact for a bundle with one output, and otherwise counted from 240 draws.
+    pub fn probabilities(
+        &self,
+        jets: &[impl AsRef<[f64]>],
+        output: &str,
+        threshold: f64,
+    ) -> Result<Vec<Probability>, Error> {
+        public(|| {
+            if threshold.is_nan() {
+                bail!("the threshold is NaN"; "give a number");
+            }
+            let inputs =
+                jets.iter().map(|jet| self.inputs(jet.as_ref())).collect::<error::Result<Vec<_>>>()?;
+            let chances =
+                self.0.probabilities_above(&inputs, self.0.bundle.manifest.output(output)?, threshold)?;
+            let flags = self.0.flags(&Vec::from_iter(inputs.iter().map(Vec::as_slice)))?;
+            Ok(chances
+                .into_iter()
+                .zip(flags)
+                .map(|(members, flag)| Probability { members, in_domain: flag.is_none() })
+                .collect())
+        })
+    }
+
+    /// `count` stratified draws of all outputs together. Members share their random numbers, and jets do not.
+    ///
+    /// The same jet and seed give the same draws.
+    pub fn draws(&self, jet: &[f64], count: usize, seed: u64) -> Result<Draws, Error> {
+        public(|| {
+            if !(1..=limits::DRAWS).contains(&count) {
+                bail!("{count} draws are asked for"; "ask for 1 to {}", limits::DRAWS);
+            }
+            let inputs = self.inputs(jet)?;
+            let key = jet.iter().fold(Sha256::new_with_prefix(seed.to_le_bytes()), |key, value| {
+                key.chain_update(value.to_le_bytes())
+            });
+            let (solved, outputs) =
+                (self.0.draw(&inputs, count, key.finalize().into())?, &self.0.bundle.manifest.outputs);
+            let decoded = |member, draw| {
+                outputs
+                    .iter()
+                    .zip(0..)
+                    .map(|(own, index)| own.decode(solved.get(member, draw, index)))
+                    .collect()
+            };
+            let members = (0..self.0.members())
+                .map(|member| (0..count).map(|draw| decoded(member, draw)).collect())
+                .collect();
+            Ok(Draws { members, in_domain: self.0.flags(&[&inputs])?[0].is_none() })
+        })
+    }
+}

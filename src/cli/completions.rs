@@ -1,0 +1,21 @@
+//! `tagcast completions`
+
+use clap::{Args, CommandFactory};
+
+use super::{Cli, Exit, output};
+use crate::base::error::Result;
+
+/// Print the script with which a shell completes tagcast's commands and options
+#[derive(Args)]
+#[command(after_help = "Example: source <(tagcast completions bash)")]
+pub(super) struct Completions {
+    shell: clap_complete::Shell,
+}
+
+impl Completions {
+    pub fn execute(self) -> Result<Exit> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "tagcast", &mut script);
+        output::print(script).map(|()| Exit::Success)
+    }
+}
