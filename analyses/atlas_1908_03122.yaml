@@ -57,7 +57,7 @@ regions:
       - dRmaxmin: higgs.opening < 2.5
       - m(h): higgs.mass > 80
       - meff: meff > 1000
-    bins: {of: meff, edges: [1000, 1500, 2000, .inf]}
+    bins: {of: meff, label: Effective mass, edges: [1000, 1500, 2000, .inf]}
     observed: [12, 3, 2]
   SRB:
     after: lepton_veto
@@ -81,7 +81,7 @@ regions:
       - MET: met.pt > 250
       - dphi: dphi > 0.4
       - significance: significance > 22
-    bins: {of: significance, edges: [22, 24, 26, 28, .inf]}
+    bins: {of: significance, label: Significance of the missing pT, edges: [22, 24, 26, 28, .inf]}
     observed: [28, 12, 4, 3]
 likelihood:   # the regions overlap, so the fit with the best expected limit decides
   workspaces:

@@ -28,7 +28,7 @@ regions:
       - reconstructed pT: all(bosons, reco_pt > 500)
       - reconstructed mass: all(bosons, 60 < reco_sd_mass < 110)
       - two V tags: all(bosons, v_score > 0.9)
-    bins: {of: reco_mjj, edges: [1000, 1700, 1900, 2100, .inf]}
+    bins: {of: reco_mjj, label: Reconstructed dijet mass, edges: [1000, 1700, 1900, 2100, .inf]}
 references:
   wprime_wz_2000:
     source: Delphes and the real ParticleNet on the same events

@@ -60,7 +60,7 @@ regions:
     cuts:
       - no b-jets: count(bjets) == 0
       - a W and another V: count(pairs(w_candidates, filter(large_jets, v_tagged))) >= 1
-    bins: {of: met.pt, edges: [200, 250, 300, 350, 400, 450, 500, 600, 800, .inf]}
+    bins: {of: met.pt, label: Missing pT, edges: [200, 250, 300, 350, 400, 450, 500, 600, 800, .inf]}
     background: {total: {yield: [88.139, 48.165, 25.378, 15.523, 12.258, 7.8949, 9.5994, 6.1672, 0.86776]}}
     observed: [82, 48, 24, 9, 8, 6, 9, 6, 3]
   WH:
@@ -68,7 +68,7 @@ regions:
     cuts:
       - a b-jet: count(bjets) >= 1
       - a W and an H: count(w_candidates) >= 1 and count(h_candidates) >= 1
-    bins: {of: met.pt, edges: [200, 250, 300, 350, 400, 450, 500, 600, .inf]}
+    bins: {of: met.pt, label: Missing pT, edges: [200, 250, 300, 350, 400, 450, 500, 600, .inf]}
     background: {total: {yield: [34.897, 16.169, 5.1953, 3.1096, 2.9124, 1.2895, 1.1892, 1.0161]}}
     observed: [32, 13, 8, 8, 4, 3, 1, 1]
   W:
@@ -76,7 +76,7 @@ regions:
     cuts:
       - a b-jet: count(bjets) >= 1
       - a W and no H: count(w_candidates) >= 1 and count(h_candidates) == 0
-    bins: {of: met.pt, edges: [200, 250, 300, 350, 400, 450, 500, 600, 800, .inf]}
+    bins: {of: met.pt, label: Missing pT, edges: [200, 250, 300, 350, 400, 450, 500, 600, 800, .inf]}
     background: {total: {yield: [749.41, 332.41, 176.44, 99.358, 60.705, 34.733, 26.873, 18.835, 3.5228]}}
     observed: [680, 312, 175, 95, 63, 23, 28, 17, 4]
   H:
@@ -84,7 +84,7 @@ regions:
     cuts:
       - a b-jet: count(bjets) >= 1
       - an H and no W: count(w_candidates) == 0 and count(h_candidates) >= 1
-    bins: {of: met.pt, edges: [200, 250, 300, 350, 400, 450, 500, 600, 800, .inf]}
+    bins: {of: met.pt, label: Missing pT, edges: [200, 250, 300, 350, 400, 450, 500, 600, 800, .inf]}
     background: {total: {yield: [1244.1, 555.26, 310.59, 156.06, 92.935, 77.114, 55.8, 30.174, 7.5232]}}
     observed: [1212, 563, 282, 160, 115, 60, 65, 39, 8]
 references:

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import onnx
+import yaml
 from harness import run, tagcast, write
 from onnx import TensorProto, helper, numpy_helper
 
@@ -175,3 +176,17 @@ def values(folder, definitions, expressions, events, *options):
     card, path = write(folder / "card.yaml", probing(definitions, expressions)), write(folder / "events", events)
     flows = run(card, path, *options, out=folder / "out")["cutflows"].values()
     return [flow[1]["efficiency"] - 1000 if flow[1]["efficiency"] else None for flow in flows]
+
+
+HOSTILE = '=1+1</text><script>x("&é")</script>'
+
+
+def hostile_run(folder):
+    """The folder of a run whose every text would be markup, a formula or a path, if it were taken for one."""
+    card = yaml.safe_load(COUNTING_CARD) | {"name": "../" + HOSTILE, "title": HOSTILE, "citation": HOSTILE}
+    bins = {"of": "jets[0].pt", "label": HOSTILE, "edges": [50, 100, 200]}
+    counts = {"background": {HOSTILE: {"yield": [5, 3], "error": [1, 1]}}, "observed": [6, 2]}
+    card["regions"] = {"../" + HOSTILE: {"cuts": [{HOSTILE: "count(jets) > 0"}], "bins": bins, **counts}}
+    events = write(folder / "<img src=x>.hepmc", hepmc3([event(60), event(150)]))
+    run(write(folder / "card.yaml", yaml.safe_dump(card)), events, out=folder / "out")
+    return folder / "out"

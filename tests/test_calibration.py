@@ -171,6 +171,13 @@ def test_the_non_closure_reaches_results_and_workspaces(outputs, tmp_path):
     assert model.expected_actualdata(parameters) == approx([10 + region["yield"][0] + region["non_closure"][0]])
 
 
+def test_jets_clustered_from_events_are_flagged_no_more_than_those_of_a_table(example):
+    # An ungroomed jet's sd_mass / mass is on the end of its range, and rounding may put it just above.
+    [flags], [inputs] = example[1]["domain_flags"].values(), example[1]["surrogate_inputs"].values()
+    assert inputs["groomed_share"][-2] > 50 and inputs["groomed_share"][-1] == 0
+    assert sum(sum(own.values()) for own in flags.values()) < 0.01 * sum(inputs["groomed_share"])
+
+
 def test_the_guard_sees_combinations_and_disagreement(random, tmp_path):
     def jets(rows):
         pt = random.normal(300, 50, rows)

@@ -141,10 +141,10 @@ def test_check_tells_a_pass_from_a_miss_and_from_no_run(tmp_path):
 def test_a_failed_run_leaves_earlier_results_whole(tmp_path):
     out = tmp_path / "out"
     run(CARD, EXAMPLE, "--max-events", 5, out=out)
-    before = {path.name: path.read_bytes() for path in out.iterdir()}
+    before = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
     cut = write(tmp_path / "cut.hepmc.gz", EXAMPLE.read_bytes()[:300_000])
     refused("run", CARD, cut, "-o", out, says=["cut.hepmc.gz, line ", "truncated inside event"])
     refused("objects", CARD, cut, "-o", out / "result.json", says="truncated")
-    assert {path.name: path.read_bytes() for path in out.iterdir()} == before
+    assert {path: path.read_bytes() for path in out.rglob("*") if path.is_file()} == before
     run(CARD, write(tmp_path / "bare", hepmc3([event(600)], pb=None)), out=out)
     assert not (out / "workspace.json").exists()

@@ -23,7 +23,8 @@ pub(super) const PALETTE: [RGBColor; 7] = [
 pub(super) const WARNING: RGBColor = PALETTE[1];
 pub(super) const WIDTH: i32 = 1100;
 pub(super) const FONT: i32 = 22;
-const PNG_SCALE: f32 = 1.5;
+/// A whole number, or seams would show between neighbouring bins.
+const PNG_SCALE: f32 = 2.0;
 
 pub(super) type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub(super) type Drawn = std::result::Result<(), DrawingAreaErrorKind<std::io::Error>>;

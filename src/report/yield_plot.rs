@@ -13,6 +13,8 @@ use crate::recast::distribution::{Bins, Distribution, EPISTEMIC, MONTE_CARLO, NO
 
 const SIGNAL: RGBColor = PALETTE[0];
 const BACKGROUND: RGBColor = RGBColor(222, 222, 222);
+/// Drawn over the signal's bands, which may hide the fill.
+const BACKGROUND_EDGE: RGBColor = RGBColor(110, 110, 110);
 const BACKGROUND_ERROR: RGBColor = RGBColor(165, 165, 165);
 /// Each is drawn over a narrower part of the bin than the one before, so that none can hide another.
 const BANDS: [(&str, &str, RGBColor, f64); 3] = [
@@ -137,6 +139,7 @@ fn plot(title: &str, across: &Axis, bins: &[Bin], quantity: &str) -> Result<Stri
         boxes(bins, "Background error", BACKGROUND_ERROR, 1.0, |bin| bin.background_band()),
     ];
     main.extend(signal_bands(bins, false));
+    main.push(steps(bins, "", Mark::Thin(BACKGROUND_EDGE), |bin| bin.background()));
     main.push(steps(bins, "Signal out of domain", Mark::Dashed(WARNING), outside));
     main.push(steps(bins, "Signal", Mark::Solid(SIGNAL), |bin| Some(bin.signal())));
     main.extend(data(bins, "Data", |_| Some(1.0)));

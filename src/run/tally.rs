@@ -12,6 +12,7 @@ use crate::events::header::RunInfo;
 use crate::events::ledger::{Ledger, add_to};
 use crate::events::options::Shard;
 use crate::surrogate::bundle::Bundle;
+use crate::surrogate::domain::excesses;
 use crate::surrogate::guard::FlagCounts;
 
 /// Between the two ends of an input's range.
@@ -168,9 +169,9 @@ impl InputAxis {
     /// 0 below the range and `INPUT_BINS + 1` above it.
     pub fn bin(&self, value: f64) -> usize {
         let [low, high] = self.range;
-        match value {
-            _ if value < low => 0,
-            _ if value > high => INPUT_BINS + 1,
+        match excesses(value, self.range) {
+            [below, _] if below > 0.0 => 0,
+            [_, above] if above > 0.0 => INPUT_BINS + 1,
             _ => 1 + (((value - low) / (high - low) * INPUT_BINS as f64) as usize).min(INPUT_BINS - 1),
         }
     }

@@ -12,6 +12,14 @@ use crate::base::yaml::Text;
 const TAIL: f64 = 1e-4;
 /// The share of jets like the training rows that a domain flags, unless another is asked for.
 pub(crate) const FALSE_ALARM_RATE: f64 = 0.005;
+/// Of a range's width. Many jets may sit on an end, as ungroomed ones do in sd_mass / mass, and rounding must not flag them.
+const ROUNDING: f64 = 1e-6;
+
+/// How far `value` is below and above a range; positive only if it is outside.
+pub(crate) fn excesses(value: f64, [low, high]: [f64; 2]) -> [f64; 2] {
+    let margin = Some(ROUNDING * (high - low)).filter(|margin| margin.is_finite()).unwrap_or(0.0);
+    [low - margin - value, value - high - margin]
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

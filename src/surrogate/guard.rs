@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bundle::Bundle;
 use super::density::Mixture;
-use super::domain::Guard;
+use super::domain::{Guard, excesses};
 use super::ensemble::Ensemble;
 use super::manifest::Input;
 use crate::base::error::Result;
@@ -78,13 +78,13 @@ impl Bundle {
 
     /// The input that is furthest out of its range.
     pub(super) fn range_flag(&self, jet: &[f64]) -> Option<Flag> {
-        let excesses = self.guarded(jet).zip(&self.ranges).enumerate().flat_map(
-            |(input, ((value, own), [low, high]))| {
-                [(low - value, Reason::Low), (value - high, Reason::High)]
+        let beyond =
+            self.guarded(jet).zip(&self.ranges).enumerate().flat_map(|(input, ((value, own), &range))| {
+                let [below, above] = excesses(value, range);
+                [(below, Reason::Low), (above, Reason::High)]
                     .map(|(excess, reason)| (excess / own.scale, Flag { input, reason }))
-            },
-        );
-        excesses.filter(|(excess, _)| *excess > 0.0).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, flag)| flag)
+            });
+        beyond.filter(|(excess, _)| *excess > 0.0).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, flag)| flag)
     }
 }
 

@@ -62,6 +62,8 @@ fn labelled(labels: impl IntoIterator<Item = String>) -> Vec<Value> {
 fn yields(own: &Distribution, qualifiers: &Value) -> Value {
     let bins = match &own.bins {
         Bins::Named(labels) => labelled(numbered(labels)),
+        // HEPData has no bin that is open at both ends.
+        Bins::Edges(edges) if edges.iter().all(|edge| edge.is_infinite()) => labelled(["all".into()]),
         Bins::Edges(edges) => edges.windows(2).map(|ends| json!({"low": ends[0], "high": ends[1]})).collect(),
     };
     let mut header = json!({"name": own.variable});

@@ -1,0 +1,48 @@
+//! What the library refuses, and what it reads from an event's decays.
+
+use tagcast::{Analysis, Event, Particle, Surrogate};
+
+fn refusal<T>(result: Result<T, tagcast::Error>) -> String {
+    result.err().expect("a refusal").to_string()
+}
+
+#[test]
+fn bad_jets_and_names_are_errors() {
+    assert!(refusal(Surrogate::open("particlenet-tpo")).contains("particlenet-top"));
+    let surrogate = Surrogate::open("particlenet-top").unwrap();
+    let jet = vec![1.0; surrogate.attributes().len()];
+    assert!(refusal(surrogate.probabilities(&[&jet[1..]], "top_score", 0.5)).contains("sd_mass"));
+    assert!(refusal(surrogate.probabilities(&[&jet], "top", 0.5)).contains("top_score"));
+    assert!(refusal(surrogate.draws(&vec![f64::NAN; jet.len()], 1, 0)).contains("finite"));
+    assert!(refusal(surrogate.draws(&jet, usize::MAX, 0)).contains("ask for"));
+    assert!(!surrogate.probabilities(&[&jet], "top_score", 0.5).unwrap()[0].in_domain);
+    assert!(surrogate.probabilities(&[&jet; 0], "top_score", 0.5).unwrap().is_empty());
+}
+
+#[test]
+fn bad_events_are_errors() {
+    let analysis = Analysis::open("atlas_1605_03814", &[]).unwrap();
+    let pion = |energy| Particle::new(211, 1, [50.0, 0.0, 0.0, energy]);
+    let run = |weight, particle, pb| refusal(analysis.run([Event::new(7, weight, vec![particle])], pb));
+    assert!(run(1.0, pion(50.0).with_mother(3), 1.0).contains("mother 3"));
+    assert!(run(1.0, pion(f64::NAN), 1.0).contains("event 7"));
+    assert!(run(f64::INFINITY, pion(50.0), 1.0).contains("weight"));
+    assert!(run(1.0, pion(50.0), -1.0).contains("cross-section"));
+    assert!(refusal(analysis.run([], 1.0)).contains("no events"));
+}
+
+#[test]
+fn mothers_give_flavour_and_weights_normalise() {
+    let folder = tempfile::tempdir().unwrap();
+    let card = folder.path().join("card.yaml");
+    let text = "format: 1\nluminosity: 1 /pb\nobjects: {jets: {cluster: {algorithm: antikt, radius: 0.4}}}\n\
+        regions: {b: {cuts: ['any(jets, flavour == 5)']}}";
+    std::fs::write(&card, text).unwrap();
+    let (pion, meson) =
+        (Particle::new(211, 1, [50.0, 0.0, 0.0, 50.0]), Particle::new(521, 2, [50.0, 0.0, 0.0, 50.3]));
+    let events =
+        [Event::new(0, 3.0, vec![pion.clone().with_mother(1), meson]), Event::new(1, 1.0, vec![pion])];
+    let outcome = Analysis::open(card.to_str().unwrap(), &[]).unwrap().run(events, 2.0).unwrap();
+    assert_eq!(outcome.region("b").unwrap().values, [1.5]);
+    assert!(outcome.region("c").is_none() && outcome.cls().is_none());
+}
