@@ -1,12 +1,31 @@
 """Workspaces for tests, and what pyhf and tagcast make of them."""
 
 import json
+from contextlib import contextmanager
 
 import numpy as np
 import pyhf
+import scipy.optimize
 from harness import tagcast, write
 
-pyhf.set_backend("numpy", pyhf.optimize.scipy_optimizer(tolerance=1e-12, maxiter=5000))
+SETTINGS = {"tolerance": 1e-12, "maxiter": 5000}
+pyhf.set_backend("numpy", pyhf.optimize.scipy_optimizer(**SETTINGS))
+
+
+class CentralDifferences(pyhf.optimize.scipy_optimizer):
+    def _get_minimizer(self, *_, **__):
+        return lambda *arguments, **options: scipy.optimize.minimize(*arguments, **options | {"jac": "3-point"})
+
+
+@contextmanager
+def careful_pyhf():
+    """With 10⁵ events in a bin, pyhf's one-sided differences stop 1e-3 short of the minimum. This is twice as slow."""
+    _, usual = pyhf.get_backend()
+    pyhf.set_backend("numpy", CentralDifferences(**SETTINGS))
+    try:
+        yield
+    finally:
+        pyhf.set_backend("numpy", usual)
 
 
 def modifier(name, kind, data=None):

@@ -9,7 +9,7 @@ import numpy as np
 import pyhf
 import pytest
 from harness import REFERENCE_DATA, SAMPLES, needs_reference_data, read_json, refused, run, tagcast, write
-from likelihoods import assert_pyhf_agrees, counting, modifier, random_workspace
+from likelihoods import assert_pyhf_agrees, careful_pyhf, counting, modifier, random_workspace
 from pytest import approx
 from synthetic import COUNTING_CARD, event, hepmc3, jet_table, shift_bundle
 
@@ -33,7 +33,8 @@ def verdict(tmp_path):
 
 def test_the_example_ends_with_the_verdict_of_pyhf(example):
     limits = example[1]["limits"]
-    assert_pyhf_agrees(limits, read_json(example[0] / "workspace.json"), curves=[0])
+    with careful_pyhf():
+        assert_pyhf_agrees(limits, read_json(example[0] / "workspace.json"), curves=[0])
     assert limits["cross_section_up_obs_pb"] == approx(limits["mu_up_obs"] * example[1]["cross_section_pb"])
     assert limits["without_epistemic"]["mu_up_exp_median"] < limits["mu_up_exp"][2]
     assert "EXCLUDED at 95% CL" in (example[0] / "report.html").read_text()

@@ -124,7 +124,8 @@ def test_draws_depend_on_the_seed_and_the_event_alone(tmp_path):
         write(tmp_path / "other.yaml", probing(JETS + TAGS, ["count(jets, other)"])),
     )
     alone = run(one, events, "--threads", 1, out=tmp_path / "alone")
-    tagcast("run", other, events, "--card", one, "--threads", 3, "-o", tmp_path / "both")
+    printed = tagcast("run", other, events, "--card", one, "--threads", 3, "-o", tmp_path / "both").stdout
+    assert [line.split(";")[0] for line in printed.splitlines()[-2:]] == ["other: no limits", "one: no limits"]
     assert (tmp_path / "both/one/result.json").read_bytes() == (tmp_path / "alone/result.json").read_bytes()
     for shard in (1, 2):
         run(one, events, "--shard", f"{shard}/2", out=tmp_path / f"shard_{shard}")

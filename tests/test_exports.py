@@ -92,7 +92,9 @@ def test_open_bins_keep_their_places(edges, expected, tmp_path):
     bins = zip(table["independent_variables"][0]["values"], table["dependent_variables"][0]["values"])
     assert {(at.get("low", -math.inf), at.get("high", math.inf)): own["value"] for at, own in bins} == approx(expected)
     signal = in_yoda(out, tmp_path)["/card/region_hard"]
-    assert {tuple(ends): value for ends, value in zip(signal["edges"], signal["values"]) if value > 0} == approx(expected)
+    assert {tuple(ends): value for ends, value in zip(signal["edges"], signal["values"]) if value > 0} == approx(
+        expected
+    )
 
 
 def test_a_variation_keeps_its_signs(tmp_path):

@@ -75,7 +75,11 @@ def test_the_report_has_the_verdict_first_and_then_every_part(example, tmp_path)
 
 @pytest.mark.parametrize(
     "card, events",
-    [("atlas_1605_03814", "gluino_1400_0"), ("cms_2205_09597", "wino_wz_900_100"), ("atlas_2108_07586", "wino_wz_900_100")],
+    [
+        ("atlas_1605_03814", "gluino_1400_0"),
+        ("cms_2205_09597", "wino_wz_900_100"),
+        ("atlas_2108_07586", "wino_wz_900_100"),
+    ],
 )
 def test_no_labels_meet_in_the_searches_plots(card, events, tmp_path):
     run(card, ROOT / f"examples/events/{events}.hepmc.gz", out=tmp_path / "out")
@@ -133,7 +137,11 @@ def test_a_new_run_removes_its_own_old_plots_and_no_other_file(counting, tmp_pat
     run("boosted_ttbar", EXAMPLE, "--max-events", 20, out=tmp_path)
     write(tmp_path / "plots/mine.png", "mine")
     run(counting, EXAMPLE, "--max-events", 20, out=tmp_path)
-    assert sorted(path.name for path in tmp_path.glob("plots/*.*g")) == ["mine.png", "region_hard.png", "region_hard.svg"]
+    assert sorted(path.name for path in tmp_path.glob("plots/*.*g")) == [
+        "mine.png",
+        "region_hard.png",
+        "region_hard.svg",
+    ]
 
 
 @pytest.mark.parametrize("edges", ["[-.inf, .inf]", "[-.inf, 70, .inf]", "[1e5, 1e6]", "[-1e300, 0, 1e-300, 1e300]"])
@@ -150,5 +158,7 @@ def test_a_card_with_very_many_histograms_gets_the_first_plots_and_says_so(tmp_p
     histograms = {f"h{number}": {"of": "count(jets)", "edges": [0, 5]} for number in range(70)}
     card = write(tmp_path / "card.yaml", f"{COUNTING_CARD}histograms: {json.dumps(histograms)}")
     run(card, write(tmp_path / "events", hepmc3([event(60)])), out=tmp_path)
-    assert len(list(tmp_path.glob("plots/*.png"))) == 60 and len(read_json(tmp_path / "result.json")["histograms"]) == 70
+    assert (
+        len(list(tmp_path.glob("plots/*.png"))) == 60 and len(read_json(tmp_path / "result.json")["histograms"]) == 70
+    )
     assert "Only the first 60 plots" in (tmp_path / "report.html").read_text()

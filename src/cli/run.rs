@@ -16,6 +16,7 @@ use crate::events::input::expand;
 use crate::events::options::{ReadOptions, Shard};
 use crate::events::variations::Variation;
 use crate::recast::result::RunResult;
+use crate::report::{summary, verdict};
 use crate::run::runner::{Runner, run_together};
 use crate::run::settings::{DEFAULT_DRAWS, Process, SIGNAL, Settings};
 
@@ -225,15 +226,21 @@ impl Run {
         let tallies = run_together(&mut runners, &paths, self.shard.unwrap_or(Shard::WHOLE), &progress)?;
         progress.finish_and_clear();
         // One card's failed fit must not cost the others their results.
-        let mut exit = Exit::Success;
+        let (mut exit, mut verdicts) = (Exit::Success, Vec::new());
         for (index, (tallied, folder)) in tallies.iter().zip(&folders).enumerate() {
             output::print(if index > 0 { "\n" } else { "" })?;
-            if let Err(error) = RunResult::new(tallied, runners[0].threads)
-                .and_then(|result| output::publish(&result, folder, runners[0].threads))
-            {
+            let published = RunResult::new(tallied, runners[0].threads).and_then(|result| {
+                output::publish(&result, folder, runners[0].threads).map(|()| verdict::brief(&result))
+            });
+            let brief = published.unwrap_or_else(|error| {
                 output::fail(&error);
                 exit = Exit::CouldNotRun;
-            }
+                "failed".into()
+            });
+            verdicts.push(format!("{}: {brief}", tallied.card.name));
+        }
+        if verdicts.len() > 1 {
+            output::print(format!("\n{}", summary::lines(&verdicts)))?;
         }
         Ok(exit)
     }

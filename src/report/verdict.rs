@@ -2,6 +2,7 @@
 
 use super::table::Table;
 use crate::base::text::{percent, significant};
+use crate::recast::result::RunResult;
 use crate::recast::scan::exports::{CURVES, ScanResult};
 use crate::recast::verdict::Verdict;
 use crate::stats::inference::Limits;
@@ -73,6 +74,12 @@ pub(super) fn parts(verdict: &Verdict) -> (Table, Vec<String>) {
     }
     lines.push(conclusion(limits));
     (table, lines)
+}
+
+/// The verdict in one line, which does not hide that there were warnings.
+pub(crate) fn brief(result: &RunResult) -> String {
+    let line = result.limits.as_ref().map_or("no limits".into(), |verdict| conclusion(&verdict.limits));
+    if result.warnings.is_empty() { line } else { format!("{line}; see its warnings") }
 }
 
 pub(crate) fn terminal(verdict: &Verdict) -> String {
