@@ -14,13 +14,10 @@ fn generate(number: i64) -> Event {
 
 fn main() -> Result<(), tagcast::Error> {
     let analysis = Analysis::open("atlas_1605_03814", &[])?;
-    let outcome = analysis.run((0..200).map(generate), 0.02)?;
-    outcome.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
-    if let Some(yields) = outcome.region("2jt") {
-        println!("2jt: {} ± {}", yields.values[0], yields.mc_stat[0]);
-    }
-    if let Some(cls) = outcome.cls() {
-        println!("CLs: {cls}");
-    }
-    std::env::args().nth(1).map_or(Ok(()), |folder| outcome.write(folder))
+    let results = analysis.run((0..200).map(generate), 0.02)?;
+    results.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+    let yields = results.region("2jt")?;
+    println!("2jt: {} ± {}", yields.values[0], yields.mc_stat[0]);
+    println!("CLs: {}", results.cls()?);
+    std::env::args().nth(1).map_or(Ok(()), |folder| results.write(folder))
 }

@@ -35,7 +35,7 @@ mod api;
 
 mod cli;
 
-pub use api::{Analysis, Draws, Error, Event, Outcome, Particle, Probability, Surrogate, Yields};
+pub use api::{Analysis, Draws, Error, Event, Particle, Probability, Results, Surrogate, Yields};
 
 #[cfg(fuzzing)]
 pub mod fuzzing;

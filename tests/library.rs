@@ -2,8 +2,8 @@
 
 use tagcast::{Analysis, Event, Particle, Surrogate};
 
-fn refusal<T>(result: Result<T, tagcast::Error>) -> String {
-    result.err().expect("a refusal").to_string()
+fn refusal(result: Result<impl std::fmt::Debug, tagcast::Error>) -> String {
+    result.unwrap_err().to_string()
 }
 
 #[test]
@@ -25,6 +25,7 @@ fn bad_events_are_errors() {
     let pion = |energy| Particle::new(211, 1, [50.0, 0.0, 0.0, energy]);
     let run = |weight, particle, pb| refusal(analysis.run([Event::new(7, weight, vec![particle])], pb));
     assert!(run(1.0, pion(50.0).with_mother(3), 1.0).contains("mother 3"));
+    assert!(run(1.0, pion(3.0), 1.0).contains("then the energy"));
     assert!(run(1.0, pion(f64::NAN), 1.0).contains("event 7"));
     assert!(run(f64::INFINITY, pion(50.0), 1.0).contains("weight"));
     assert!(run(1.0, pion(50.0), -1.0).contains("cross-section"));
@@ -42,7 +43,10 @@ fn mothers_give_flavour_and_weights_normalise() {
         (Particle::new(211, 1, [50.0, 0.0, 0.0, 50.0]), Particle::new(521, 2, [50.0, 0.0, 0.0, 50.3]));
     let events =
         [Event::new(0, 3.0, vec![pion.clone().with_mother(1), meson]), Event::new(1, 1.0, vec![pion])];
-    let outcome = Analysis::open(card.to_str().unwrap(), &[]).unwrap().run(events, 2.0).unwrap();
-    assert_eq!(outcome.region("b").unwrap().values, [1.5]);
-    assert!(outcome.region("c").is_none() && outcome.cls().is_none());
+    let results = Analysis::open(card, &[]).unwrap().run(events, 2.0).unwrap();
+    assert_eq!(results.region("b").unwrap().values, [1.5]);
+    assert!(
+        refusal(results.region("c")).contains("unknown region")
+            && refusal(results.cls()).contains("no limits")
+    );
 }

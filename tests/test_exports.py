@@ -83,18 +83,24 @@ def test_yoda_reads_every_yield_and_error(example, tmp_path):
         ("[50, 100, 200]", {(50, 100): 0.5, (100, 200): 1.5}),
         ("[-.inf, 100, .inf]", {(-math.inf, 100): 0.5, (100, math.inf): 1.5}),
         ("[100, .inf]", {(100, math.inf): 1.5}),
-        ("[-.inf, .inf]", {(-math.inf, math.inf): 2.0}),
     ],
 )
 def test_open_bins_keep_their_places(edges, expected, tmp_path):
     out = counted(tmp_path, edges)
     table = in_hepdata(out, tmp_path)["region_hard"]
     bins = zip(table["independent_variables"][0]["values"], table["dependent_variables"][0]["values"])
-    assert {(at.get("low", -math.inf), at.get("high", math.inf)): own["value"] for at, own in bins} == approx(expected)
+    assert {(at["low"], at["high"]): own["value"] for at, own in bins} == approx(expected)
     signal = in_yoda(out, tmp_path)["/card/region_hard"]
     assert {tuple(ends): value for ends, value in zip(signal["edges"], signal["values"]) if value > 0} == approx(
         expected
     )
+
+
+def test_a_bin_that_is_open_at_both_ends_gets_a_label(tmp_path):
+    out = counted(tmp_path, "[-.inf, .inf]")
+    assert in_hepdata(out, tmp_path)["region_hard"]["independent_variables"][0]["values"] == [{"value": "all"}]
+    signal = in_yoda(out, tmp_path)["/card/region_hard"]
+    assert signal["edges"] == ["all"] and signal["values"][1] == approx(2)
 
 
 def test_a_variation_keeps_its_signs(tmp_path):
@@ -131,6 +137,7 @@ def test_without_a_cross_section_the_numbers_are_called_efficiencies(tmp_path):
     out = counted(tmp_path, "[50, 100]", pb=None)
     row = in_csv(out, tmp_path)[-1]
     assert "yield" not in row and float(row["efficiency"]) == 0.25
+    assert float(row["variation_scale_up"]) == approx(0.125) and float(row["out_of_domain"]) == 0
     assert in_hepdata(out, tmp_path)["region_hard"]["dependent_variables"][0]["header"]["name"] == "Signal efficiency"
 
 
@@ -146,3 +153,16 @@ def test_an_export_needs_a_format_and_spares_the_result(tmp_path):
     refused("export", out, "-o", tmp_path / "signal.txt", says="--format")
     refused("export", out, "-o", out / "result.json", "--format", "csv", says="replace the result")
     assert read_json(out / "result.json")["format"] == 1
+
+
+def test_simulated_backgrounds_add_their_errors_to_the_stated_ones(tmp_path):
+    write(tmp_path / "sm.hepmc", hepmc3([event(60), event(70), event(80), event(150)], pb=8))
+    text = COUNTING_CARD + "    background: {given: {yield: [50, 30], error: [5, 3]}}\n    observed: [55, 33]\n"
+    text += "likelihood: {simulated: {sm: {events: sm.hepmc, normalisation_error: 50%}}}\n"
+    text += 'histograms: {hard: {of: "jets[0].pt", edges: [0, 65, 75, 100]}}\n'
+    run(write(tmp_path / "card.yaml", text), write(tmp_path / "signal", hepmc3([event(61)])), out=tmp_path)
+    rows = [row for row in in_csv(tmp_path, tmp_path) if row["kind"] != "cutflow"]
+    assert [float(row["background"]) for row in rows] == approx([56, 32, 2, 2, 2])
+    assert [float(row["background_up"]) ** 2 for row in rows] == approx([25 + 12 + 9, 9 + 4 + 1, 5, 5, 5])
+    clash = write(tmp_path / "card.yaml", text.replace("given", "sm"))
+    refused("run", clash, tmp_path / "signal", "-o", tmp_path, says="both given here and simulated")

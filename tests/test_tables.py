@@ -54,6 +54,7 @@ def test_flags_and_standard_input(counting, tmp_path):
         (CLEAN.replace("75.5", "nan").replace("\n", "\r\n"), ["line 10", "`pt`", "finite"]),
         (CLEAN.replace("1,75.5", "\n\n1,"), ["line 12", "`pt`", "empty"]),
         (CLEAN.replace("75.5", "75,5"), ["line 10", "6 cells"]),
+        (CLEAN.replace("1,75.5", "#REF!,75.5"), ["line 10", "#REF!"]),
         (CLEAN[:-8], ["line 12", "cut-off"]),
         (HEAD + "event;pt;eta;phi;mass\n0;1,234;0;0;0\n", ["line 8", "`1,234` could be"]),
         (CLEAN.replace("mass", "pt"), ["two columns are called `pt`"]),

@@ -80,6 +80,9 @@ def test_collecting_refuses_missing_and_stale_jobs(points, tmp_path):
         assert read_json(job["result"])["stamp"] == job["stamp"]
     refused(*scan, "--collect", says=["--job mass_1500.1", "1 of 2 points failed"])
     assert (tmp_path / "out/points/mass_2000/result.json").exists()
-    refused(*scan, "--collect", "--seed", 1, says="2 of 2 points failed")
+    refused(*scan, "--collect", "--seed", 1, says="nothing to collect")
+    assert (tmp_path / "out/points/mass_2000/result.json").exists()
+    tagcast(*scan, "--job", "mass_1500.1", "--seed", 1)
+    refused(*scan, "--collect", "--seed", 1, says=["--job mass_2000.1", "1 of 2 points failed"])
     assert not (tmp_path / "out/points/mass_2000/result.json").exists()
     refused(*scan, "--job", "mass_2000.3", says="--list-jobs")

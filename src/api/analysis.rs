@@ -1,11 +1,13 @@
 //! A card, for frameworks that make their own events.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::{Error, Event, public};
-use crate::base::error::bail;
+use crate::base::error::{self, bail, error};
 use crate::base::files;
-use crate::base::units::CrossSection;
+use crate::base::parallel::on_deep_stack;
+use crate::base::units::{CrossSection, is_scale};
 use crate::card::load::load;
 use crate::card::plan::Plan;
 use crate::recast::result::RunResult;
@@ -20,7 +22,8 @@ pub struct Analysis {
 }
 
 /// What a run found.
-pub struct Outcome(RunResult);
+#[derive(Debug)]
+pub struct Results(RunResult);
 
 /// The expected signal events in each bin of a region.
 #[derive(Clone, Debug)]
@@ -38,27 +41,35 @@ pub struct Yields {
     pub out_of_domain: Vec<f64>,
 }
 
+impl fmt::Debug for Analysis {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("Analysis").field(&self.plan.card.name).finish()
+    }
+}
+
 impl Analysis {
     /// Opens a path, or a name on `TAGCAST_PATH` or built in. `data` are further folders in which to look for the
     /// published files that the card names.
-    pub fn open(card: &str, data: &[PathBuf]) -> Result<Self, Error> {
+    pub fn open(card: impl AsRef<Path>, data: &[PathBuf]) -> Result<Self, Error> {
+        let card = card.as_ref().to_string_lossy();
         public(|| {
-            let mut plan = Plan::compile(load(card)?)?;
+            let mut plan = on_deep_stack(|| Plan::compile(load(&card)?))?;
             plan.card.read_data(data)?;
             Ok(Self { plan, data: data.into() })
         })
     }
 
-    /// Runs the card on the calling thread, with the defaults of `tagcast run`. Only a few events are held at once.
+    /// Runs the card on one core, with the defaults of `tagcast run`. Only a few events are held at once.
     ///
     /// `events` must be all that were generated for `cross_section_pb`, since their weights normalise the yields.
+    /// Nothing checks that they have the card's collision energy.
     pub fn run(
         &self,
         events: impl IntoIterator<Item = Event>,
         cross_section_pb: f64,
-    ) -> Result<Outcome, Error> {
+    ) -> Result<Results, Error> {
         public(|| {
-            if !(cross_section_pb > 0.0 && cross_section_pb < 1e30) {
+            if !is_scale(cross_section_pb) {
                 bail!("the cross-section is {cross_section_pb} pb"; "give a positive number");
             }
             let (mut settings, mut warnings) = (Settings::default(), Vec::new());
@@ -69,32 +80,44 @@ impl Analysis {
             let mut result =
                 RunResult::new(&runner.run_in_memory(events.into_iter().map(Event::hand_over))?, 1)?;
             result.warnings.extend(warnings);
-            Ok(Outcome(result))
+            result
+                .warnings
+                .extend(result.limits.as_ref().and_then(|own| own.limits.status.advice()).map(String::from));
+            Ok(Results(result))
         })
     }
 }
 
-impl Outcome {
+impl Results {
     /// What to know before trusting the numbers. Show these to the user.
     pub fn warnings(&self) -> &[String] {
         &self.0.warnings
     }
 
-    /// `None` if the card has no such region, or no luminosity.
-    pub fn region(&self, name: &str) -> Option<Yields> {
-        let own = self.0.regions.get(name)?.clone();
-        Some(Yields {
-            values: own.yields?,
-            mc_stat: own.mc_stat?,
-            epistemic: own.epistemic?,
-            non_closure: own.non_closure?,
-            out_of_domain: own.out_of_domain?,
+    /// It fails if the card has no such region, or no luminosity.
+    pub fn region(&self, name: &str) -> Result<Yields, Error> {
+        public(|| {
+            let unknown = || error::Error::unknown("region", name, self.0.regions.keys());
+            let own = self.0.regions.get(name).ok_or_else(unknown)?;
+            let column = |values: &Option<Vec<f64>>| {
+                values.clone().ok_or_else(|| error!("there are no yields"; "give the card a `luminosity`"))
+            };
+            Ok(Yields {
+                values: column(&own.yields)?,
+                mc_stat: column(&own.mc_stat)?,
+                epistemic: column(&own.epistemic)?,
+                non_closure: column(&own.non_closure)?,
+                out_of_domain: column(&own.out_of_domain)?,
+            })
         })
     }
 
-    /// The observed CLs; below 0.05, the signal is excluded. `None` if the card has no backgrounds or a fit failed.
-    pub fn cls(&self) -> Option<f64> {
-        Some(self.0.limits.as_ref()?.limits.cls_obs)
+    /// The observed CLs; below 0.05, the signal is excluded. It fails if the card has no backgrounds or a fit failed.
+    pub fn cls(&self) -> Result<f64, Error> {
+        let no_limits =
+            || error!("there are no limits"; "give the card a luminosity, backgrounds and observed counts");
+        let cls = self.0.limits.as_ref().map(|verdict| verdict.limits.cls_obs);
+        public(|| cls.ok_or_else(|| self.0.failure.clone().unwrap_or_else(no_limits)))
     }
 
     /// Everything, as the text of `result.json`.

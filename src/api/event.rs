@@ -25,9 +25,14 @@ impl Particle {
     /// Names its mother by her position in the event, from 0.
     ///
     /// Flavour, truth labels and promptness are read from the decays. Without the decayed particles and these
-    /// links, every jet counts as light and every lepton as prompt.
+    /// links, every jet counts as light and every lepton as prompt, with a warning if no particle has decayed.
     pub fn with_mother(self, position: usize) -> Self {
         Self { mother: Some(position), ..self }
+    }
+
+    /// By more than rounding.
+    fn is_spacelike(&self) -> bool {
+        self.momentum.energy < 0.99 * self.momentum.pt().hypot(self.momentum.pz)
     }
 }
 
@@ -49,6 +54,9 @@ impl Event {
         let Self { number, weight, particles } = self;
         if particles.len() > limits::PARTICLES {
             bail!("event {number} has more particles than the limit of {}", limits::PARTICLES; "remove pile-up from the events");
+        }
+        if let Some(own) = particles.iter().find(|own| own.status == 1 && own.is_spacelike()) {
+            bail!("event {number} has a particle {} with less energy than momentum", own.id; "give px, py, pz and then the energy");
         }
         // Each particle decays at a vertex that has its own position for a number.
         let linked = |(own, position): (&Particle, u32)| match own.mother {

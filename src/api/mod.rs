@@ -6,7 +6,7 @@ mod surrogate;
 
 use std::fmt;
 
-pub use analysis::{Analysis, Outcome, Yields};
+pub use analysis::{Analysis, Results, Yields};
 pub use event::{Event, Particle};
 pub use surrogate::{Draws, Probability, Surrogate};
 

@@ -1,5 +1,8 @@
 //! A surrogate, for frameworks that make their own jets.
 
+use std::fmt;
+use std::path::Path;
+
 use sha2::{Digest, Sha256};
 
 use super::{Error, public};
@@ -21,6 +24,7 @@ pub struct Surrogate(Ensemble);
 #[non_exhaustive]
 pub struct Probability {
     /// By member. Take the members' spread of a summed yield, and not of each jet, as its epistemic uncertainty.
+    /// The bundle's non-closure is not in that spread and may be larger; [`Analysis`](super::Analysis) gives both.
     pub members: Vec<f64>,
     /// False if the jet is unlike those in training, so that the numbers cannot be trusted.
     pub in_domain: bool,
@@ -43,9 +47,16 @@ impl Probability {
     }
 }
 
+impl fmt::Debug for Surrogate {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("Surrogate").field(&self.0.bundle.describe()).finish()
+    }
+}
+
 impl Surrogate {
     /// Opens a folder, an archive, or a name on `TAGCAST_PATH` or built in, and checks its checksums and test vectors.
-    pub fn open(bundle: &str) -> Result<Self, Error> {
+    pub fn open(bundle: impl AsRef<Path>) -> Result<Self, Error> {
+        let bundle = &bundle.as_ref().to_string_lossy();
         public(|| {
             Ensemble::open(Bundle::find(bundle, &Found::current_folder())?.into(), EngineChoice::default())
                 .map(Self)

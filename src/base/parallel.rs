@@ -82,6 +82,15 @@ pub(crate) fn map_in_order<I, T: Send>(
     lock(&queue).failure.take().map_or(Ok(()), Err)
 }
 
+/// Calls `work` on a thread that has the workers' stack, since the caller's may be small.
+pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        let thread = thread.map_err(|cause| error!("cannot start a thread: {cause}"))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

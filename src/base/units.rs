@@ -170,6 +170,11 @@ impl Luminosity {
     }
 }
 
+/// Fit to multiply every yield by, as a K-factor or a cross-section is.
+pub(crate) fn is_scale(value: f64) -> bool {
+    value > 0.0 && value < 1e30
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

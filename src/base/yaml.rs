@@ -114,7 +114,7 @@ pub(crate) fn read_text(reader: impl Read, path: &Path) -> Result<String> {
     let text = String::from_utf8(bytes).map_err(|cause| {
         let before = &cause.as_bytes()[..cause.utf8_error().valid_up_to()];
         let place = Place::file(path).at_line(1 + memchr::memchr_iter(b'\n', before).count() as u64);
-        error!("this is not UTF-8 text"; "check that it is the YAML file you meant, and save it as UTF-8")
+        error!("this is not UTF-8 text"; "a YAML file belongs here, so check the order of the arguments; if it is one, save it as UTF-8")
             .at(&place)
     })?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "))
@@ -195,6 +195,13 @@ fn explain(cause: &YamlError, lines: &[Place]) -> Error {
                     "check the indentation, and put quotes around text that holds `: ` or ` #`, \
                         or that holds brackets or commas inside `{…}`",
                 ),
+                _ if message.starts_with("invalid") && message.contains("%\"") => error.help(
+                    "this takes a plain number; a background's relative error is its `normalisation_error`",
+                ),
+                _ if message.starts_with("null is not") => error.help("give this key a value, or remove it"),
+                _ if message.contains("expected sequence") => {
+                    error.help("this takes a list: start each entry with `- `, or write [a, b]")
+                }
                 _ if message.starts_with("invalid") => {
                     error.help("write a plain number or value here, without quotes")
                 }

@@ -55,6 +55,17 @@ pub(crate) struct Tested {
     pub binned: Vec<Binned>,
 }
 
+impl Tested {
+    /// A warning for each output whose coverage is off by clearly more than these jets' noise.
+    fn poor_coverage(&self) -> impl Iterator<Item = String> {
+        let allowed = 0.015 + 0.7 / (self.jets as f64).sqrt();
+        let errors = self.outputs.iter().map(|(name, own)| (name, own.coverage.mean_absolute_difference));
+        errors.filter(move |(_, error)| *error > allowed).map(|(name, error)| {
+            format!("the coverage of `{name}` on {} is off by {error:.3}, so yields may miss by more than their errors; train longer, or with more inputs or jets", self.name)
+        })
+    }
+}
+
 /// What is left empty is taken from the bundle's training, or else from the first table.
 #[derive(Default)]
 pub(crate) struct Request {
@@ -236,6 +247,7 @@ pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -
             binned: binned::measure(&predicted, &predictor, &axes, training_rows),
         });
     }
+    warnings.extend(tested.iter().flat_map(Tested::poor_coverage));
     let card = ModelCard {
         format: FORMAT,
         bundle: format!("{} {}", manifest.name, manifest.version),

@@ -16,6 +16,11 @@ use crate::stats::workspace::Workspace;
 impl Card {
     /// Puts the covariance matrix and the workspaces into the card. `folders` are searched for them too.
     pub fn read_data(&mut self, folders: &[PathBuf]) -> Result<()> {
+        let mut given = self.regions.values().flat_map(|region| region.background.keys());
+        if let Some(name) = given.find(|name| self.likelihood.simulated.contains_key(*name)) {
+            bail!(at name.place, "the background `{name}` is both given here and simulated";
+                "rename one of them if they add, or remove one");
+        }
         if let Some(covariance) = &mut self.likelihood.covariance {
             covariance.read(&self.regions, folders)?;
         }
@@ -50,6 +55,12 @@ impl Covariance {
             }
         }
         self.shifts(regions).map(drop)
+    }
+
+    /// The row of a region's first bin, if the matrix has that region.
+    pub fn first_row(&self, region: &Text, regions: &Named<Region>) -> Option<usize> {
+        let before = &self.regions[..self.regions.iter().position(|name| name == region)?];
+        Some(before.iter().map(|name| regions[name].bin_count()).sum())
     }
 
     /// For each independent direction, the shift of every bin at 1σ.

@@ -52,6 +52,14 @@ pub(crate) struct Selection {
     pub reading: [usize; 2],
 }
 
+impl Selection {
+    /// The label and slot of each row of its cut flow, from that of all events.
+    pub fn labelled_rows(&self) -> impl Iterator<Item = (&str, usize)> {
+        let cuts = self.cuts.iter().map(|(label, _)| label.as_str()).zip(self.rows.clone());
+        [("all", ALL_EVENTS)].into_iter().chain(cuts)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
     pub selections: Vec<Selection>,

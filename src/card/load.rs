@@ -94,8 +94,13 @@ impl Importer {
         let imports = card.import.take().unwrap_or_default();
         let mut imported = Vec::new();
         for name in imports.iter() {
-            let file =
-                find(name, &Found::folder_of(&imports.place)).map_err(|error| error.at(&imports.place))?;
+            let file = find(name, &Found::folder_of(&imports.place)).map_err(|error| {
+                let shared = ANALYSES.get_dir("shared").into_iter().flat_map(|folder| folder.files());
+                let shared = Vec::from_iter(shared.map(|file| file.path().to_string_lossy())).join(", ");
+                error
+                    .help(format!("give its path from this card, or use one that is built in: {shared}"))
+                    .at(&imports.place)
+            })?;
             if let Some(start) = self.chain.iter().position(|open| *open == identity(&file)) {
                 let names = self.chain[start..].iter().chain([&self.chain[start]]);
                 let names: Vec<_> =

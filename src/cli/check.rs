@@ -95,6 +95,7 @@ impl Check {
                 written += 1;
             }
         }
+        output::warn(&checker.warnings);
         if written == 0 {
             bail!("there are no snapshots to update"; "list small samples under `snapshots` in the card");
         }
@@ -123,8 +124,8 @@ impl Check {
         for (name, plan) in names.iter().zip(&plans) {
             let Ok(plan) = plan else {
                 all.push(self.report(
-                    [name, "the card"],
-                    Some("none"),
+                    [name, "its references"],
+                    Some(""),
                     plan.as_ref().map(|_| Vec::new()).map_err(Error::clone),
                 )?);
                 continue;

@@ -46,7 +46,9 @@ impl Interpolate {
             .ok_or_else(|| error!("the scan's card gives no limits"; "scan again"))?;
         let (limits, model) = candidates.verdict(self.threads.count())?;
         let [at, from] = [&self.at, &weights].map(|pairs| pairs.iter().cloned().collect::<IndexMap<_, _>>());
-        let summary = json!({"format": FORMAT, "parameters": at, "weights": from, "limits": limits});
+        let warnings = &prediction.signal.warnings;
+        let summary = json!({"format": FORMAT, "parameters": at, "weights": from, "warnings": warnings, "limits": limits});
+        output::warn(warnings);
         let mut contents = folder::model_files(Some(&model));
         contents.push(("interpolation.json".into(), Some(files::to_json(&summary))));
         output::note(&folder::write(&self.output, &contents)?);

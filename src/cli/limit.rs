@@ -18,7 +18,7 @@ use crate::stats::workspace::Workspace;
 #[derive(Args)]
 #[command(after_help = "Example: tagcast limit BkgOnly.json.gz --patch out/patch.json --json")]
 pub(super) struct Limit {
-    /// pyhf JSON, plain or compressed
+    /// pyhf JSON, plain or compressed, or a folder that `tagcast run` wrote
     workspace: PathBuf,
     /// A JSON patch or a pyhf patch set to apply; may be repeated
     #[arg(short, long, value_name = "FILE")]
@@ -46,7 +46,10 @@ pub(super) struct Limit {
 }
 
 impl Limit {
-    pub fn execute(self) -> Result<Exit> {
+    pub fn execute(mut self) -> Result<Exit> {
+        if self.workspace.is_dir() {
+            self.workspace.push(crate::recast::result::WORKSPACE_NAME);
+        }
         let read = files::read_json::<serde_json::Value>;
         let (mut document, mut has_set) = (read(&self.workspace)?, false);
         for path in &self.patch {

@@ -16,6 +16,7 @@ mod options;
 mod output;
 mod report;
 mod run;
+mod run_options;
 mod scan;
 mod schema;
 mod show;

@@ -58,6 +58,9 @@ pub(super) fn publish(result: &RunResult, target: &Path, threads: usize) -> Resu
     let written = folder::write(target, &folder::all_files(result, target, Some(threads))?)?;
     print(summary::terminal(result))?;
     warn(&result.warnings);
+    if result.tallied.card.regions.values().all(|region| region.observed.is_none()) {
+        note("there are no limits without backgrounds and observed counts");
+    }
     note(&written);
     result.failure.clone().map_or(Ok(()), Err)?;
     result.limits.as_ref().map_or(Ok(()), |limits| print(format!("\n{}", verdict::terminal(limits))))

@@ -5,20 +5,19 @@ use std::str::FromStr;
 
 use clap::Args;
 
-use super::options::{Computing, Data, Parameters, Reading, toy_count};
+use super::run_options::RunOptions;
 use super::{Exit, output};
 use crate::base::error::{Error, Result, bail};
-use crate::base::units::{CrossSection, Luminosity};
-use crate::base::{files, limits};
+use crate::base::files;
+use crate::base::units::{CrossSection, is_scale};
 use crate::card::plan::Plan;
 use crate::card::types::Card;
 use crate::events::input::expand;
-use crate::events::options::{ReadOptions, Shard};
-use crate::events::variations::Variation;
+use crate::events::options::Shard;
 use crate::recast::result::RunResult;
 use crate::report::{summary, verdict};
-use crate::run::runner::{Runner, run_together};
-use crate::run::settings::{DEFAULT_DRAWS, Process, SIGNAL, Settings};
+use crate::run::runner::run_together;
+use crate::run::settings::{Process, SIGNAL};
 
 /// Run a card on events: yields, their uncertainties, the statistical model and the limits
 #[derive(Args)]
@@ -51,47 +50,7 @@ pub(super) struct Run {
     #[arg(long, value_name = "i/n")]
     shard: Option<Shard>,
     #[command(flatten)]
-    analysis: Analysis,
-}
-
-/// The options that scans share.
-#[derive(Args)]
-pub(super) struct Analysis {
-    /// An uncertainty from weights, as NAME=envelope|replicas|hessian|symmhessian:PATTERN[,PATTERN…]; may be repeated
-    #[arg(long, value_name = "SET")]
-    variation: Vec<Variation>,
-    /// The variation that repeats the nominal setting, if they are on another scale
-    #[arg(long, value_name = "NAME")]
-    central_weight: Option<String>,
-    #[command(flatten)]
-    data: Data,
-    #[command(flatten)]
-    parameters: Parameters,
-    /// Also project the expected limits to this luminosity, such as 3000/fb
-    #[arg(long, value_name = "VALUE", help_heading = "Limits")]
-    luminosity: Option<Luminosity>,
-    /// Use N pseudo-experiments for each hypothesis, in place of the asymptotic formulae
-    #[arg(long, value_name = "N", value_parser = toy_count(), help_heading = "Limits")]
-    toys: Option<u64>,
-    /// Trust the surrogates outside their domain, and keep that signal in limits
-    #[arg(long, help_heading = "Surrogates")]
-    extrapolate: bool,
-    /// Take the outputs from the table's columns, as when making reference yields
-    #[arg(long, help_heading = "Surrogates")]
-    true_outputs: bool,
-    /// Sample outcomes even where they can be summed exactly
-    #[arg(long, help_heading = "Surrogates")]
-    sample: bool,
-    /// Draws for each event, where outcomes are sampled
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_DRAWS, help_heading = "Surrogates")]
-    draws: usize,
-    /// Seeds the draws and the pseudo-experiments
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Surrogates")]
-    seed: u64,
-    #[command(flatten)]
-    reading: Reading,
-    #[command(flatten)]
-    computing: Computing,
+    options: RunOptions,
 }
 
 /// A value, perhaps after the name of the process that it is for.
@@ -105,41 +64,6 @@ impl<T: FromStr<Err: ToString>> FromStr for For<T> {
         let (name, value) =
             text.split_once('=').map_or((None, text), |(name, value)| (Some(name.to_owned()), value));
         Ok(Self(name, value.parse().map_err(|cause: T::Err| cause.to_string())?))
-    }
-}
-
-impl Analysis {
-    pub fn plan(&self, card: &str) -> Result<Plan> {
-        self.compile(self.parameters.cards(&[card])?.remove(0))
-    }
-
-    fn compile(&self, card: Card) -> Result<Plan> {
-        let mut plan = Plan::compile(card)?;
-        plan.card.read_data(&self.data.data)?;
-        Ok(plan)
-    }
-
-    pub fn runner<'a>(&self, plan: &'a Plan, processes: Vec<Process>) -> Result<Runner<'a>> {
-        let (data, mut warnings) = (&self.data.data, Vec::new());
-        let runner = Runner::new(plan, self.settings(processes)?, self.computing.machine(), data)?;
-        runner.with_backgrounds(data, &mut warnings).inspect(|_| output::warn(&warnings))
-    }
-
-    fn settings(&self, processes: Vec<Process>) -> Result<Settings> {
-        if !(1..=limits::DRAWS).contains(&self.draws) {
-            bail!("--draws is {}", self.draws; "give from 1 to {}", limits::DRAWS);
-        }
-        let variations = self.variation.clone();
-        if let Some(twice) = (1..variations.len())
-            .find(|&index| variations[..index].iter().any(|other| other.name == variations[index].name))
-        {
-            bail!("two variations are called `{}`", variations[twice].name;
-                "join their patterns with commas, or rename one");
-        }
-        let read =
-            ReadOptions { variations, central_weight: self.central_weight.clone(), ..self.reading.options() };
-        let Self { seed, draws, sample, true_outputs, extrapolate, toys, luminosity, .. } = *self;
-        Ok(Settings { seed, draws, sample, true_outputs, extrapolate, toys, luminosity, processes, read })
     }
 }
 
@@ -181,7 +105,7 @@ impl Run {
         for (name, paths) in &paths {
             let cross_section = value_for(&self.cross_section, name, &names, "--cross-section")?;
             let k_factor = value_for(&self.k_factor, name, &names, "--k-factor")?.unwrap_or(1.0);
-            if !(k_factor > 0.0 && k_factor < 1e30) {
+            if !is_scale(k_factor) {
                 bail!("--k-factor is {k_factor}"; "give a positive number");
             }
             processes.push(Process { cross_section, k_factor, ..Process::named(name) });
@@ -211,13 +135,13 @@ impl Run {
 
     pub fn execute(self) -> Result<Exit> {
         let names = Vec::from_iter([&self.card].into_iter().chain(&self.others).map(String::as_str));
-        let mut cards = self.analysis.parameters.cards(&names)?;
+        let mut cards = self.options.parameters.cards(&names)?;
         cards.iter_mut().filter(|_| self.yields_only).for_each(Card::drop_likelihood);
-        let plans = cards.into_iter().map(|card| self.analysis.compile(card)).collect::<Result<Vec<_>>>()?;
+        let plans = cards.into_iter().map(|card| self.options.compile(card)).collect::<Result<Vec<_>>>()?;
         let ((processes, paths), folders) = (self.processes()?, self.folders(&plans)?);
         let mut runners = plans
             .iter()
-            .map(|plan| self.analysis.runner(plan, processes.clone()))
+            .map(|plan| self.options.runner(plan, processes.clone()))
             .collect::<Result<Vec<_>>>()?;
         folders.iter().try_for_each(|folder| files::check_writable(folder))?;
         let progress = output::reading(

@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::run::Analysis;
+use super::run_options::RunOptions;
 use super::{Exit, output};
-use crate::base::error::{Result, bail};
+use crate::base::error::{Place, Result, bail};
 use crate::base::files;
 use crate::recast::result::RunResult;
-use crate::recast::scan::exports::{self, Outcome, Patches, ScanResult};
+use crate::recast::scan::exports::{self, Outcome, ScanResult};
+use crate::recast::scan::patches::Patches;
 use crate::recast::scan::points::Scan as Points;
 use crate::recast::scan::scanner::Scanner;
-use crate::report::{canvas, folder, limit_plot, verdict};
+use crate::report::{canvas, folder, limit_plot, scan_table};
 
 /// Run a card on each point of a parameter scan, and draw the limits; running it again resumes
 #[derive(Args)]
@@ -26,7 +27,7 @@ pub(super) struct Scan {
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
     #[command(flatten)]
-    analysis: Analysis,
+    options: RunOptions,
     /// Only print, as JSON, a job for each event file
     #[arg(long, group = "step", help_heading = CLUSTER)]
     list_jobs: bool,
@@ -60,16 +61,26 @@ fn run_job(scanner: &mut Scanner, scan: &Points, name: &str) -> Result<()> {
 
 impl Scan {
     pub fn execute(self) -> Result<Exit> {
-        let (plan, scan) = (self.analysis.plan(&self.card)?, Points::read(&self.points)?);
+        let (plan, scan) = (self.options.plan(&self.card)?, Points::read(&self.points)?);
         if plan.card.luminosity.is_none() || plan.card.likelihood.fits(&plan.card).is_empty() {
             bail!("the card {} cannot give limits", plan.card.name;
                 "give it a luminosity, and regions with backgrounds and observed counts");
         }
+        if let Some(name) =
+            scan.parameters.iter().find(|name| plan.card.parameters.contains_key(name.as_str()))
+        {
+            bail!(at Place::file(&self.points), "`{name}` is also a parameter of the card, and a scan's points cannot set those";
+                "rename it here, or run each value by itself with --set {name}=VALUE");
+        }
         files::check_writable(&self.output)?;
-        let mut scanner = Scanner::new(self.analysis.runner(&plan, Vec::new())?, &self.output)?;
+        let mut scanner = Scanner::new(self.options.runner(&plan, Vec::new())?, &self.output)?;
         match &self.job {
             Some(name) => run_job(&mut scanner, &scan, name)?,
             None if self.list_jobs => list_jobs(&mut scanner, &scan)?,
+            None if self.collect && !scan.points.iter().any(|point| scanner.has_run(point)) => {
+                bail!("no job has run with these events, cards and options, so there is nothing to collect";
+                    "run those that --list-jobs shows with --job, or leave out --collect")
+            }
             None => self.draw_limits(&mut scanner, &scan, &plan.card.name)?,
         }
         Ok(Exit::Success)
@@ -118,7 +129,7 @@ impl Scan {
             &self.output,
             &contents.map(|(name, own)| (name.to_owned(), own)).into(),
         )?);
-        output::print(verdict::scan_summary(&result))?;
+        output::print(scan_table::terminal(&result))?;
         match result.points.iter().filter(|point| point.error.is_some()).count() {
             0 => Ok(()),
             failed => {

@@ -75,7 +75,7 @@ fn recognise(head: &[u8]) -> Result<Kind> {
     Ok(match (hepmc, lhe) {
         _ if head.starts_with(b"PAR1") => Kind::Parquet,
         _ if head.starts_with(b"root\0") => {
-            bail!("this is a ROOT file"; "convert it to HepMC text or to Parquet")
+            bail!("this is a ROOT file"; "convert events to HepMC text, and an ntuple of jets to Parquet")
         }
         _ if head.starts_with(b"PK\x03\x04") => {
             bail!("this is a zip archive or a spreadsheet"; "unpack it, or save the sheet as CSV")
@@ -121,7 +121,7 @@ pub(crate) fn expand(paths: &[PathBuf], warnings: &mut Vec<String>) -> Result<Ve
         let (events, others): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| holds_events(entry));
         if events.is_empty() {
             bail!(at Place::file(path), "this folder holds no event files";
-                "name the files, or the folder they are in");
+                "name the files, or the folder they are in, such as Events/run_01; subfolders are not searched");
         }
         let kind = |file: &PathBuf| {
             file.is_file()
@@ -132,7 +132,7 @@ pub(crate) fn expand(paths: &[PathBuf], warnings: &mut Vec<String>) -> Result<Ve
         let kinds: Vec<Kind> = events.iter().filter_map(kind).collect();
         if kinds.contains(&Kind::Lhe) && kinds.contains(&Kind::HepMC) {
             bail!(at Place::file(path), "this folder holds both LHE and HepMC files, which are usually the same events before and after the shower";
-                "name the files to use");
+                "name the files to use: for a search, those in HepMC");
         }
         if !others.is_empty() {
             let names: Vec<_> = others.iter().take(5).map(|other| other.to_string_lossy()).collect();

@@ -27,6 +27,9 @@ pub(crate) struct Ledger {
     pub last_record: Option<CrossSectionRecord>,
     /// Events with quarks or gluons in their final state.
     pub parton_level_events: u64,
+    /// Events whose record has nothing but beams and final particles.
+    #[serde(default)]
+    pub events_without_decays: u64,
     /// Some ids of stable particles, other than neutrinos, that count as invisible.
     pub invisible_ids: BTreeSet<u32>,
 }
@@ -69,6 +72,8 @@ impl Ledger {
             }
             if let Content::Particles(record) = &event.content {
                 self.parton_level_events += u64::from(record.final_state().any(|p| pdg::is_parton(p.id)));
+                self.events_without_decays +=
+                    u64::from(record.particles.iter().all(|p| matches!(p.status, 1 | 4)));
                 let ids = record
                     .final_state()
                     .map(|p| p.id)
@@ -94,6 +99,7 @@ impl Ledger {
             (&mut self.negative_weight_events, other.negative_weight_events),
             (&mut self.unit_weight_events, other.unit_weight_events),
             (&mut self.parton_level_events, other.parton_level_events),
+            (&mut self.events_without_decays, other.events_without_decays),
         ] {
             *count = count.saturating_add(more);
         }

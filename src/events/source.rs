@@ -21,6 +21,7 @@ use crate::base::parallel::map_in_order;
 const CHUNK_GROUPS: usize = 256;
 const CHUNK_BYTES: usize = 8 * MIB;
 
+#[expect(clippy::large_enum_variant, reason = "a box would cost an allocation for each event of a table")]
 enum Group {
     Text(Vec<RawEvent>),
     Parsed(Event),

@@ -270,6 +270,9 @@ impl Checker<'_> {
     fn attribute_call(&mut self, node: &Node, name: &str) -> Result<Typed> {
         let kinematic = Attribute::all().filter(|attribute| attribute.is_kinematic()).map(Attribute::name);
         if !kinematic.clone().any(|known| known == name) {
+            if matches!(name, "len" | "size" | "length") {
+                bail!("unknown function `{name}`"; "did you mean `count`?");
+            }
             let known = BUILTINS.iter().map(|(usage, _)| name_in(usage)).chain(kinematic).map(str::to_owned);
             return Err(Error::unknown("function", name, self.scope.map_names().into_iter().chain(known)));
         }

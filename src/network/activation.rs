@@ -41,6 +41,7 @@ const ROUNDER: f32 = 12_582_912.0 + 127.0;
 #[inline(always)]
 fn scaled_exp_m1<S: Simd>(simd: S, x: S::f32s, height: f32) -> S::f32s {
     // A minimax fit of 2ʳ for |r| ≤ ½.
+    #[expect(clippy::approx_constant, reason = "a fitted coefficient, which only lies near ln 2")]
     const SERIES: [f32; 6] = [0.001_326_472_7, 0.009_671_513, 0.055_507_336, 0.240_222_42, 0.693_147, 1.0];
     let (x, log2_e) = (simd.max_f32s(x, simd.splat_f32s(-30.0)), simd.splat_f32s(std::f32::consts::LOG2_E));
     let shifted = simd.mul_add_e_f32s(x, log2_e, simd.splat_f32s(ROUNDER));

@@ -120,6 +120,20 @@ impl Attribute {
         self.is_kinematic() || !self.is_of_jets() || self == Self::ChargedConstituents
     }
 
+    /// Whether the value is read from particles that have decayed.
+    pub fn needs_decays(self) -> bool {
+        matches!(
+            self,
+            Self::BHadrons
+                | Self::CHadrons
+                | Self::Label
+                | Self::Flavour
+                | Self::Prompt
+                | Self::FromTau
+                | Self::Decay
+        )
+    }
+
     /// Whether the value means nothing before the parton shower and hadronisation.
     pub fn needs_hadrons(self) -> bool {
         self.is_of_jets() && !self.is_kinematic() && self != Self::Label

@@ -2,16 +2,18 @@
 
 use std::collections::HashSet;
 
-use super::prediction::{Band, Count, Prediction};
+use super::prediction::Prediction;
 use crate::base::text::file_stem;
+use crate::base::units::Fraction;
 use crate::card::layout::{Kind, Selection};
 use crate::card::types::Card;
+use crate::run::yields::Estimate;
 
 pub(crate) const MONTE_CARLO: &str = "mc_stat";
 pub(crate) const EPISTEMIC: &str = "epistemic";
 pub(crate) const NON_CLOSURE: &str = "non_closure";
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Bins {
     Edges(Vec<f64>),
     /// The steps of a cut flow, or the name of a region of one bin.
@@ -21,7 +23,7 @@ pub(crate) enum Bins {
 #[derive(Debug)]
 pub(crate) struct Background {
     pub values: Vec<f64>,
-    /// Up and down, where the card states them.
+    /// Up and down, where they are known.
     pub errors: Option<Vec<[f64; 2]>>,
 }
 
@@ -39,34 +41,37 @@ pub(crate) struct Distribution {
     pub signal: Vec<f64>,
     /// By source and then bin, the signed shifts up and down. The first is the Monte Carlo error.
     pub errors: Vec<(String, Vec<[f64; 2]>)>,
-    pub out_of_domain: Option<Vec<f64>>,
+    pub out_of_domain: Vec<f64>,
     pub background: Option<Background>,
     pub observed: Option<Vec<f64>>,
 }
 
-/// The stated errors of a region's backgrounds, in quadrature. Simulated ones state none.
-fn background_errors(card: &Card, region: &Selection) -> Option<Vec<[f64; 2]>> {
-    let samples =
-        &card.regions.get(&region.name).filter(|_| card.likelihood.simulated.is_empty())?.background;
-    let correlated = card.likelihood.covariance.as_ref().and_then(|covariance| {
-        let before =
-            &covariance.regions[..covariance.regions.iter().position(|name| *name == region.name)?];
-        let first: usize = before.iter().filter_map(|name| Some(card.regions.get(name)?.bin_count())).sum();
-        Some((covariance.matrix.as_ref()?, first))
-    });
+/// In quadrature: what the card states for a region, and the simulated samples' normalisation and Monte Carlo errors.
+fn background_errors(prediction: &Prediction, selection: &Selection) -> Option<Vec<[f64; 2]>> {
+    let (card, name) = (&prediction.tallied.card, &selection.name);
+    let region = card.regions.get(name).filter(|_| selection.kind == Kind::Region);
+    let covariance = card.likelihood.covariance.as_ref().filter(|_| region.is_some());
+    let correlated = covariance.and_then(|own| own.matrix.as_ref().zip(own.first_row(name, &card.regions)));
+    let normalisation =
+        |share: Option<Fraction>, events: f64| share.map_or(0.0, |share| share.0 * events).powi(2);
     let variance = |bin: usize, is_up: bool| {
-        let own = samples.values().map(|sample| {
+        let given = region.iter().flat_map(|region| region.background.values()).map(|sample| {
             let one_sided = if is_up { &sample.error_up } else { &sample.error_down };
             let error = sample.error.as_ref().or(one_sided.as_ref()).map_or(0.0, |errors| errors[bin]);
-            error.powi(2)
-                + sample.normalisation_error.map_or(0.0, |share| share.0 * sample.yields[bin]).powi(2)
+            error.powi(2) + normalisation(sample.normalisation_error, sample.yields[bin])
         });
+        let simulated = card.likelihood.simulated.values().zip(prediction.backgrounds()).map(
+            |(sample, (produced, shares))| {
+                let events = shares[selection.bins.start + bin].all.scaled(produced);
+                events.variance + normalisation(sample.normalisation_error, events.value)
+            },
+        );
         let shared =
             correlated.and_then(|(matrix, first)| matrix.get(first + bin)?.get(first + bin).copied());
-        own.sum::<f64>() + shared.unwrap_or(0.0)
+        given.chain(simulated).chain(shared).sum::<f64>()
     };
     let errors = Vec::from_iter(
-        (0..region.bins.len()).map(|bin| [variance(bin, true).sqrt(), -variance(bin, false).sqrt()]),
+        (0..selection.bins.len()).map(|bin| [variance(bin, true).sqrt(), -variance(bin, false).sqrt()]),
     );
     errors.iter().flatten().any(|error| *error != 0.0).then_some(errors)
 }
@@ -84,21 +89,40 @@ fn published(card: &Card, region: &Selection) -> Option<(Background, Vec<f64>)> 
     Some((background, mapping.bins.iter().map(|&bin| observed.get(bin).copied()).collect::<Option<_>>()?))
 }
 
+impl Background {
+    /// As a list of sources, like the signal's.
+    pub fn sources(&self) -> Vec<(&str, &[[f64; 2]])> {
+        self.errors.iter().map(|shifts| ("total", &shifts[..])).collect()
+    }
+}
+
 impl Distribution {
-    fn of_signal(prediction: &Prediction, kind: Kind, name: &str, bins: Bins, counts: &[Count]) -> Self {
-        let scale = prediction.produced().unwrap_or(1.0);
-        let symmetric = |name: &str, of: fn(&Count) -> f64| {
+    fn of_signal(prediction: &Prediction, kind: Kind, name: &str, bins: Bins, slots: &[usize]) -> Self {
+        let (scale, tallied) = (prediction.produced().unwrap_or(1.0), prediction.tallied);
+        let shares = || slots.iter().map(|&slot| &prediction.signal.shares[slot]);
+        // `sizes` are how far the signal goes up, and how far down.
+        let source = |name: String, sizes: &dyn Fn(&Estimate) -> [f64; 2]| {
             (
-                name.to_owned(),
-                Vec::from_iter(counts.iter().map(|count| [scale * of(count), -scale * of(count)])),
+                name,
+                Vec::from_iter(
+                    shares().map(|own| sizes(&own.all)).map(|[up, down]| [scale * up, -scale * down]),
+                ),
             )
         };
         let mut errors = vec![
-            symmetric(MONTE_CARLO, |count| count.efficiency_mc_stat),
-            symmetric(EPISTEMIC, |count| count.efficiency_epistemic),
-            symmetric(NON_CLOSURE, |count| count.efficiency_non_closure),
+            source(MONTE_CARLO.into(), &|own| [own.variance.sqrt(); 2]),
+            source(EPISTEMIC.into(), &|own| [tallied.epistemic(own); 2]),
+            source(NON_CLOSURE.into(), &|own| [tallied.non_closure(own); 2]),
         ];
         errors.retain(|(name, shifts)| name == MONTE_CARLO || shifts.iter().any(|[up, _]| *up != 0.0));
+        for (index, variation) in tallied.settings.read.variations.iter().enumerate() {
+            errors.push(source(format!("variation_{}", variation.name), &|own| own.variations[index]));
+        }
+        for (index, name) in tallied.tally.nuisance_names().iter().enumerate() {
+            errors.push(source(format!("nuisance_{name}"), &|own| {
+                tallied.tally.nuisance_shifts(&own.members)[index]
+            }));
+        }
         Self {
             kind,
             name: name.to_owned(),
@@ -107,18 +131,18 @@ impl Distribution {
             unit: None,
             bins,
             has_yields: prediction.produced().is_some(),
-            signal: counts.iter().map(|count| scale * count.efficiency).collect(),
+            signal: shares().map(|own| scale * own.all.value).collect(),
             errors,
-            out_of_domain: counts.iter().map(|count| count.out_of_domain).collect(),
+            out_of_domain: shares().map(|own| scale * (own.all.value - own.in_domain.value)).collect(),
             background: None,
             observed: None,
         }
     }
 
     fn of_cuts(prediction: &Prediction, selection: &Selection) -> Self {
-        let (cuts, counts): (_, Vec<_>) =
-            prediction.cutflow(selection).into_iter().map(|row| (row.cut, row.count)).unzip();
-        Self::of_signal(prediction, Kind::Cutflow, &selection.name, Bins::Named(cuts), &counts)
+        let (cuts, slots): (_, Vec<_>) =
+            selection.labelled_rows().map(|(cut, slot)| (cut.to_owned(), slot)).unzip();
+        Self::of_signal(prediction, Kind::Cutflow, &selection.name, Bins::Named(cuts), &slots)
     }
 
     fn of_bins(prediction: &Prediction, selection: &Selection) -> Self {
@@ -128,27 +152,16 @@ impl Distribution {
         } else {
             Bins::Named(vec![name.to_string()])
         };
-        let counts = Vec::from_iter(selection.bins.clone().map(|slot| prediction.count(slot)));
-        let mut own = Self::of_signal(prediction, selection.kind, name, bins, &counts);
-        for (prefix, bands) in [("variation", &binned.variations), ("nuisance", &binned.nuisances)] {
-            for (name, Band { up, down }) in bands {
-                let shifts = own
-                    .signal
-                    .iter()
-                    .zip(up)
-                    .zip(down)
-                    .map(|((nominal, up), down)| [up - nominal, down - nominal]);
-                own.errors.push((format!("{prefix}_{name}"), shifts.collect()));
-            }
-        }
+        let mut own =
+            Self::of_signal(prediction, selection.kind, name, bins, &Vec::from_iter(selection.bins.clone()));
         if let Some(of) = &selection.of {
             own.variable = selection.label.clone().unwrap_or_else(|| of.to_string());
             own.unit = prediction.tallied.tally.units.get(of.as_str()).cloned();
         }
         if own.has_yields {
             let sum = |bin: usize| binned.backgrounds.values().map(|sample| sample[bin]).sum();
-            let errors = background_errors(card, selection).filter(|_| selection.kind == Kind::Region);
-            let given = Background { values: (0..counts.len()).map(sum).collect(), errors };
+            let errors = background_errors(prediction, selection);
+            let given = Background { values: (0..own.signal.len()).map(sum).collect(), errors };
             (own.background, own.observed) =
                 match published(card, selection).filter(|_| selection.kind == Kind::Region) {
                     Some((background, observed)) => (Some(background), Some(observed)),
@@ -187,6 +200,15 @@ impl Distribution {
     /// With its unit.
     pub fn axis_label(&self) -> String {
         self.unit.as_ref().map_or(self.variable.clone(), |unit| format!("{} [{unit}]", self.variable))
+    }
+
+    /// `None` if it is zero in every bin.
+    pub fn any_out_of_domain(&self) -> Option<&[f64]> {
+        self.out_of_domain.iter().any(|part| *part != 0.0).then_some(&self.out_of_domain)
+    }
+
+    pub fn sources(&self) -> Vec<(&str, &[[f64; 2]])> {
+        self.errors.iter().map(|(name, shifts)| (name.as_str(), &shifts[..])).collect()
     }
 
     pub fn error(&self, source: &str) -> Option<&[[f64; 2]]> {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::base::error::{Result, bail};
 use crate::base::units::Number;
 use crate::base::yaml::Text;
-use crate::card::layout::{ALL_EVENTS, Kind, Layout, Selection};
+use crate::card::layout::{Kind, Layout, Selection};
 use crate::events::options::Shard;
 use crate::run::settings::Process;
 use crate::run::tally::Tallied;
@@ -159,10 +159,8 @@ impl<'a> Prediction<'a> {
     }
 
     pub fn cutflow(&self, selection: &Selection) -> Vec<Row> {
-        let cuts = selection.cuts.iter().map(|(label, _)| label.as_str()).zip(selection.rows.clone());
-        [("all", ALL_EVENTS)]
-            .into_iter()
-            .chain(cuts)
+        selection
+            .labelled_rows()
             .map(|(cut, slot)| Row { cut: cut.to_owned(), count: self.count(slot) })
             .collect()
     }
@@ -204,7 +202,7 @@ impl<'a> Prediction<'a> {
             .simulated
             .keys()
             .zip(self.backgrounds())
-            .filter(|_| !card.likelihood.is_published(&selection.name))
+            .filter(|_| region.is_none() || !card.likelihood.is_published(&selection.name))
             .map(|(name, (produced, shares))| {
                 (
                     name.value.clone(),

@@ -10,11 +10,12 @@ use super::distribution::Distribution;
 use super::model::SignalModel;
 use super::prediction::{Binned, Prediction, Row};
 use super::verdict::{Candidates, Verdict};
-use super::warnings::{flag_counts, input_counts, warnings};
+use super::warnings::warnings;
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::{files, limits};
 use crate::card::layout::{Kind, Layout};
-use crate::run::tally::{BundleInfo, Tallied};
+use crate::run::bundle_info::BundleInfo;
+use crate::run::tally::Tallied;
 use crate::run::yields::ProcessSummary;
 use crate::surrogate::guard::FlagCounts;
 
@@ -86,7 +87,7 @@ impl RunResult {
             .layout
             .of_kind(Kind::Cutflow)
             .map(|own| (own.name.value.clone(), prediction.cutflow(own)));
-        let mut counts = input_counts(tallied).into_iter();
+        let mut counts = tally.input_counts().into_iter();
         let inputs = |bundle: &BundleInfo| {
             (bundle.label(), bundle.inputs.iter().map(|axis| axis.name.clone()).zip(&mut counts).collect())
         };
@@ -122,7 +123,7 @@ impl RunResult {
             regions: binned(Kind::Region),
             histograms: binned(Kind::Histogram),
             surrogate_inputs: tally.bundles.iter().map(inputs).collect(),
-            domain_flags: tally.bundles.iter().map(BundleInfo::label).zip(flag_counts(tallied)).collect(),
+            domain_flags: tally.bundles.iter().map(BundleInfo::label).zip(tally.flag_counts()).collect(),
             distributions: Distribution::all(&prediction),
             model,
             failure,
@@ -138,6 +139,10 @@ pub(crate) fn read(path: &Path) -> Result<(PathBuf, Tallied)> {
         format: u32,
     }
     let path = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
+    if !path.exists() {
+        bail!(at Place::file(&path), "there is no such result";
+            "give the folder that `tagcast run` wrote: DIR/CARD for one of several cards, or DIR/points/NAME for a scan's point");
+    }
     let (bytes, place) = (files::read_json_bytes(&path)?, Place::file(&path));
     let Versioned { format } = files::parse_json(&bytes, &path)
         .map_err(|error| error.help("give the folder that `tagcast run` wrote"))?;

@@ -34,6 +34,13 @@ pub(crate) struct Verdict {
     pub clipped_bins: Vec<(String, usize)>,
 }
 
+impl Verdict {
+    /// So much of the signal is, that the verdict and a scan's plot must show it.
+    pub fn is_out_of_domain(&self) -> bool {
+        self.out_of_domain_share > 0.1
+    }
+}
+
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(crate) struct PlainLimits {
     pub mu_up_obs: Option<f64>,

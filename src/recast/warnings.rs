@@ -5,16 +5,18 @@ use indexmap::IndexSet;
 use super::prediction::Prediction;
 use crate::base::text::{percent, significant};
 use crate::card::layout::Kind;
+use crate::events::header::Format;
 use crate::events::ledger::Ledger;
 use crate::events::options::Shard;
 use crate::physics::pdg;
-use crate::run::tally::{INPUT_BINS, RunTally, Tallied, merge_flags};
-use crate::surrogate::guard::{FlagCounts, commonest};
+use crate::run::tally::{RunTally, Tallied};
+use crate::run::yields::ProcessSummary;
+use crate::surrogate::guard::commonest;
 
 pub(crate) fn warnings(prediction: &Prediction) -> Vec<String> {
     let Prediction { tallied, signal, layout, simulated, .. } = prediction;
     let (card, tally) = (&tallied.card, &tallied.tally);
-    let mut all: IndexSet<String> = tally.runs().flat_map(|run| about_run(run, tallied)).collect();
+    let mut all: IndexSet<String> = about_events(tallied).collect();
     all.extend(simulated.iter().chain([signal]).flat_map(|own| own.warnings.iter().cloned()));
     if tally.shard != Shard::WHOLE {
         all.insert(format!(
@@ -22,11 +24,8 @@ pub(crate) fn warnings(prediction: &Prediction) -> Vec<String> {
             tally.shard
         ));
     }
-    if let Some(process) = signal.processes.iter().find(|process| process.cross_section_pb.is_none()) {
-        let why = &process.cross_section_origin;
-        all.insert(format!(
-            "there are efficiencies but no yields, for lack of a cross-section ({why}); pass --cross-section"
-        ));
+    if let Some(warning) = no_cross_section(&signal.processes) {
+        all.insert(warning);
     } else if card.luminosity.is_none() {
         all.insert("there are efficiencies but no yields, because the card has no `luminosity`".into());
     }
@@ -80,28 +79,22 @@ pub(crate) fn warnings(prediction: &Prediction) -> Vec<String> {
     all.into_iter().collect()
 }
 
-/// Each input's signal jets below its range, in each of its bins, and above it.
-pub(super) fn input_counts(tallied: &Tallied) -> Vec<Vec<f64>> {
-    let axes: usize = tallied.tally.bundles.iter().map(|bundle| bundle.inputs.len()).sum();
-    let mut counts = vec![0.0; axes * (INPUT_BINS + 2)];
-    for block in tallied.tally.processes.iter().flatten().flat_map(|run| run.blocks.values()) {
-        counts.iter_mut().zip(&block.input_counts).for_each(|(count, more)| *count += more);
-    }
-    counts.chunks(INPUT_BINS + 2).map(<[f64]>::to_vec).collect()
-}
-
-/// For each bundle, the signal's jets that are out of its domain.
-pub(super) fn flag_counts(tallied: &Tallied) -> Vec<FlagCounts> {
-    let mut flags = vec![FlagCounts::new(); tallied.tally.bundles.len()];
-    let blocks = tallied.tally.processes.iter().flatten().flat_map(|run| run.blocks.values());
-    blocks.for_each(|block| merge_flags(&mut flags, &block.flags));
-    flags
+pub(super) fn no_cross_section(processes: &[ProcessSummary]) -> Option<String> {
+    let why = &processes.iter().find(|process| process.cross_section_pb.is_none())?.cross_section_origin;
+    Some(format!(
+        "there are efficiencies but no yields, for lack of a cross-section ({why}); pass --cross-section"
+    ))
 }
 
 /// The inputs that put the most jets out of domain.
 fn culprits(tallied: &Tallied) -> String {
-    let named = commonest(&flag_counts(tallied));
+    let named = commonest(&tallied.tally.flag_counts());
     if named.is_empty() { named } else { format!(" (jets: {named})") }
+}
+
+/// Those that concern the files, and not what the card found in them.
+pub(super) fn about_events(tallied: &Tallied) -> impl Iterator<Item = String> {
+    tallied.tally.runs().flat_map(|run| about_run(run, tallied))
 }
 
 fn about_run(run: &RunTally, tallied: &Tallied) -> Vec<String> {
@@ -124,6 +117,13 @@ fn about_run(run: &RunTally, tallied: &Tallied) -> Vec<String> {
             "{} of its {} events are parton-level, and the card needs hadrons for its surrogates or substructure; shower them first",
             ledger.parton_level_events, ledger.events
         ));
+    } else if (ledger.parton_level_events > 0 || run.info.format == Format::Lhe)
+        && tallied.card.regions.values().any(|region| region.observed.is_some())
+    {
+        found.push("its events are not showered, so they are a poor match for the card's data".into());
+    } else if tallied.tally.needs_decays && ledger.events > 0 && ledger.events_without_decays == ledger.events
+    {
+        found.push("its events have only final particles, so every jet counts as light and every lepton as prompt; keep the decayed particles".into());
     }
     if !ledger.invisible_ids.is_empty() {
         found.push(format!(

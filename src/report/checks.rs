@@ -11,6 +11,7 @@ use crate::recast::check::{Checked, Comparison, Grade, Outcome};
 
 fn title(checked: &Checked) -> String {
     match &checked.source {
+        Some(source) if source.is_empty() => format!("{} against {}", checked.card, checked.name),
         Some(source) => format!("{} on {} (source: {})", checked.card, checked.name, source.trim()),
         None => format!("{} against its snapshot {}", checked.card, checked.name),
     }

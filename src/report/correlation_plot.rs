@@ -6,6 +6,7 @@ use super::axis::number;
 use super::canvas::{self, Anchor, FONT, PALETTE, write};
 use crate::base::error::Result;
 use crate::recast::result::RunResult;
+use crate::run::yields::member_shifts;
 
 /// More could not be labelled.
 const MAX_BINS: usize = 40;
@@ -19,13 +20,9 @@ fn directions(result: &RunResult) -> Vec<(String, Vec<f64>)> {
     let mut all = Vec::new();
     for (name, region) in &result.regions {
         for (bin, nominal) in region.yields.iter().flatten().enumerate() {
-            let mut shifts = Vec::new();
-            for members in region.members.values().filter(|members| members.len() > 1) {
-                let mean = members.iter().map(|own| own[bin]).sum::<f64>() / members.len() as f64;
-                shifts.extend(
-                    members.iter().map(|own| (own[bin] - mean) / (members.len() as f64 - 1.0).sqrt()),
-                );
-            }
+            let in_bin =
+                |members: &Vec<Vec<f64>>| member_shifts(&Vec::from_iter(members.iter().map(|own| own[bin])));
+            let shifts = Vec::from_iter(region.members.values().flat_map(in_bin));
             let spread = shifts.iter().map(|shift| shift * shift).sum::<f64>().sqrt();
             let ends = region
                 .edges

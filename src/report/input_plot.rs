@@ -6,7 +6,7 @@ use plotters::prelude::*;
 use super::canvas::{self, Anchor, PALETTE, WARNING, WIDTH, write};
 use crate::base::error::Result;
 use crate::base::text::{percent, significant};
-use crate::run::tally::{BundleInfo, INPUT_BINS};
+use crate::run::bundle_info::{BundleInfo, INPUT_BINS, InputAxis};
 
 const COLUMNS: usize = 4;
 const MAX_INPUTS: usize = 64;
@@ -19,18 +19,14 @@ const DOMAIN: RGBColor = RGBColor(232, 232, 232);
 /// `counts` has, by input, the jets below its range, in each of its bins, and above it. `None` if no jet was read.
 pub(super) fn plot(bundle: &BundleInfo, counts: &IndexMap<String, Vec<f64>>) -> Option<Result<String>> {
     let total = Some(counts.values().next()?.iter().sum::<f64>()).filter(|total| *total > 0.0)?;
-    let inputs = &bundle.inputs[..bundle.inputs.len().min(MAX_INPUTS)];
-    let title = format!(
-        "{}: {} of its {} inputs, in {total} evaluations",
-        bundle.name,
-        inputs.len(),
-        bundle.inputs.len()
-    );
-    let title = if inputs.len() < bundle.inputs.len() {
-        title
-    } else {
-        format!("{}: the inputs of {total} evaluations", bundle.name)
+    // An input that is constant, as in training, has nothing to show.
+    let varies = |(input, counts): &(&InputAxis, &Vec<f64>)| {
+        input.range[0] < input.range[1] || counts[0] + counts[INPUT_BINS + 1] > 0.0
     };
+    let mut inputs = Vec::from_iter(bundle.inputs.iter().zip(counts.values()).filter(varies));
+    let which = if inputs.len() > MAX_INPUTS { format!("the first {MAX_INPUTS}") } else { "the".into() };
+    inputs.truncate(MAX_INPUTS);
+    let title = format!("{}: {which} inputs of {total} evaluations", bundle.name);
     Some(canvas::svg(&title, TOP + inputs.len().div_ceil(COLUMNS) as i32 * CELL.1, |area| {
         let key = if bundle.has_domain {
             "Grey: the range in training. Orange: beyond it."
@@ -38,7 +34,7 @@ pub(super) fn plot(bundle: &BundleInfo, counts: &IndexMap<String, Vec<f64>>) -> 
             "The range in training is not known."
         };
         write(area, key, (WIDTH / 2, 62), Anchor::Middle, 20, WIDTH)?;
-        for (index, (input, counts)) in inputs.iter().zip(counts.values()).enumerate() {
+        for (index, (input, counts)) in inputs.iter().enumerate() {
             let (left, top) =
                 (38 + (index % COLUMNS) as i32 * CELL.0, TOP + (index / COLUMNS) as i32 * CELL.1);
             let (right, base) = (left + BAR * INPUT_BINS as i32, top + 30 + BAR_HEIGHT);

@@ -14,6 +14,7 @@ mod input_plot;
 pub(crate) mod limit_plot;
 pub(crate) mod model_card;
 mod plots;
+pub(crate) mod scan_table;
 pub(crate) mod summary;
 pub(crate) mod table;
 pub(crate) mod verdict;

@@ -1,6 +1,7 @@
 //! A bundle's model card as tables and as the files of its `calibration` folder.
 
 use super::calibration_plots;
+use super::summary::shown;
 use super::table::Table;
 use crate::base::error::Result;
 use crate::base::files;
@@ -8,10 +9,6 @@ use crate::base::text::{markdown, percent, printable, significant};
 use crate::calibration::model_card::{ModelCard, Tested};
 use crate::surrogate::guard::commonest;
 use crate::surrogate::store::{CALIBRATION_NUMBERS, Files, README};
-
-fn shown(value: Option<f64>, digits: usize) -> String {
-    value.map(|value| significant(value, digits)).unwrap_or_default()
-}
 
 pub(super) fn title(table: &Tested) -> String {
     if table.held_out { "held-out rows".into() } else { table.name.trim_end_matches(".parquet").into() }

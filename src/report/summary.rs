@@ -7,7 +7,7 @@ use crate::card::types::Status;
 use crate::recast::prediction::{Binned, Row};
 use crate::recast::result::RunResult;
 
-fn shown(value: Option<f64>, digits: usize) -> String {
+pub(super) fn shown(value: Option<f64>, digits: usize) -> String {
     value.map(|value| significant(value, digits)).unwrap_or_default()
 }
 
@@ -147,7 +147,7 @@ pub(super) fn tables(result: &RunResult) -> Vec<(Kind, &str, Table)> {
     tables
 }
 
-pub(super) fn lines(lines: &[String]) -> String {
+pub(crate) fn lines(lines: &[String]) -> String {
     lines.iter().map(|line| printable(line) + "\n").collect()
 }
 

@@ -3,11 +3,10 @@
 use super::table::Table;
 use crate::base::text::{percent, significant};
 use crate::recast::result::RunResult;
-use crate::recast::scan::exports::{CURVES, ScanResult};
 use crate::recast::verdict::Verdict;
 use crate::stats::inference::Limits;
 
-fn shown(value: Option<f64>) -> String {
+pub(super) fn shown(value: Option<f64>) -> String {
     value.map_or("none".into(), |value| significant(value, 3))
 }
 
@@ -41,6 +40,14 @@ pub(crate) fn conclusion(limits: &Limits) -> String {
     format!("{word} at 95% CL: CLs = {} ({method}){caveat}", significant(limits.cls_obs, 3))
 }
 
+fn with_domain(verdict: &Verdict) -> String {
+    let share = percent(verdict.out_of_domain_share);
+    let caveat = verdict
+        .is_out_of_domain()
+        .then(|| format!("; {share} of the signal is out of the surrogate's domain"));
+    conclusion(&verdict.limits) + &caveat.unwrap_or_default()
+}
+
 /// The table of limits, and the lines that go with it, of which the last is the conclusion.
 pub(super) fn parts(verdict: &Verdict) -> (Table, Vec<String>) {
     let limits = &verdict.limits;
@@ -72,54 +79,17 @@ pub(super) fn parts(verdict: &Verdict) -> (Table, Vec<String>) {
             moved(limits.mu_up_obs, plain.mu_up_obs).zip(moved(limits.mu_up_exp[2], plain.mu_up_exp_median));
         lines.extend(both.map(|(observed, expected)| format!("the epistemic uncertainty moves the observed limit by {observed} and the expected one by {expected}")));
     }
-    lines.push(conclusion(limits));
+    lines.push(with_domain(verdict));
     (table, lines)
 }
 
 /// The verdict in one line, which does not hide that there were warnings.
 pub(crate) fn brief(result: &RunResult) -> String {
-    let line = result.limits.as_ref().map_or("no limits".into(), |verdict| conclusion(&verdict.limits));
+    let line = result.limits.as_ref().map_or("no limits".into(), with_domain);
     if result.warnings.is_empty() { line } else { format!("{line}; see its warnings") }
 }
 
 pub(crate) fn terminal(verdict: &Verdict) -> String {
     let (table, lines) = parts(verdict);
     table.aligned() + &super::summary::lines(&lines)
-}
-
-/// A crossing with the scanned points beside it, since it is only as good as they are close.
-fn bracketed(scan: &ScanResult, crossing: f64) -> String {
-    let values = || scan.points.iter().map(|point| point.values[scan.axes[0]]);
-    let below = values().filter(|value| *value <= crossing).fold(f64::MIN, f64::max);
-    let above = values().filter(|value| *value >= crossing).fold(f64::MAX, f64::min);
-    format!(
-        "between {} = {below} and {above} (interpolated: {})",
-        scan.parameters[scan.axes[0]],
-        significant(crossing, 3)
-    )
-}
-
-pub(crate) fn scan_summary(scan: &ScanResult) -> String {
-    let columns = ["σ [pb]", "observed μ", "expected μ", "excluded", "out of domain", "status"];
-    let mut table = Table::new(scan.parameters.iter().map(String::as_str).chain(columns));
-    for point in &scan.points {
-        let numbers = point.limits.as_ref().map(|verdict| {
-            let excluded = if verdict.limits.excluded { "yes" } else { "no" };
-            let limits =
-                [Some(verdict.cross_section_pb), verdict.limits.mu_up_obs, verdict.limits.mu_up_exp[2]]
-                    .map(shown);
-            [&limits[..], &[excluded.into(), percent(verdict.out_of_domain_share)]].concat()
-        });
-        let numbers = numbers.unwrap_or(vec![String::new(); 5]);
-        table.push(point.values.iter().map(f64::to_string).chain(numbers).chain([point.status()]));
-    }
-    let crossings = [("observed", CURVES[0]), ("expected", CURVES[3])]
-        .into_iter()
-        .filter(|_| scan.axes.len() == 1)
-        .filter_map(|(word, curve)| {
-            let values: Vec<String> =
-                scan.contours[curve].iter().map(|crossing| bracketed(scan, crossing[0][0])).collect();
-            (!values.is_empty()).then(|| format!("the {word} limit on μ crosses 1 {}", values.join(", and ")))
-        });
-    table.aligned() + &super::summary::lines(&Vec::from_iter(crossings))
 }

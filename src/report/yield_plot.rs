@@ -24,6 +24,8 @@ const BANDS: [(&str, &str, RGBColor, f64); 3] = [
 ];
 /// Beyond this ratio of widths the narrowest bin could not be seen, and all are drawn alike.
 const MAX_WIDTH_RATIO: f64 = 25.0;
+/// Of the largest bin's signal. The relative errors of a smaller one are huge, and would dwarf those that matter.
+const NEGLIGIBLE: f64 = 1e-4;
 const MAX_DECADES: f64 = 6.0;
 
 /// One bin of a distribution, and where it is drawn.
@@ -96,10 +98,10 @@ fn data(bins: &[Bin], label: &str, divisor: impl Fn(&Bin) -> Option<f64>) -> [La
 }
 
 fn signal_bands(bins: &[Bin], is_relative: bool) -> [Layer; 3] {
+    let least = NEGLIGIBLE * bins.iter().map(Bin::signal).fold(0.0, f64::max);
     BANDS.map(|(source, label, colour, width)| {
         boxes(bins, if is_relative { label } else { "" }, colour, width, |bin| {
-            let divisor =
-                Some(if is_relative { bin.signal() } else { 1.0 }).filter(|divisor| *divisor > 0.0)?;
+            let divisor = if is_relative { Some(bin.signal()).filter(|own| *own > least)? } else { 1.0 };
             Some(bin.of.error(source)?[bin.index].map(|shift| (bin.signal() + shift) / divisor))
         })
     })
@@ -131,9 +133,8 @@ fn yield_axis<'a>(label: &'a str, bins: &[Bin], layers: &[Layer]) -> Axis<'a> {
 }
 
 fn plot(title: &str, across: &Axis, bins: &[Bin], quantity: &str) -> Result<String> {
-    let outside = |bin: &Bin| {
-        Some(bin.of.out_of_domain.as_ref()?[bin.index]).filter(|part| *part > 0.01 * bin.signal().abs())
-    };
+    let outside =
+        |bin: &Bin| Some(bin.of.out_of_domain[bin.index]).filter(|part| *part > 0.01 * bin.signal().abs());
     let mut main = vec![
         boxes(bins, "Background", BACKGROUND, 1.0, |bin| Some([0.0, bin.background()?])),
         boxes(bins, "Background error", BACKGROUND_ERROR, 1.0, |bin| bin.background_band()),
@@ -141,7 +142,9 @@ fn plot(title: &str, across: &Axis, bins: &[Bin], quantity: &str) -> Result<Stri
     main.extend(signal_bands(bins, false));
     main.push(steps(bins, "", Mark::Thin(BACKGROUND_EDGE), |bin| bin.background()));
     main.push(steps(bins, "Signal out of domain", Mark::Dashed(WARNING), outside));
-    main.push(steps(bins, "Signal", Mark::Solid(SIGNAL), |bin| Some(bin.signal())));
+    // On a logarithmic axis, a line along the floor would read as a signal.
+    let has_signal = bins.iter().any(|bin| bin.signal() != 0.0);
+    main.push(steps(bins, "Signal", Mark::Solid(SIGNAL), |bin| has_signal.then(|| bin.signal())));
     main.extend(data(bins, "Data", |_| Some(1.0)));
     let mut panels = vec![Panel { axis: yield_axis(quantity, bins, &main), layers: &main, height: 360 }];
 
@@ -152,7 +155,7 @@ fn plot(title: &str, across: &Axis, bins: &[Bin], quantity: &str) -> Result<Stri
         }),
         steps(bins, "", Mark::Dashed(BLACK), |_| Some(1.0)),
         steps(bins, "Signal + background", Mark::Solid(SIGNAL), |bin| {
-            Some(1.0 + bin.signal() / background(bin)?)
+            has_signal.then_some(1.0 + bin.signal() / background(bin)?)
         }),
     ];
     ratio.extend(data(bins, "Data", background));
@@ -166,8 +169,11 @@ fn plot(title: &str, across: &Axis, bins: &[Bin], quantity: &str) -> Result<Stri
         panels.push(Panel { axis, layers: &ratio, height: 140 });
     }
 
-    let mut errors = Vec::from(signal_bands(bins, true));
-    errors.push(steps(bins, "", Mark::Thin(SIGNAL), |_| Some(1.0)));
+    if !has_signal {
+        return stacked(&format!("{title}, no signal"), across, &panels);
+    }
+    let mut errors = vec![steps(bins, "", Mark::Thin(SIGNAL), |_| Some(1.0))];
+    errors.extend(signal_bands(bins, true));
     let reach = (1.2 * heights(&errors).map(|end| (end - 1.0).abs()).fold(0.0, f64::max)).clamp(0.01, 1.1);
     panels.push(Panel {
         axis: Axis::linear("Over signal").over(1.0 - reach..1.0 + reach),

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::bundle_info::{BundleInfo, INPUT_BINS};
 use super::event_state::EventState;
 use super::exploration::Chance;
 use super::outcomes::{EventOutcomes, Path};
 use super::runner::Runner;
 use super::tagging::Cell;
-use super::tally::{Block, Blocks, BundleInfo, INPUT_BINS, Sums, merge_blocks};
+use super::tally::{Block, Blocks, Sums, merge_blocks};
 use super::truth::TruthEvent;
 use crate::base::error::{Result, bail};
 use crate::base::normal;

@@ -1,5 +1,6 @@
 //! The event loop: outcomes of each event, their raw sums, and the efficiencies made from those.
 
+pub(crate) mod bundle_info;
 mod chunk;
 mod draws;
 mod event_state;

@@ -4,13 +4,15 @@ use std::path::PathBuf;
 
 use indicatif::ProgressBar;
 
+use super::bundle_info::BundleInfo;
 use super::chunk::find_outcomes;
 use super::pass::Pass;
 use super::settings::Settings;
-use super::tally::{Blocks, BundleInfo, RunTally, Tallied, Tally, merge_blocks};
+use super::tally::{Blocks, RunTally, Tallied, Tally, merge_blocks};
 use crate::base::error::{Result, bail};
 use crate::base::folder::find_data;
 use crate::base::limits;
+use crate::base::parallel::on_deep_stack;
 use crate::card::plan::Plan;
 use crate::events::input::expand;
 use crate::events::memory::{self, Handed};
@@ -99,11 +101,11 @@ impl<'a> Runner<'a> {
         Ok(run_together(std::slice::from_mut(self), files, shard, progress)?.remove(0))
     }
 
-    /// Runs one process on the calling thread.
+    /// Runs one process, a chunk at a time.
     pub fn run_in_memory(&mut self, events: impl Iterator<Item = Result<Handed>>) -> Result<Tallied> {
         let mut blocks = Blocks::new();
         let info = memory::read(events, |chunk| {
-            merge_blocks(&mut blocks, &find_outcomes(&[self], chunk)?.tally(&[self])?[0]);
+            merge_blocks(&mut blocks, &on_deep_stack(|| find_outcomes(&[self], chunk)?.tally(&[self]))?[0]);
             Ok(())
         })?;
         self.finish(vec![vec![RunTally { info, blocks }]], Shard::WHOLE, &ProgressBar::hidden())
@@ -128,6 +130,7 @@ impl<'a> Runner<'a> {
             bundles: self.bundles.clone(),
             engines: self.models.iter().map(Model::engine).collect(),
             needs_hadrons: self.plan.needs_hadrons(),
+            needs_decays: self.plan.attributes(true).iter().any(|attribute| attribute.needs_decays()),
             units: self.plan.units(),
             processes,
             backgrounds,

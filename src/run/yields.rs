@@ -96,7 +96,10 @@ impl Tallied {
     /// The ensembles' standard deviations, added in quadrature.
     pub fn epistemic(&self, estimate: &Estimate) -> f64 {
         let shifts = self.tally.by_bundle(&estimate.members).flat_map(|(_, members)| member_shifts(members));
-        shifts.fold(0.0, f64::hypot)
+        // Outcomes that add up to one for every member do so only within rounding.
+        Some(shifts.fold(0.0, f64::hypot))
+            .filter(|spread| *spread > 1e-12 * estimate.value.abs())
+            .unwrap_or(0.0)
     }
 
     pub fn non_closure(&self, estimate: &Estimate) -> f64 {

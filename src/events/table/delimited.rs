@@ -140,7 +140,10 @@ impl TextRows {
                 bail!(at self.place(), "a second table starts here, with totals of its own";
                     "give the tables as separate files");
             }
-            let is_comment = first.starts_with('#');
+            // A spreadsheet's failed formula starts with # too, and its row must not vanish.
+            let is_error =
+                ["#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"].contains(&first.trim());
+            let is_comment = first.starts_with('#') && !is_error;
             if is_comment || !first.starts_with(|c: char| c.is_ascii_digit() || c == '-') && is_header() {
                 self.is_joined |= !is_comment;
                 continue;

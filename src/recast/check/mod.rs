@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use indicatif::ProgressBar;
 
+use super::warnings::about_events;
 use crate::base::error::{Error, Place, Result};
 use crate::base::folder::find_data;
 use crate::base::shorthand::List;
@@ -83,10 +84,9 @@ impl Checker<'_> {
         let mut settings = Settings::default();
         settings.processes[0].cross_section = cross_section;
         let files = [expand(paths, &mut self.warnings)?];
-        Runner::new(plan, settings, self.machine, self.data)?.run(
-            &files,
-            Shard::WHOLE,
-            &ProgressBar::hidden(),
-        )
+        let mut runner = Runner::new(plan, settings, self.machine, self.data)?;
+        let tallied = runner.run(&files, Shard::WHOLE, &ProgressBar::hidden())?;
+        self.warnings.extend(about_events(&tallied).map(|warning| format!("{}: {warning}", plan.card.name)));
+        Ok(tallied)
     }
 }

@@ -6,7 +6,7 @@ use super::{Checker, Comparison, Grade};
 use crate::base::error::{Error, Place, Result, bail, error};
 use crate::base::text::{percent, significant};
 use crate::base::yaml::Text;
-use crate::card::layout::{ALL_EVENTS, Kind, Layout};
+use crate::card::layout::{Kind, Layout};
 use crate::card::plan::Plan;
 use crate::card::references::{Expectation, Reference, Tolerance};
 use crate::recast::prediction::Prediction;
@@ -77,13 +77,15 @@ fn targets_of<'a>(
     Ok(slots.enumerate().map(target).collect())
 }
 
+fn bounds_the_domain(reference: &Reference) -> bool {
+    reference.out_of_domain.is_some_and(|bounds| bounds.above.or(bounds.below).is_some())
+}
+
 fn targets<'a>(reference: &'a Reference, layout: &Layout) -> Result<Vec<Target<'a>>> {
     let mut targets = Vec::new();
     for (name, rows) in &reference.cutflows {
         let selection = layout.get(Kind::Region, name).or_else(|_| layout.get(Kind::Cutflow, name))?;
-        let labels = selection.cuts.iter().map(|(label, _)| label.as_str());
-        let cuts =
-            Vec::from_iter([("all", ALL_EVENTS)].into_iter().chain(labels.zip(selection.rows.clone())));
+        let cuts = Vec::from_iter(selection.labelled_rows());
         for (label, expectation) in rows {
             let unknown =
                 || Error::unknown("cut", label, cuts.iter().map(|(label, _)| label)).at(&label.place);
@@ -106,9 +108,7 @@ fn targets<'a>(reference: &'a Reference, layout: &Layout) -> Result<Vec<Target<'
             )?);
         }
     }
-    if targets.is_empty()
-        && reference.out_of_domain.is_none_or(|bounds| bounds.above.or(bounds.below).is_none())
-    {
+    if targets.is_empty() && !bounds_the_domain(reference) {
         bail!(at reference.events.place, "this reference has no numbers to compare";
             "add `regions`, `cutflows` or `histograms` to it");
     }
@@ -201,7 +201,7 @@ impl Checker<'_> {
         let tallied = self.run(own.as_ref().unwrap_or(plan), &paths, reference.cross_section)?;
         let (prediction, mut comparisons) = (Prediction::new(&tallied)?, Vec::new());
         let row = row.or(reference.normalise_to.as_ref().map(|row| row.as_str()));
-        if reference.out_of_domain.is_none()
+        if !bounds_the_domain(reference)
             && targets.iter().all(|own| own.cut.is_some_and(|cut| Some(cut.as_str()) == row))
         {
             bail!(at place, "this reference has no numbers to compare, beside the row that it is normalised to"; "add some");

@@ -71,8 +71,8 @@ fn stored(name: &Text) -> Result<Snapshot> {
     stored.samples.swap_remove(name.as_str()).ok_or_else(absent)
 }
 
-/// The name, a short digest and the place of all that the cuts rest on.
-fn definitions(card: &Card) -> Vec<(String, String, &Place)> {
+/// The name, a short digest and the place of all that the cuts and the limits rest on. `anywhere` is for what has no place.
+fn definitions<'c>(card: &'c Card, anywhere: &'c Place) -> Vec<(String, String, &'c Place)> {
     fn entry<'a>(quantity: String, value: &impl Serialize, place: &'a Place) -> (String, String, &'a Place) {
         (quantity, format!("definition {}", &files::sha256_of_value(value)[..8]), place)
     }
@@ -94,7 +94,12 @@ fn definitions(card: &Card) -> Vec<(String, String, &Place)> {
         section("surrogates", &card.surrogates),
         section("variables", &card.variables),
     ];
-    sections.into_iter().flatten().chain(steps).collect()
+    let counts = card.regions.iter().filter(|(_, own)| own.observed.is_some()).map(|(name, own)| {
+        entry(format!("{name}: counts"), &(&own.background, &own.observed, own.control), &name.place)
+    });
+    let likelihood =
+        (!card.likelihood.is_empty()).then(|| entry("likelihood".into(), &card.likelihood, anywhere));
+    sections.into_iter().flatten().chain(steps).chain(counts).chain(likelihood).collect()
 }
 
 fn compare(quantity: &str, now: Option<&Entry>, before: Option<&Entry>, card: &Place) -> Comparison {
@@ -172,7 +177,17 @@ impl Checker<'_> {
                 written.map_or(&events.place, |own| &own.place),
             );
         }
-        for (quantity, digest, place) in definitions(&plan.card) {
+        let card = &plan.card;
+        let conditions = [
+            ("luminosity", card.luminosity.map(|own| own.0), "/fb"),
+            ("sqrt_s", card.sqrt_s.map(|own| own.0), "GeV"),
+        ];
+        for (quantity, value, unit) in conditions {
+            value
+                .iter()
+                .for_each(|value| add(quantity.into(), format!("{value} {unit}"), None, &events.place));
+        }
+        for (quantity, digest, place) in definitions(card, &events.place) {
             add(quantity, digest, None, place);
         }
         Ok(snapshot)

@@ -69,13 +69,9 @@ impl Builder<'_> {
                 .iter()
                 .flat_map(|(sample, counts)| self.samples.published(sample, name, counts))
                 .collect();
-            let correlated =
-                card.likelihood.covariance.iter().flat_map(|covariance| covariance.regions.iter());
-            if correlated.clone().any(|other| other == name) {
-                let first: usize = correlated
-                    .take_while(|other| *other != name)
-                    .map(|other| card.regions[other].bin_count())
-                    .sum();
+            if let Some(first) =
+                card.likelihood.covariance.as_ref().and_then(|own| own.first_row(name, &card.regions))
+            {
                 let Sample { data, modifiers, .. } = &mut samples[0];
                 modifiers.extend(directions.iter().flatten().enumerate().map(|(index, shifts)| {
                     let [hi_data, lo_data] = [1.0, -1.0].map(|sign| {

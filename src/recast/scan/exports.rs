@@ -1,20 +1,16 @@
-//! What a scan leaves behind: scan.json, the table of limits, and the patch set.
+//! What a scan leaves behind: scan.json and the table of limits.
 
 use indexmap::IndexMap;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::grid::Grid;
-use super::points::{Point, Scan};
+use super::points::Scan;
 use crate::base::text::{spreadsheet_text, to_csv};
-use crate::recast::model::SignalModel;
 use crate::recast::verdict::Verdict;
-use crate::stats::patch::{NamedPatch, PatchMetadata, patch_set};
 
 pub(crate) const FORMAT: u32 = 1;
 pub(crate) const FILE_NAME: &str = "scan.json";
-/// A point is marked if more of its signal than this is out of domain.
-const MARKED_SHARE: f64 = 0.1;
 /// Stands in for a limit that is not finite, so that a contour can close around the point.
 const NO_LIMIT: f64 = 1e3;
 pub(crate) const CURVES: [&str; 6] = ["obs", "exp_m2", "exp_m1", "exp", "exp_p1", "exp_p2"];
@@ -54,7 +50,7 @@ impl Outcome {
     }
 
     pub fn is_out_of_domain(&self) -> bool {
-        self.limits.as_ref().is_some_and(|verdict| verdict.out_of_domain_share > MARKED_SHARE)
+        self.limits.as_ref().is_some_and(Verdict::is_out_of_domain)
     }
 
     pub fn status(&self) -> String {
@@ -136,32 +132,5 @@ impl ScanResult {
             rows.push(row);
         }
         to_csv(&rows)
-    }
-}
-
-/// The points' signals as patches of one background-only workspace: that of the first point.
-#[derive(Default)]
-pub(crate) struct Patches {
-    pub background: Option<Value>,
-    patches: Vec<NamedPatch>,
-}
-
-impl Patches {
-    pub fn add(&mut self, point: &Point, model: &SignalModel) {
-        let patch = model.patch_from(self.background.get_or_insert_with(|| model.background_only()));
-        let metadata = PatchMetadata {
-            name: point.name.clone(),
-            values: point.values.iter().map(|&value| value.into()).collect(),
-        };
-        self.patches.push(NamedPatch { metadata, patch });
-    }
-
-    pub fn set(&self, result: &ScanResult) -> Option<Value> {
-        Some(patch_set(
-            self.background.as_ref()?,
-            &format!("Signals for {}", result.card),
-            &result.parameters,
-            &self.patches,
-        ))
     }
 }

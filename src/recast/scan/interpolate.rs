@@ -30,6 +30,7 @@ struct Scanned {
     values: Vec<f64>,
     signal: Efficiencies,
     pb: f64,
+    warnings: Vec<String>,
 }
 
 pub(crate) struct Interpolator {
@@ -48,6 +49,8 @@ impl Interpolator {
             name: String,
             values: Vec<f64>,
             error: Option<String>,
+            #[serde(default)]
+            warnings: Vec<String>,
         }
         #[derive(Deserialize)]
         struct Index {
@@ -64,11 +67,13 @@ impl Interpolator {
                 "upgrade tagcast, or scan again");
         }
         let (mut points, mut first) = (Vec::new(), None);
-        for Listed { name, values, .. } in index.points.into_iter().filter(|point| point.error.is_none()) {
+        for Listed { name, values, warnings, .. } in
+            index.points.into_iter().filter(|point| point.error.is_none())
+        {
             let own = result::read(&point_folder(folder, &name))?;
             check_same_analysis(&own, first.get_or_insert_with(|| own.clone()))?;
             let signal = Prediction::new(&own.1)?.signal;
-            points.extend(signal.cross_section_pb.map(|pb| Scanned { name, values, signal, pb }));
+            points.extend(signal.cross_section_pb.map(|pb| Scanned { name, values, signal, pb, warnings }));
         }
         let (_, tallied) = first.ok_or_else(|| {
             error!("no point of the scan succeeded"; "see the errors in its limits.csv")
@@ -224,8 +229,12 @@ impl Interpolator {
         }
         let mut prediction = Prediction::new(&self.tallied)?;
         let (pb, shares) = self.blend(&weights);
+        let used = weights.iter().map(|&(index, _)| &self.points[index]);
+        let warnings = used
+            .flat_map(|point| point.warnings.iter().map(|own| format!("{}: {own}", point.name)))
+            .collect();
         prediction.signal =
-            Efficiencies { processes: Vec::new(), cross_section_pb: Some(pb), shares, warnings: Vec::new() };
+            Efficiencies { processes: Vec::new(), cross_section_pb: Some(pb), shares, warnings };
         if weights.len() > 1 {
             prediction.interpolation = self.errors(&grid, &values, &weights)?;
         }

@@ -63,6 +63,11 @@ impl Scanner<'_> {
         files::replace_files(&self.folder.join("jobs"), &[(&format!("{}.json", job.name), Some(part))])
     }
 
+    /// Whether one of the point's jobs has left a result that still holds.
+    pub fn has_run(&mut self, point: &Point) -> bool {
+        self.jobs(point, &mut Vec::new()).is_ok_and(|jobs| jobs.iter().any(is_current))
+    }
+
     /// The point's result, from what its jobs left. `save` writes it into a folder.
     pub fn collect(
         &mut self,

@@ -82,7 +82,7 @@ fn point(entries: &Entries, parameters: &[String], folder: &Path) -> Result<Poin
         .flat_map(|paths| paths.iter())
         .map(|path| folder.join(&path.0))
         .collect();
-    if events.is_empty() || given.len() > 1 || !(k_factor > 0.0 && k_factor < 1e30) {
+    if events.is_empty() || given.len() > 1 || !crate::base::units::is_scale(k_factor) {
         bail!("the point lacks `events`, or its cross-section or K-factor is unclear";
             "give `events`, at most one cross-section, and a positive `k_factor`");
     }

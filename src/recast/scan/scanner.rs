@@ -11,6 +11,7 @@ use crate::base::files;
 use crate::events::input::expand;
 use crate::events::options::Shard;
 use crate::recast::result::{self, RunResult};
+use crate::recast::warnings::no_cross_section;
 use crate::run::runner::Runner;
 use crate::run::tally::Tallied;
 
@@ -78,11 +79,8 @@ impl<'a> Scanner<'a> {
         result.warnings.extend(warnings);
         save(&result, &point_folder(self.folder, &point.name))?;
         if result.limits.is_none() {
-            let reasons = result.warnings.iter().filter(|warning| warning.contains("no yields"));
-            return Err(result
-                .failure
-                .clone()
-                .unwrap_or_else(|| Error::new(Vec::from_iter(reasons.cloned()).join("; "))));
+            let reason = no_cross_section(&result.processes).unwrap_or("there are no limits".into());
+            return Err(result.failure.unwrap_or(Error::new(reason)));
         }
         Ok(result)
     }

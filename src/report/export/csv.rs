@@ -27,7 +27,7 @@ pub(crate) fn table(all: &[Distribution]) -> Vec<u8> {
             let background = own.background.as_ref();
             let numbers = (ends.into_iter().chain([Some(signal)]))
                 .chain(SYMMETRIC.map(|source| sides(own.error(source))[0].or(Some(0.0))))
-                .chain([at(own.out_of_domain.as_ref()), at(background.map(|background| &background.values))])
+                .chain([Some(own.out_of_domain[bin]), at(background.map(|background| &background.values))])
                 .chain(sides(background.and_then(|background| background.errors.as_deref())))
                 .chain([at(own.observed.as_ref())])
                 .chain(others.iter().flat_map(|source| sides(own.error(source))));

@@ -4,7 +4,7 @@ use std::io::{Cursor, Write};
 
 use serde_json::{Value, json};
 
-use super::numbered;
+use super::portable;
 use crate::base::error::{Result, error};
 use crate::base::files;
 use crate::recast::distribution::{Bins, Distribution};
@@ -60,23 +60,21 @@ fn labelled(labels: impl IntoIterator<Item = String>) -> Vec<Value> {
 }
 
 fn yields(own: &Distribution, qualifiers: &Value) -> Value {
-    let bins = match &own.bins {
-        Bins::Named(labels) => labelled(numbered(labels)),
-        // HEPData has no bin that is open at both ends.
-        Bins::Edges(edges) if edges.iter().all(|edge| edge.is_infinite()) => labelled(["all".into()]),
+    let bins = match portable(&own.bins) {
+        Bins::Named(labels) => labelled(labels),
         Bins::Edges(edges) => edges.windows(2).map(|ends| json!({"low": ends[0], "high": ends[1]})).collect(),
     };
     let mut header = json!({"name": own.variable});
     own.unit.iter().for_each(|unit| header["units"] = json!(unit));
-    let errors = Vec::from_iter(own.errors.iter().map(|(name, shifts)| (name.as_str(), &shifts[..])));
-    let mut columns =
-        vec![column(&format!("Signal {}", own.quantity().to_lowercase()), &own.signal, &errors, qualifiers)];
-    let outside = own.out_of_domain.iter().filter(|parts| parts.iter().any(|part| *part != 0.0));
-    columns.extend(outside.map(|parts| column("Signal events out of domain", parts, &[], qualifiers)));
-    if let Some(background) = &own.background {
-        let errors = Vec::from_iter(background.errors.iter().map(|shifts| ("total", &shifts[..])));
-        columns.push(column("Background events", &background.values, &errors, qualifiers));
-    }
+    let signal = format!("Signal {}", own.quantity().to_lowercase());
+    let mut columns = vec![column(&signal, &own.signal, &own.sources(), qualifiers)];
+    columns.extend(
+        own.any_out_of_domain()
+            .map(|parts| column(&format!("{signal} out of domain"), parts, &[], qualifiers)),
+    );
+    columns.extend(
+        own.background.iter().map(|own| column("Background events", &own.values, &own.sources(), qualifiers)),
+    );
     columns.extend(own.observed.iter().map(|counts| column("Observed events", counts, &[], qualifiers)));
     json!({"independent_variables": [{"header": header, "values": bins}], "dependent_variables": columns})
 }

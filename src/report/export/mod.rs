@@ -4,9 +4,15 @@ pub(crate) mod csv;
 pub(crate) mod hepdata;
 pub(crate) mod yoda;
 
-/// Formats that find a bin by its label need them all to differ.
-fn numbered(labels: &[String]) -> Vec<String> {
-    let label =
-        |(step, label)| if labels.len() > 1 { format!("{step}: {label}") } else { format!("{label}") };
-    labels.iter().enumerate().map(label).collect()
+use crate::recast::distribution::Bins;
+
+/// The bins as YODA and HEPData can hold them: labels must all differ, and no bin may be open at both ends.
+fn portable(bins: &Bins) -> Bins {
+    match bins {
+        Bins::Named(labels) if labels.len() > 1 => {
+            Bins::Named(labels.iter().enumerate().map(|(step, label)| format!("{step}: {label}")).collect())
+        }
+        Bins::Edges(edges) if edges.iter().all(|edge| edge.is_infinite()) => Bins::Named(vec!["all".into()]),
+        other => other.clone(),
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::numbered;
+use super::portable;
 use crate::base::text::{file_stem, printable};
 use crate::recast::distribution::{Bins, Distribution};
 
@@ -16,11 +16,11 @@ fn quoted<'a>(texts: impl Iterator<Item = &'a str>) -> String {
 
 /// YODA has a bin below the first edge and one above the last, and an open end goes there. Labels have one such bin, first.
 fn estimate(path: &str, own: &Distribution, values: &[f64], errors: &Errors) -> String {
-    let (tag, kind, edges, [before, after]) = match &own.bins {
+    let (tag, kind, edges, [before, after]) = match portable(&own.bins) {
         Bins::Named(labels) => (
             "BINNEDESTIMATE<S>",
             "BinnedEstimate<s>",
-            quoted(numbered(labels).iter().map(String::as_str)),
+            quoted(labels.iter().map(String::as_str)),
             [true, false],
         ),
         Bins::Edges(edges) => {
@@ -54,16 +54,17 @@ fn estimate(path: &str, own: &Distribution, values: &[f64], errors: &Errors) -> 
 pub(crate) fn estimates(card: &str, all: &[Distribution]) -> Vec<u8> {
     let (card, mut text) = (file_stem(card), String::new());
     for own in all {
-        let errors = Vec::from_iter(own.errors.iter().map(|(name, shifts)| (name.as_str(), &shifts[..])));
-        text += &estimate(&format!("/{card}/{}", own.stem), own, &own.signal, &errors);
-        if let Some(outside) =
-            own.out_of_domain.as_ref().filter(|parts| parts.iter().any(|part| *part != 0.0))
-        {
+        text += &estimate(&format!("/{card}/{}", own.stem), own, &own.signal, &own.sources());
+        if let Some(outside) = own.any_out_of_domain() {
             text += &estimate(&format!("/{card}/out_of_domain/{}", own.stem), own, outside, &[]);
         }
         if let Some(background) = &own.background {
-            let errors = Vec::from_iter(background.errors.iter().map(|shifts| ("total", &shifts[..])));
-            text += &estimate(&format!("/{card}/background/{}", own.stem), own, &background.values, &errors);
+            text += &estimate(
+                &format!("/{card}/background/{}", own.stem),
+                own,
+                &background.values,
+                &background.sources(),
+            );
         }
         if let Some(observed) = &own.observed {
             text += &estimate(&format!("/REF/{card}/{}", own.stem), own, observed, &[]);

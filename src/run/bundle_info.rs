@@ -1,0 +1,152 @@
+//! What a tally keeps of each bundle, and where the bundle's variants lie among its sums.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::tally::Tally;
+use crate::surrogate::bundle::Bundle;
+use crate::surrogate::domain::excesses;
+
+/// Between the two ends of an input's range.
+pub(crate) const INPUT_BINS: usize = 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct BundleInfo {
+    pub name: String,
+    pub version: String,
+    pub digest: String,
+    pub citation: String,
+    pub members: usize,
+    /// The inputs that are varied by ±1σ.
+    pub nuisances: Vec<String>,
+    /// By output, as the manifest gives it.
+    #[serde(default)]
+    pub non_closure: IndexMap<String, f64>,
+    pub has_domain: bool,
+    /// It is a plain network, and no surrogate of one.
+    #[serde(default)]
+    pub is_network: bool,
+    pub inputs: Vec<InputAxis>,
+}
+
+/// The range over which an input is histogrammed: its domain, or failing that four scales around its mean.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct InputAxis {
+    pub name: String,
+    pub range: [f64; 2],
+    pub is_domain: bool,
+}
+
+impl BundleInfo {
+    pub fn of(bundle: &Bundle) -> Self {
+        let manifest = &bundle.manifest;
+        let inputs = manifest.inputs.iter().zip(&bundle.ranges).zip(0..).map(|((input, &range), index)| {
+            let [mean, scale] = manifest.standardisation(0, index);
+            let is_domain = range[0].is_finite();
+            let range = if is_domain { range } else { [-4.0, 4.0].map(|scales| mean + scales * scale) };
+            InputAxis { name: input.name.value.clone(), range, is_domain }
+        });
+        Self {
+            name: manifest.name.value.clone(),
+            version: manifest.version.clone(),
+            digest: bundle.digest.clone(),
+            citation: manifest.citation.clone(),
+            members: manifest.member_count(),
+            is_network: !manifest.is_flow(),
+            nuisances: manifest.nuisances().map(|(_, name, _)| name.value.clone()).collect(),
+            non_closure: manifest
+                .non_closure
+                .iter()
+                .map(|(name, &shift)| (name.value.clone(), shift))
+                .collect(),
+            has_domain: manifest.domain.is_some(),
+            inputs: inputs.collect(),
+        }
+    }
+
+    /// The variants that need a solve of their own.
+    pub fn solved_variants(&self) -> usize {
+        self.members * (1 + 2 * self.nuisances.len())
+    }
+
+    pub fn variants(&self) -> usize {
+        self.solved_variants() + 2 * self.non_closure.len()
+    }
+
+    /// For each variant after the solved ones.
+    pub fn non_closure_shifts(&self) -> impl Iterator<Item = f64> {
+        self.non_closure.values().flat_map(|&shift| [shift, -shift])
+    }
+
+    /// Unique to this bundle, and the same wherever it is used.
+    pub fn label(&self) -> String {
+        format!("{}_{}", self.name, self.digest.get(..8).unwrap_or_default())
+    }
+}
+
+impl InputAxis {
+    /// 0 below the range and `INPUT_BINS + 1` above it.
+    pub fn bin(&self, value: f64) -> usize {
+        let [low, high] = self.range;
+        match excesses(value, self.range) {
+            [below, _] if below > 0.0 => 0,
+            [_, above] if above > 0.0 => INPUT_BINS + 1,
+            _ => 1 + (((value - low) / (high - low) * INPUT_BINS as f64) as usize).min(INPUT_BINS - 1),
+        }
+    }
+}
+
+impl Tally {
+    /// The length of `Part::members`.
+    pub fn variants(&self) -> usize {
+        self.bundles.iter().map(BundleInfo::variants).sum()
+    }
+
+    fn split<'a, T>(&'a self, mut variants: &'a [T]) -> impl Iterator<Item = (&'a BundleInfo, &'a [T])> {
+        self.bundles.iter().map(move |bundle| {
+            let own;
+            (own, variants) = variants.split_at(bundle.variants());
+            (bundle, own)
+        })
+    }
+
+    /// Each bundle with its members at the nominal settings, from a list like `Part::members`.
+    pub fn by_bundle<'a, T>(&'a self, variants: &'a [T]) -> impl Iterator<Item = (&'a BundleInfo, &'a [T])> {
+        self.split(variants).map(|(bundle, own)| (bundle, &own[..bundle.members]))
+    }
+
+    /// Unique to each bundle's nuisance inputs.
+    pub fn nuisance_names(&self) -> Vec<String> {
+        self.bundles
+            .iter()
+            .flat_map(|bundle| bundle.nuisances.iter().map(|name| format!("{}_{name}", bundle.label())))
+            .collect()
+    }
+
+    /// Unique to each output of each bundle that has a non-closure.
+    pub fn non_closure_names(&self) -> Vec<String> {
+        let names = |own: &BundleInfo| {
+            Vec::from_iter(own.non_closure.keys().map(|name| format!("{}_{name}", own.label())))
+        };
+        self.bundles.iter().flat_map(names).collect()
+    }
+
+    /// For each of them, half of the change from shifting the output down to shifting it up.
+    pub fn non_closure_shifts(&self, variants: &[f64]) -> Vec<f64> {
+        let pairs = self.split(variants).flat_map(|(bundle, own)| own[bundle.solved_variants()..].chunks(2));
+        pairs.map(|ends| (ends[0] - ends[1]) / 2.0).collect()
+    }
+
+    /// For each nuisance, how far +1σ raises the ensemble's mean, and how far −1σ lowers it.
+    pub fn nuisance_shifts(&self, variants: &[f64]) -> Vec<[f64; 2]> {
+        let shifts = self.split(variants).flat_map(|(bundle, own)| {
+            let means: Vec<f64> = own[..bundle.solved_variants()]
+                .chunks(bundle.members)
+                .map(|members| members.iter().sum::<f64>() / members.len() as f64)
+                .collect();
+            Vec::from_iter(means[1..].chunks(2).map(|ends| [ends[0] - means[0], means[0] - ends[1]]))
+        });
+        shifts.collect()
+    }
+}
