@@ -113,6 +113,32 @@ def test_a_signal_too_uncertain_has_no_limit(tmp_path):
     assert "too uncertain" in tagcast("limit", tmp_path / "tested.json").stdout
 
 
+def doubly_uncertain(signal, mc_error, shape_errors):
+    """A signal over 400 expected and observed events, with these relative errors."""
+    shapes = [{"hi_data": [signal * (1 + error)], "lo_data": [signal * (1 - error)]} for error in shape_errors]
+    errors = [modifier(f"shape_{number}", "histosys", shape) for number, shape in enumerate(shapes)]
+    return counting([signal], [400], [400], [modifier("mc", "staterror", [signal * mc_error]), *errors])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_signal_that_either_error_can_cancel_has_the_lowest_minimum(seed, tmp_path):
+    random = np.random.default_rng(seed)
+    signal, mc_error = 10 ** random.uniform(2, 6), random.uniform(0.3, 1)
+    shape_errors = random.normal(0, random.uniform(0.08, 0.3), 12)
+    # By brute force, over the signal that is left and the Monte Carlo factor.
+    left, factor = np.linspace(0, 60, 601)[:, None], np.geomspace(1e-8, 1, 20_001)
+    pulls = ((1 - factor) / mc_error) ** 2 + (1 - left / signal / factor) ** 2 / np.sum(shape_errors**2)
+    q = np.min(2 * (left - 400 * np.log1p(left / 400)) + pulls)
+    found = limit(doubly_uncertain(signal, mc_error, shape_errors), tmp_path, "--cls-only")
+    assert found["cls_obs"] == approx(2 * stats.norm.sf(np.sqrt(q)), rel=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_one_simulated_event_gives_no_limit_whatever_its_other_errors(seed, tmp_path):
+    found = limit(doubly_uncertain(3, 1, np.random.default_rng(seed).normal(0, 0.2, 12)), tmp_path)
+    assert (found["status"], found["mu_up_obs"], found["mu_up_exp"]) == ("no_finite_limit", None, [None] * 5)
+
+
 def test_patches_and_patch_sets(tmp_path):
     whole = random_workspace(1)
     base = json.loads(json.dumps(whole))

@@ -3,8 +3,11 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::minimiser::{Minimum, Objective, minimise};
-use super::model::{Data, Model};
+use super::model::{Data, Factor, Model};
 use crate::base::error::{Result, error};
+
+/// A product of two constrained terms has a second minimum only once it is pressed below a quarter.
+const CANCELLED: f64 = 0.3;
 
 pub(super) struct Fitter<'a> {
     pub model: &'a Model,
@@ -22,19 +25,45 @@ impl Objective for Fitter<'_> {
 }
 
 impl Fitter<'_> {
-    /// With μ fixed, or free. It starts from `near`, and if that fails from the workspace's initial values.
-    pub fn fit(&self, mu: Option<f64>, near: &[f64]) -> Result<Minimum> {
+    /// The nearest minimum, with the parameters in `held` left where they start.
+    fn descend(&self, mu: Option<f64>, start: &[f64], held: &[usize]) -> Option<Minimum> {
         let parameters = self.model.parameters.iter();
         let mut bounds: Vec<[f64; 2]> =
             parameters.map(|own| if own.fixed { [own.start; 2] } else { own.bounds }).collect();
-        bounds[self.model.poi] = mu.map_or(bounds[self.model.poi], |mu| [mu; 2]);
-        minimise(self, near, &bounds).or_else(|| minimise(self, &self.model.start(), &bounds)).ok_or_else(
-            || {
-                let which = mu.map_or("with μ free".into(), |mu| format!("at μ = {mu:.4e}"));
-                error!("the fit {which} did not converge";
+        held.iter().for_each(|&index| bounds[index] = [start[index]; 2]);
+        bounds[self.model.poi] = mu.map_or(self.model.parameters[self.model.poi].bounds, |mu| [mu; 2]);
+        minimise(self, start, &bounds)
+    }
+
+    fn cancels_signal(&self, from: &[f64], to: &[f64]) -> bool {
+        let [before, after] = [from, to].map(|point| self.model.signal(point));
+        before.iter().zip(after).any(|(before, after)| after < CANCELLED * before)
+    }
+
+    /// The signal is a sum of shifts times factors, and either can cancel it. Each way is a minimum of its own,
+    /// and the higher one would give too strong a limit, so each is sought with the other's parameters held.
+    fn cancellations(&self, mu: f64, near: &[f64]) -> impl Iterator<Item = Minimum> {
+        let terms = || self.model.bins.iter().flatten().filter(|term| term.has_factor(self.model.poi));
+        let shifts = Vec::from_iter(terms().flat_map(|term| &term.shifts).map(|shift| shift.parameter));
+        let factors = Vec::from_iter(terms().flat_map(|term| &term.factors).map(Factor::parameter));
+        let ways = if shifts.is_empty() { Vec::new() } else { vec![shifts, factors] };
+        ways.into_iter().filter_map(move |held| {
+            let first = self.descend(Some(mu), near, &held)?;
+            self.descend(Some(mu), &first.point, &[])
+        })
+    }
+
+    /// With μ fixed, or free. It starts from `near`, and if that fails from the workspace's initial values.
+    pub fn fit(&self, mu: Option<f64>, near: &[f64]) -> Result<Minimum> {
+        let found = self.descend(mu, near, &[]).or_else(|| self.descend(mu, &self.model.start(), &[]));
+        let is_doubtful = || found.as_ref().is_none_or(|found| self.cancels_signal(near, &found.point));
+        let others = mu.filter(|&mu| mu > 0.0 && is_doubtful()).map(|mu| self.cancellations(mu, near));
+        let all = found.into_iter().chain(others.into_iter().flatten());
+        all.min_by(|a, b| a.value.total_cmp(&b.value)).ok_or_else(|| {
+            let which = mu.map_or("with μ free".into(), |mu| format!("at μ = {mu:.4e}"));
+            error!("the fit {which} did not converge";
                 "look for bins whose expected yield is negative, and for parameters that nothing constrains")
-            },
-        )
+        })
     }
 
     /// q̃μ: twice the log-likelihood ratio to the `best` fit, or zero if that has more signal. A

@@ -79,9 +79,7 @@ impl<'a> Inference<'a> {
         let best = if free.value < background_only.value { free } else { background_only.clone() };
         let fitter = Fitter { model, data: model.asimov(&background_only.point) };
         let asimov_best = fitter.fit(Some(0.0), &background_only.point)?;
-        // The rates are linear in μ, and a huge one keeps a tiny signal's digits beside a large background.
-        let [with, without] = [1e30, 0.0].map(|mu| model.rates(&model.with_mu(&background_only.point, mu)));
-        let signal = with.iter().zip(without).map(|(with, without)| (with - without) / 1e30).collect();
+        let signal = model.signal(&background_only.point);
         Ok(Self {
             observed,
             best,

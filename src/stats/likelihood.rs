@@ -108,6 +108,13 @@ impl Model {
         self.bins.iter().map(|terms| terms.iter().map(|term| term.rate(parameters)).sum()).collect()
     }
 
+    /// The part of each rate that μ scales, at μ = 1.
+    pub(super) fn signal(&self, parameters: &[f64]) -> Vec<f64> {
+        let parameters = self.with_mu(parameters, 1.0);
+        let of = |term: &Term| if term.has_factor(self.poi) { term.rate(&parameters) } else { 0.0 };
+        self.bins.iter().map(|terms| terms.iter().map(of).sum()).collect()
+    }
+
     fn constraints<'a>(
         &'a self,
         parameters: &'a [f64],

@@ -60,6 +60,19 @@ pub(crate) struct Model {
     pub(super) observed: Data,
 }
 
+impl Factor {
+    pub(super) fn parameter(&self) -> usize {
+        let (Self::Linear(index) | Self::Exponential(index, _)) = self;
+        *index
+    }
+}
+
+impl Term {
+    pub(super) fn has_factor(&self, parameter: usize) -> bool {
+        self.factors.iter().any(|factor| factor.parameter() == parameter)
+    }
+}
+
 impl Model {
     pub(super) fn start(&self) -> Vec<f64> {
         self.parameters.iter().map(|parameter| parameter.start).collect()
