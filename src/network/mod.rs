@@ -4,6 +4,7 @@ pub(crate) mod activation;
 mod affine;
 mod compose;
 pub(crate) mod kernel;
+mod locate;
 pub(crate) mod lower;
 pub(crate) mod onnx;
 pub(crate) mod program;
