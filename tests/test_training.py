@@ -239,6 +239,15 @@ def test_faults_are_named_and_leave_no_bundle(fault, random, pts, tmp_path):
     assert not list(tmp_path.glob("out*"))
 
 
+def test_placeholders_are_pointed_out(random, pts, tmp_path):
+    # A wide column may hold −999 as a true value.
+    columns = {"tau": np.where(pts < 60, -999, random.random(ROWS)), "pz": random.integers(-999, 999, ROWS)}
+    table = save(tmp_path / "train.parquet", score=random.normal(size=ROWS), **columns)
+    recipe = config(tmp_path, inputs=list(columns), fit=QUICK)
+    said = tagcast("surrogate", "train", recipe, table, "-o", tmp_path / "trained").stderr
+    assert f"`tau` is -999 in {np.sum(pts < 60)} rows" in said and "`pz` is -999" not in said
+
+
 def test_the_likelihood_fit_mends_a_poor_flow(random, pts, tmp_path):
     table = save(tmp_path / "train.parquet", pt=pts, score=random.gamma(pts / 50))
     fit = {"steps": 50, "batch": 256, "rate": 0.005, "likelihood": {"steps": 1200, "batch": 128, "rate": 0.005}}

@@ -2,8 +2,8 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 use crate::base::error::{Error, Result};
 use crate::base::files;
-use crate::base::parallel::map_in_order;
+use crate::base::parallel::{lock, map_in_order};
 
 /// Work that goes in steps, between any two of which it can be saved.
 pub(super) trait Job {
@@ -62,7 +62,7 @@ impl Checkpoints {
         pace: &Pace,
     ) -> Result<Result<Vec<J::State>>> {
         let names = (0..count).map(|number| Self::name(kind, number, key));
-        self.used.lock().unwrap_or_else(PoisonError::into_inner).extend(names);
+        lock(&self.used).extend(names);
         pace.progress.reset();
         pace.progress.set_length((0..count).map(&job).map(|job| job.steps_left(&job.start())).sum());
         let (mut numbers, mut states, failed) = (0..count, Vec::new(), AtomicBool::new(false));
@@ -104,7 +104,7 @@ impl Checkpoints {
 
     /// Those of another configuration stay, and then so does the folder.
     pub fn remove(&self) {
-        let used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        let used = lock(&self.used);
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
             if name.starts_with(".tagcast-") || used.contains(&name) {

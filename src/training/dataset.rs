@@ -13,6 +13,8 @@ use crate::expr::RowExprs;
 use crate::surrogate::manifest::{Input, Output, Transform};
 
 const MIN_ROWS: usize = 100;
+/// What ntuples hold where a value does not exist.
+const PLACEHOLDERS: [f64; 5] = [-99.0, -999.0, -9999.0, -99999.0, -1000.0];
 
 pub(super) struct Dataset {
     pub inputs: Vec<Input>,
@@ -24,6 +26,7 @@ pub(super) struct Dataset {
     pub weights: Vec<f32>,
     pub training: Vec<usize>,
     pub validation: Vec<usize>,
+    pub warnings: Vec<String>,
 }
 
 /// An input of the network, and the expression that gives it in the table.
@@ -107,6 +110,15 @@ fn transformed(output: &config::Output, values: impl Iterator<Item = f64>, seed:
     Ok(column.iter().map(spread).collect())
 }
 
+/// A warning if a column's least value is a usual placeholder, is repeated, and lies far below the rest.
+fn placeholder(name: &str, column: impl Iterator<Item = f64> + Clone) -> Option<String> {
+    let least = column.clone().reduce(f64::min).filter(|least| PLACEHOLDERS.contains(least))?;
+    let rows = column.clone().filter(|&value| value == least).count();
+    (rows > 1 && column.into_iter().all(|value| value == least || value > 0.5 * least)).then(|| {
+        format!("`{name}` is {least} in {rows} rows, and is trained on as a number; if it is a placeholder, remove those rows or give them a value")
+    })
+}
+
 fn interleave(columns: &[Vec<f32>], rows: usize) -> Vec<f32> {
     (0..rows).flat_map(|row| columns.iter().map(move |column| column[row])).collect()
 }
@@ -129,6 +141,12 @@ impl Dataset {
             bail!(at table.place, "too few rows: the table has {count}";
                 "training needs at least {MIN_ROWS}, and a useful surrogate many thousands");
         }
+        let column = |position| values.iter().copied().skip(position).step_by(names.len());
+        let warnings = names
+            .iter()
+            .zip(0..)
+            .filter_map(|(name, position)| placeholder(name, column(position)))
+            .collect();
         let mut columns = vec![Vec::with_capacity(count); texts.len()];
         for (row, number) in values.chunks(names.len()).zip(1..) {
             for ((column, value), text) in columns.iter_mut().zip(exprs.evaluate(row)).zip(&texts) {
@@ -173,11 +191,7 @@ impl Dataset {
         }
         let (mut outputs, mut states) = (Vec::new(), Vec::new());
         for (output, position) in config.outputs.iter().zip(exprs.columns.len()..) {
-            let column = transformed(
-                output,
-                values.iter().copied().skip(position).step_by(names.len()),
-                config.seed.wrapping_add(position as u64),
-            )?;
+            let column = transformed(output, column(position), config.seed.wrapping_add(position as u64))?;
             let (mean, scale) = moments(&column, &output.name)?;
             states.push(standardise(&column, (mean, scale)));
             outputs.push(Output { name: output.name.clone(), transform: output.transform, mean, scale });
@@ -190,7 +204,7 @@ impl Dataset {
         let validation = training.split_off(training.len() - validated);
         let weights = weights.iter().map(|weight| (weight / mean_weight) as f32).collect();
         let (conditions, states) = (interleave(&conditions, count), interleave(&states, count));
-        Ok((Self { inputs, outputs, conditions, states, weights, training, validation }, table))
+        Ok((Self { inputs, outputs, conditions, states, weights, training, validation, warnings }, table))
     }
 
     pub fn conditions_of(&self, row: usize) -> &[f32] {

@@ -229,6 +229,7 @@ mod tests {
             weights: (0..rows).map(|_| random.random_range(0.5..1.5)).collect(),
             training: (0..rows).collect(),
             validation: Vec::new(),
+            warnings: Vec::new(),
             states,
         }
     }

@@ -127,6 +127,10 @@ impl<'a> Training<'a> {
         Bundle::new(manifest, members.iter().map(member).collect())
     }
 
+    pub fn table_warnings(&self) -> &[String] {
+        &self.data.warnings
+    }
+
     /// A line on the data and the network, and on the checkpoints if there are some.
     pub fn describe(&self) -> String {
         let saved =

@@ -93,6 +93,7 @@ impl Train {
         config.seed = self.seed.unwrap_or(config.seed);
         let mut training = Training::new(&config, &self.table, &self.output)?;
         output::note(&training.describe());
+        output::warn(training.table_warnings());
         let Trained { mut draft, chains, trials, model_card } = training.run(&Pace {
             threads: self.threads.count(),
             interval: Duration::from_secs(self.checkpoint_every),
