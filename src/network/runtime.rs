@@ -111,9 +111,16 @@ impl Runtime {
 /// ONNX Runtime has no code for this, only the words of its allocators and of CUDA's libraries.
 pub(crate) fn is_out_of_memory(error: &Error) -> bool {
     let message = error.to_string();
-    ["Failed to allocate", "out of memory", "ALLOC_FAILED", "bad_alloc", "smaller than requested bytes"]
-        .iter()
-        .any(|words| message.contains(words))
+    [
+        "Failed to allocate",
+        "allocation failed",
+        "out of memory",
+        "ALLOC_FAILED",
+        "bad_alloc",
+        "smaller than requested bytes",
+    ]
+    .iter()
+    .any(|words| message.contains(words))
 }
 
 fn failed(cause: impl fmt::Display) -> Error {
@@ -149,5 +156,18 @@ impl Session {
         }
         result.copy_from_slice(values);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gpu_too_full_for_cublas_is_out_of_memory() {
+        let full = failed("CUBLAS failure 3: the resource allocation failed ; GPU=0");
+        assert!(is_out_of_memory(&full));
+        assert!(full.brief().contains("free the device's memory"));
+        assert!(!is_out_of_memory(&failed("CUBLAS failure 7: an unsupported value")));
     }
 }
