@@ -1,15 +1,11 @@
 //! The sums over all events of a run, selected or not, that normalisation needs.
 
-use std::collections::BTreeSet;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::census::Census;
 use super::header::Header;
 use super::{Content, Event};
-use crate::physics::pdg;
-
-const LISTED_IDS: usize = 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Ledger {
@@ -25,13 +21,8 @@ pub(crate) struct Ledger {
     pub sum_trials: f64,
     pub stream_sums: Vec<f64>,
     pub last_record: Option<CrossSectionRecord>,
-    /// Events with quarks or gluons in their final state.
-    pub parton_level_events: u64,
-    /// Events whose record has nothing but beams and final particles.
-    #[serde(default)]
-    pub events_without_decays: u64,
-    /// Some ids of stable particles, other than neutrinos, that count as invisible.
-    pub invisible_ids: BTreeSet<u32>,
+    #[serde(flatten)]
+    pub census: Census,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -71,23 +62,7 @@ impl Ledger {
                 self.last_record = Some(CrossSectionRecord { position: event.position, pb, streams_pb });
             }
             if let Content::Particles(record) = &event.content {
-                self.parton_level_events += u64::from(record.final_state().any(|p| pdg::is_parton(p.id)));
-                self.events_without_decays +=
-                    u64::from(record.particles.iter().all(|p| matches!(p.status, 1 | 4)));
-                let ids = record
-                    .final_state()
-                    .map(|p| p.id)
-                    .filter(|&id| !pdg::is_visible(id) && !pdg::is_neutrino(id));
-                self.note_invisible(ids.map(i32::unsigned_abs));
-            }
-        }
-    }
-
-    fn note_invisible(&mut self, ids: impl Iterator<Item = u32>) {
-        for id in ids {
-            self.invisible_ids.insert(id);
-            if self.invisible_ids.len() > LISTED_IDS {
-                self.invisible_ids.pop_last();
+                self.census.add(record);
             }
         }
     }
@@ -98,8 +73,6 @@ impl Ledger {
             (&mut self.groups, other.groups),
             (&mut self.negative_weight_events, other.negative_weight_events),
             (&mut self.unit_weight_events, other.unit_weight_events),
-            (&mut self.parton_level_events, other.parton_level_events),
-            (&mut self.events_without_decays, other.events_without_decays),
         ] {
             *count = count.saturating_add(more);
         }
@@ -107,7 +80,7 @@ impl Ledger {
         self.sum_squares += other.sum_squares;
         self.sum_trials += other.sum_trials;
         add_to(&mut self.stream_sums, other.stream_sums.iter().copied());
-        self.note_invisible(other.invisible_ids.iter().copied());
+        self.census.merge(&other.census);
         let position = |ledger: &Self| ledger.last_record.as_ref().map(|record| record.position);
         if position(other) > position(self) {
             self.last_record.clone_from(&other.last_record);

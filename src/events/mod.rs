@@ -3,6 +3,7 @@
 //! `source` only cuts a file into whole events. The threads that analyse them do the
 //! parsing, so reading is not the serial step.
 
+pub(crate) mod census;
 mod decimal;
 mod fields;
 mod framing;

@@ -117,7 +117,7 @@ pub(crate) fn survey(paths: &[PathBuf], request: &Request) -> Result<Survey> {
         negative_weight_events: total.negative_weight_events,
         final_state_particles: has_particles.then_some(particles),
         sum_final_state_pt_gev: has_particles.then_some(pt),
-        parton_level: total.parton_level_events > 0,
+        parton_level: total.census.parton_level_events > 0,
         beams: header.run.beams,
         momentum_unit: header.momentum_unit,
         nominal_weight: header.run.nominal_weight.clone(),

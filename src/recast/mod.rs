@@ -2,6 +2,7 @@
 
 pub(crate) mod check;
 pub(crate) mod distribution;
+mod event_warnings;
 pub(crate) mod model;
 pub(crate) mod prediction;
 pub(crate) mod result;

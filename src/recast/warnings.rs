@@ -2,14 +2,12 @@
 
 use indexmap::IndexSet;
 
+use super::event_warnings::about_events;
 use super::prediction::Prediction;
-use crate::base::text::{percent, significant};
+use crate::base::text::percent;
 use crate::card::layout::Kind;
-use crate::events::header::Format;
-use crate::events::ledger::Ledger;
 use crate::events::options::Shard;
-use crate::physics::pdg;
-use crate::run::tally::{RunTally, Tallied};
+use crate::run::tally::Tallied;
 use crate::run::yields::ProcessSummary;
 use crate::surrogate::guard::commonest;
 
@@ -90,46 +88,4 @@ pub(super) fn no_cross_section(processes: &[ProcessSummary]) -> Option<String> {
 fn culprits(tallied: &Tallied) -> String {
     let named = commonest(&tallied.tally.flag_counts());
     if named.is_empty() { named } else { format!(" (jets: {named})") }
-}
-
-/// Those that concern the files, and not what the card found in them.
-pub(super) fn about_events(tallied: &Tallied) -> impl Iterator<Item = String> {
-    tallied.tally.runs().flat_map(|run| about_run(run, tallied))
-}
-
-fn about_run(run: &RunTally, tallied: &Tallied) -> Vec<String> {
-    let (mut found, ledger) =
-        (run.info.warnings.clone(), Ledger::total(run.blocks.values().map(|block| &block.ledger)));
-    if let Some((beams, sqrt_s)) = run.info.beams.zip(tallied.card.sqrt_s) {
-        if (beams.sqrt_s() / sqrt_s.0 - 1.0).abs() > 1e-3 {
-            let [own, wanted] = [beams.sqrt_s(), sqrt_s.0].map(|gev| significant(gev / 1e3, 4));
-            found.push(format!("its beams collide at {own} TeV, and the card's sqrt_s is {wanted} TeV"));
-        }
-        if beams.ids != [pdg::PROTON; 2] {
-            found.push(format!(
-                "its beams are {} and {}, and cards are for protons",
-                beams.ids[0], beams.ids[1]
-            ));
-        }
-    }
-    if ledger.parton_level_events > 0 && tallied.tally.needs_hadrons {
-        found.push(format!(
-            "{} of its {} events are parton-level, and the card needs hadrons for its surrogates or substructure; shower them first",
-            ledger.parton_level_events, ledger.events
-        ));
-    } else if (ledger.parton_level_events > 0 || run.info.format == Format::Lhe)
-        && tallied.card.regions.values().any(|region| region.observed.is_some())
-    {
-        found.push("its events are not showered, so they are a poor match for the card's data".into());
-    } else if tallied.tally.needs_decays && ledger.events > 0 && ledger.events_without_decays == ledger.events
-    {
-        found.push("its events have only final particles, so every jet counts as light and every lepton as prompt; keep the decayed particles".into());
-    }
-    if !ledger.invisible_ids.is_empty() {
-        found.push(format!(
-            "its stable particles with PDG ids {:?} count as invisible",
-            Vec::from_iter(&ledger.invisible_ids)
-        ));
-    }
-    found.into_iter().map(|warning| format!("{}: {warning}", run.info.file)).collect()
 }

@@ -6,6 +6,7 @@ use indicatif::ProgressBar;
 
 use super::bundle_info::BundleInfo;
 use super::chunk::find_outcomes;
+use super::needs::Needs;
 use super::pass::Pass;
 use super::settings::Settings;
 use super::tally::{Blocks, RunTally, Tallied, Tally, merge_blocks};
@@ -129,8 +130,7 @@ impl<'a> Runner<'a> {
             shard,
             bundles: self.bundles.clone(),
             engines: self.models.iter().map(Model::engine).collect(),
-            needs_hadrons: self.plan.needs_hadrons(),
-            needs_decays: self.plan.attributes(true).iter().any(|attribute| attribute.needs_decays()),
+            needs: Needs::of(self.plan),
             units: self.plan.units(),
             processes,
             backgrounds,

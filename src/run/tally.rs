@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::bundle_info::{BundleInfo, INPUT_BINS};
+use super::needs::Needs;
 use super::settings::Settings;
 use crate::card::types::Card;
 use crate::events::header::RunInfo;
@@ -27,11 +28,8 @@ pub(crate) struct Tally {
     pub shard: Shard,
     pub bundles: Vec<BundleInfo>,
     pub engines: BTreeSet<String>,
-    /// The card means nothing on parton-level events.
-    pub needs_hadrons: bool,
-    /// The card reads flavours, truth labels or promptness.
-    #[serde(default)]
-    pub needs_decays: bool,
+    #[serde(flatten)]
+    pub needs: Needs,
     /// By expression, the unit of what is binned, where it has one.
     #[serde(default)]
     pub units: BTreeMap<String, String>,

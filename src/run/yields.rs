@@ -5,11 +5,11 @@ use serde::Serialize;
 
 use super::settings::Process;
 use super::tally::{Part, RunTally, Tallied};
+use super::variations::{self, aligned_sets};
 use crate::base::error::{Result, bail};
 use crate::events::ledger::{Ledger, add_to};
 use crate::events::normalisation::{self, Factors, Run};
 use crate::events::options::Shard;
-use crate::events::variations::Combination;
 
 /// An efficiency, or after scaling a yield, with what its uncertainties follow from.
 #[derive(Clone, Debug, Default)]
@@ -184,16 +184,8 @@ impl Tallied {
             }
             for (estimate, varied) in [&mut share.all, &mut share.in_domain].into_iter().zip(varied) {
                 for (index, members) in varied.iter().enumerate().filter(|(_, members)| !members.is_empty()) {
-                    let combine = self.settings.read.variations[index].combine;
-                    // Another PDF set's eigenvectors lie around its own central member.
-                    let is_centred =
-                        runs.iter().any(|run| run.info.streams.centred.get(index) == Some(&true));
-                    let centre = if combine == Combination::Symmhessian && is_centred {
-                        members[0]
-                    } else {
-                        estimate.value
-                    };
-                    estimate.variations[index] = combine.shifts(centre, members);
+                    estimate.variations[index] =
+                        variations::shifts(self, runs, index, estimate.value, members);
                 }
             }
         }
@@ -232,32 +224,4 @@ fn add_part(
         part.streams.get(stream).zip(factors.streams.get(stream)).map_or(0.0, |(sum, factor)| sum * factor)
     };
     varied.iter_mut().zip(sets).for_each(|(members, set)| add_to(members, set.iter().map(stream)));
-}
-
-/// Each run's variation sets, with the weights matched by name to those of the first run.
-fn aligned_sets(runs: &[RunTally], tallied: &Tallied) -> Result<Vec<Vec<Vec<usize>>>> {
-    let names = |run: &RunTally, index: usize| -> Vec<(String, usize)> {
-        let streams = &run.info.streams;
-        let set = streams.sets.get(index).into_iter().flatten();
-        set.filter_map(|&stream| Some((streams.names.get(stream)?.clone(), stream))).collect()
-    };
-    let Some(first) = runs.iter().find(|run| !run.blocks.is_empty()) else { return Ok(Vec::new()) };
-    let align = |run: &RunTally, index: usize| {
-        let (wanted, own) = (names(first, index), names(run, index));
-        let found = wanted
-            .iter()
-            .map(|(name, _)| own.iter().find(|(other, _)| other == name).map(|&(_, stream)| stream));
-        match found.collect::<Option<Vec<usize>>>().filter(|_| own.len() == wanted.len()) {
-            _ if run.blocks.is_empty() => Ok(Vec::new()),
-            Some(set) => Ok(set),
-            None => {
-                bail!("variation `{}` matches different weights in {} and {}",
-                    tallied.settings.read.variations[index].name, first.info.file, run.info.file;
-                "narrow its pattern to the weights that all files have")
-            }
-        }
-    };
-    runs.iter()
-        .map(|run| (0..tallied.settings.read.variations.len()).map(|index| align(run, index)).collect())
-        .collect()
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use indicatif::ProgressBar;
 
-use super::warnings::about_events;
+use super::event_warnings::about_events;
 use crate::base::error::{Error, Place, Result};
 use crate::base::folder::find_data;
 use crate::base::shorthand::List;
