@@ -58,7 +58,7 @@ impl Event {
         if let Some(own) = particles.iter().find(|own| own.status == 1 && own.is_spacelike()) {
             bail!("event {number} has a particle {} with less energy than momentum", own.id; "give px, py, pz and then the energy");
         }
-        // Each particle decays at a vertex that has its own position for a number.
+        // Each mother decays at a vertex that has her own position for a number.
         let linked = |(own, position): (&Particle, u32)| match own.mother {
             Some(mother) if mother >= particles.len() || mother == position as usize => {
                 bail!("particle {position} of event {number} has the mother {mother}"; "give the position of another particle, from 0")
@@ -68,13 +68,13 @@ impl Event {
                 status: own.status,
                 momentum: own.momentum,
                 production: mother.map_or(NO_VERTEX, |mother| mother as u32),
-                decay: position,
+                decay: NO_VERTEX,
             }),
         };
-        Ok(Handed {
-            number,
-            weight,
-            record: Record::new(particles.iter().zip(0..).map(linked).collect::<Result<_>>()?),
-        })
+        let mut record = Record::new(particles.iter().zip(0..).map(linked).collect::<Result<_>>()?);
+        for mother in particles.iter().filter_map(|particle| particle.mother) {
+            record.particles[mother].decay = mother as u32;
+        }
+        Ok(Handed { number, weight, record })
     }
 }

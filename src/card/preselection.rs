@@ -2,7 +2,7 @@
 
 use super::plan::Plan;
 use crate::base::error::{Result, bail};
-use crate::events::jet_table::Columns;
+use crate::events::jet_table::{Columns, Edge};
 use crate::events::options::TableDeclaration;
 use crate::expr::{Comparison, Expr, Fold, Function};
 use crate::physics::attribute::Attribute;
@@ -63,6 +63,7 @@ impl Plan {
         if let Some((name, _)) = self.card.objects.iter().find(|(_, list)| list.particles.is_some()) {
             bail!(at name.place, "`{name}` needs particles, and a jet table has none"; "run this card on HepMC events");
         }
+        let mut edges = Vec::new();
         for (name, index) in &self.clustered {
             // A cut after smearing says nothing of the true pT.
             let [pt, eta, minus_eta] = match &self.definitions[*index].expr {
@@ -71,12 +72,26 @@ impl Plan {
                 }
                 other => guaranteed(other),
             };
-            if pt.max(0.0) < min_pt || -eta.min(minus_eta) > max_abs_eta {
+            let reach = -eta.min(minus_eta);
+            if pt.max(0.0) < min_pt || reach > max_abs_eta {
                 bail!(at name.place, "the cuts on `{name}` are looser than the table's preselection, pt > {min_pt} and abs(eta) < {max_abs_eta}";
                     "put cuts at least as tight into its `where`, or run on HepMC events");
             }
+            // Jets that stay a radius away from `max_eta` are the same with and without it.
+            if let Some((_, jets)) = self.collections.first()
+                && let Some(max_eta) = jets.max_eta
+                && reach + jets.radius > max_eta + 1e-6
+            {
+                edges.push(Edge { list: name.to_string(), max_eta, radius: jets.radius });
+            }
         }
         let outputs = self.outputs.iter().filter(|_| true_outputs).map(|output| output.name.clone());
-        Ok(Columns { attributes: attributes.into_iter().collect(), outputs: outputs.collect() })
+        let has_draws = !self.sources.is_empty();
+        Ok(Columns {
+            attributes: attributes.into_iter().collect(),
+            outputs: outputs.collect(),
+            edges,
+            has_draws,
+        })
     }
 }

@@ -116,8 +116,8 @@ pub(super) struct Reading {
     /// The HepMC weight to use as the nominal one [default: found by name]
     #[arg(long, value_name = "NAME")]
     nominal_weight: Option<String>,
-    /// The total weight of a table's events, those without a row included
-    #[arg(long, value_name = "W", help_heading = TABLES)]
+    /// The total weight of each table's events, those without a row included
+    #[arg(long, value_name = "W", allow_hyphen_values = true, help_heading = TABLES)]
     sum_weights: Option<f64>,
     /// The number of those events
     #[arg(long, value_name = "N", help_heading = TABLES)]
@@ -140,8 +140,8 @@ const TABLES: &str = "Jet tables (in place of their metadata)";
 
 impl Reading {
     pub fn options(&self) -> ReadOptions {
-        // The settings are stored as JSON, which has no infinity.
-        let number = |number: Option<Number>| number.map(|number| number.0.clamp(-1e300, 1e300));
+        let limit = TableDeclaration::UNLIMITED;
+        let number = |number: Option<Number>| number.map(|number| number.0.clamp(-limit, limit));
         let table = TableDeclaration {
             events: self.total_events,
             sum_weights: self.sum_weights,

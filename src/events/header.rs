@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::check_weight;
+use super::fields::{Fields, check_weight, parse_float};
 use super::framing::RawEvent;
 use super::options::ReadOptions;
 use super::variations::Streams;
@@ -22,6 +22,12 @@ pub(crate) enum Format {
     Csv,
     /// Handed over through the library.
     Memory,
+}
+
+impl Format {
+    pub fn is_table(self) -> bool {
+        matches!(self, Self::Parquet | Self::Csv)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -70,7 +76,19 @@ pub(crate) struct RunInfo {
     pub events_read: u64,
     pub beams: Option<Beams>,
     pub nominal_weight: Option<String>,
+    /// The weights that have a nominal name too, and were not chosen.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_nominal_weights: Vec<String>,
     pub cross_section: Stated,
+    /// XERRUP of all processes together, or 0.
+    #[serde(default)]
+    pub xsecup_error_pb: f64,
+    /// MadGraph's run card has `event_norm = bias`.
+    #[serde(default)]
+    pub is_biased: bool,
+    /// The processes on MadGraph's process card.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub generated: Option<String>,
     pub streams: Streams,
     /// The file was cut off, and only its complete events were kept.
     pub truncated: bool,
@@ -87,6 +105,8 @@ pub(crate) struct WeightName {
     pub name: String,
     /// The LHE weight group.
     pub group: String,
+    /// How that group says its weights combine, in lower case, such as `symmhessian+as`.
+    pub error_type: String,
     /// The attributes and text of the LHE declaration.
     pub description: String,
 }
@@ -101,8 +121,18 @@ pub(crate) struct Header {
     /// The weights that `run.streams` names.
     pub tracked: Vec<usize>,
     pub(super) nominal: Option<usize>,
+    /// The weights that `run.other_nominal_weights` names.
+    pub(super) other_nominals: Vec<usize>,
     /// The HepMC line of weight names, as written.
     pub(super) names_line: Vec<u8>,
+}
+
+/// The error that follows the cross-section in a HepMC event. Only warnings depend on it, so it need not be readable.
+fn recorded_error(raw: &RawEvent) -> Option<f64> {
+    let mut head = raw.lines().map(|(_, line)| line).take_while(|line| !matches!(line[0], b'P' | b'V'));
+    let numbers =
+        head.find_map(|line| line.strip_prefix(b"C ").or(line.strip_prefix(b"A 0 GenCrossSection")))?;
+    Fields(numbers).nth(1).and_then(parse_float).filter(|error| error.is_finite())
 }
 
 impl Header {
@@ -114,15 +144,28 @@ impl Header {
             events_read: 0,
             beams: None,
             nominal_weight: None,
+            other_nominal_weights: Vec::new(),
             cross_section,
+            xsecup_error_pb: 0.0,
+            is_biased: false,
+            generated: None,
             streams: Streams::default(),
             truncated: false,
             stopped_early: false,
             events_known: true,
             warnings: Vec::new(),
         };
-        let (weight_names, tracked, names_line) = Default::default();
-        Self { run, weight_names, weight_count: 0, momentum_unit: "GeV", tracked, nominal: None, names_line }
+        let (weight_names, tracked, other_nominals, names_line) = Default::default();
+        Self {
+            run,
+            weight_names,
+            weight_count: 0,
+            momentum_unit: "GeV",
+            tracked,
+            nominal: None,
+            other_nominals,
+            names_line,
+        }
     }
 
     /// Takes from the first event what the lines before it do not say, and chooses the weights.
@@ -137,7 +180,10 @@ impl Header {
     pub(super) fn parse(&self, raw: &RawEvent) -> Result<Event> {
         match self.run.format {
             Format::Lhe => lhe::parse(self, raw),
-            _ => hepmc::parse(self, raw),
+            _ => Ok(Event {
+                cross_section_error: recorded_error(raw).unwrap_or(0.0),
+                ..hepmc::parse(self, raw)?
+            }),
         }
     }
 

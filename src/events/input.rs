@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use indicatif::ProgressBar;
 use memchr::memmem;
 
+use super::foreign;
 use crate::base::compression::{Stream, decompress, peek};
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::files;
@@ -31,6 +32,8 @@ pub(crate) struct Input {
     pub(super) stream: Stream,
     /// Set if the input can be opened a second time.
     pub(super) path: Option<PathBuf>,
+    /// What a text looks like, in case it turns out not to be a jet table.
+    pub(super) likeness: Option<Error>,
 }
 
 impl Input {
@@ -56,8 +59,9 @@ impl Input {
             read => read.is_err(),
         };
         let kind = recognise(&head).map_err(|error| error.at(&place))?;
+        let likeness = if kind == Kind::Text { foreign::text_format(&head) } else { None };
         let rest: Stream = if cut { Box::new(CutOff) } else { stream };
-        Ok(Self { place, kind, stream: Box::new(io::Cursor::new(head).chain(rest)), path: None })
+        Ok(Self { place, kind, stream: Box::new(io::Cursor::new(head).chain(rest)), path: None, likeness })
     }
 }
 
@@ -70,19 +74,13 @@ impl Read for CutOff {
 }
 
 fn recognise(head: &[u8]) -> Result<Kind> {
+    if let Some(refusal) = foreign::binary_format(head) {
+        return Err(refusal);
+    }
     let (hepmc, lhe) = (memmem::find(head, b"HepMC::"), memmem::find(head, b"<LesHouchesEvents"));
     let utf16 = head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff");
     Ok(match (hepmc, lhe) {
         _ if head.starts_with(b"PAR1") => Kind::Parquet,
-        _ if head.starts_with(b"root\0") => {
-            bail!("this is a ROOT file"; "convert events to HepMC text, and an ntuple of jets to Parquet")
-        }
-        _ if head.starts_with(b"PK\x03\x04") => {
-            bail!("this is a zip archive or a spreadsheet"; "unpack it, or save the sheet as CSV")
-        }
-        _ if head.get(257..262) == Some(b"ustar") => {
-            bail!("this is a tar archive"; "unpack it and name its files")
-        }
         (Some(hepmc), Some(lhe)) if hepmc < lhe => Kind::HepMC,
         (_, Some(_)) => Kind::Lhe,
         (Some(_), None) => Kind::HepMC,

@@ -1,26 +1,28 @@
 //! A table with one row per jet, read as events.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use indicatif::ProgressBar;
 
-use super::fields::check_weight;
-use super::header::{Header, Stated};
+use super::event_numbers::overlap_warning;
+use super::header::{Format, Header, Stated};
 use super::input::{Input, SNIFFED_BYTES};
-use super::options::{Shard, TableDeclaration};
+use super::options::Shard;
+use super::repeats::Repeats;
 use super::source::Request;
 use super::table::{Rows, Table};
+use super::table_totals::{Keys, declare, leftover, survey};
 use super::{Content, Event, weights};
-use crate::base::error::{Place, Result, bail, error};
-use crate::base::limits;
-use crate::base::units::{CrossSection, Number};
+use crate::base::error::{Result, bail};
+use crate::base::units::CrossSection;
 use crate::physics::attribute::Attribute;
 use crate::physics::momentum::Momentum;
 
-/// Doubles tell whole numbers apart up to here.
-const MAX_EVENT_NUMBER: f64 = 9e15;
-/// Tables often hold weights in single precision.
-const WEIGHT_ROUNDING: f64 = 1e-4;
+/// The columns by which a table's header row is known.
+const USUAL_COLUMNS: [&str; 7] = ["event", "weight", "pt", "eta", "phi", "mass", "energy"];
+/// Up to this many events without a row get random numbers of their own. More than that share them evenly.
+const MAX_STAND_INS: u64 = 1_000_000;
 
 /// What is needed of each jet, beside its four-momentum.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +30,17 @@ pub(crate) struct Columns {
     pub attributes: Vec<Attribute>,
     /// The real tagger's outputs.
     pub outputs: Vec<String>,
+    pub edges: Vec<Edge>,
+    /// The card has smearings or efficiencies, which may draw numbers even for an event without jets.
+    pub has_draws: bool,
+}
+
+/// A list of jets that reaches the `max_eta` of its clustering. The table must have been clustered with the same.
+#[derive(Clone, Debug)]
+pub(crate) struct Edge {
+    pub list: String,
+    pub max_eta: f64,
+    pub radius: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -48,32 +61,47 @@ pub(super) struct JetTable {
     ahead: Option<Vec<f64>>,
     shard: Shard,
     events: u64,
-    /// The events without a row, as one that stands for this shard's part of them.
-    rest: Option<Event>,
+    rowless: Rowless,
     finished: bool,
 }
 
-/// A row is the event, perhaps its weight, the attributes, and the outputs.
-struct Layout {
-    weighted: bool,
-    attributes: Vec<Attribute>,
-    width: usize,
+/// The events without a row. Each stand-in is an event without jets that counts for some of them.
+struct Rowless {
+    events: u64,
+    /// Of each.
+    weight: f64,
+    stand_ins: u64,
+    handed_on: u64,
 }
 
-/// The events that have rows.
-struct Listed {
-    events: u64,
-    sum: f64,
-    sum_abs: f64,
-    all_positive: bool,
-    all_unit: bool,
+/// A row is the keys, the attributes, and the outputs.
+struct Layout {
+    weighted: bool,
+    keys: usize,
+    attributes: Vec<Attribute>,
+    width: usize,
+    edges: Vec<Edge>,
+}
+
+/// Opens a table that has the columns of jets, or says what else the file is.
+fn open_table(mut input: Input) -> Result<Table> {
+    let (place, likeness) = (input.place.clone(), input.likeness.take());
+    let opened = Table::new(input, &USUAL_COLUMNS).and_then(|table| {
+        if USUAL_COLUMNS.iter().filter(|name| table.has(name)).count() < 2 && table.format() == Format::Csv {
+            bail!(at place, "it is not HepMC or LHE, and no row of it is a table header with {}", USUAL_COLUMNS.join(", ");
+                "check that this is the file you meant, and that its columns are named");
+        }
+        table.rows(&["event", "pt", "eta", "phi"])?;
+        Ok(table)
+    });
+    opened.map_err(|error| likeness.map_or(error, |likeness| likeness.at(&place)))
 }
 
 impl JetTable {
     pub fn open(input: Input, request: &Request) -> Result<Self> {
         let Request { options, shard, .. } = *request;
         let place = input.place.clone();
-        let table = Table::new(input, &["event", "weight", "pt", "eta", "phi", "mass", "energy"])?;
+        let table = open_table(input)?;
         if options.max_events.is_some() {
             bail!(at place, "--max-events cannot cut a jet table, whose total weight is for all its events";
                 "use --shard 1/N for a part of it");
@@ -88,54 +116,75 @@ impl JetTable {
             columns.attributes.iter().filter(stored).filter(|a| !attributes.contains(a)).collect();
         attributes.extend(others);
 
-        let weighted = table.has("weight");
+        let keys = Keys::of(&table);
+        let weighted = keys.weighted;
         if let Some(name) =
             table.columns().iter().find(|name| !weighted && (name.contains("weight") || name.contains("wgt")))
         {
             bail!(at place, "the column `{name}` looks like the event weight";
                 "call it `weight` if it is, and otherwise remove it");
         }
-        let keys = &["event", "weight"][..1 + usize::from(weighted)];
-        let names = keys.iter().copied().chain(attributes.iter().map(|attribute| attribute.name()));
-        let names: Vec<&str> = names.chain(columns.outputs.iter().map(String::as_str)).collect();
-        let layout = Layout { weighted, attributes, width: names.len() };
-        let mut rows = table.rows(&names)?;
+        let mut names: Vec<&str> = keys.names();
+        names.extend(attributes.iter().map(|attribute| attribute.name()));
+        names.extend(columns.outputs.iter().map(String::as_str));
+        let layout = Layout {
+            weighted,
+            keys: keys.names().len(),
+            attributes,
+            width: names.len(),
+            edges: columns.edges,
+        };
+        let (mut rows, mut warnings) = (table.rows(&names)?, Vec::new());
         // A first pass finds the total weight, and whether the rows can be streamed as they stand.
-        let listed = match survey(table.rows(keys)?.as_mut(), keys.len())? {
+        let listed = match survey(table.rows(&keys.names())?.as_mut(), keys)? {
             Some(listed) => listed,
             None => {
+                if keys.rank.is_none() {
+                    warnings.extend(overlap_warning(&table)?);
+                }
                 let sorted = table.rows_sorted_by_first(&names)?;
                 rows = Box::new(sorted.clone());
-                survey(&mut sorted.clone(), keys.len())?.ok_or_else(|| place.error("cannot sort it"))?
+                survey(&mut sorted.clone(), keys)?.ok_or_else(|| place.error("cannot sort it"))?
             }
         };
+        warnings.extend(listed.precision.warning(&table)?);
+        for Edge { list, max_eta, .. } in &layout.edges {
+            warnings.push(format!(
+                "`{list}` is clustered with max_eta {max_eta}; its jets near that edge are right only if the table's were made so too"
+            ));
+        }
+        if let Some((events, total)) = declaration.events.zip(declaration.sum_weights)
+            && !weighted
+            && (total - events as f64).abs() > 0.5
+        {
+            warnings.push(format!(
+                "its events have no weights, yet it is said to stand for {events} events that weigh {total}; \
+                 yields are normalised to the weight, so correct one of the two"
+            ));
+        }
 
-        let pb =
-            table.metadata("cross_section_pb", |text| format!("{text} pb").parse::<CrossSection>().ok())?;
-        let mut header = Header::new(
-            &place.file,
-            table.format(),
-            Stated::Table { pb: pb.map(|pb| pb.0), sum_weights: declaration.sum_weights },
-        );
+        let pb = table.metadata("cross_section_pb", signed_cross_section)?;
+        let stated = Stated::Table { pb, sum_weights: declaration.sum_weights };
+        let mut header = Header::new(&place.file, table.format(), stated);
+        header.run.warnings = warnings;
         weights::choose(&mut header, options).map_err(|error| error.at(&place))?;
         if declaration.jet_algorithm.is_none() || declaration.jet_radius.is_none() {
             header.run.warnings.push(
                 "the table does not state its jet_algorithm and jet_radius, so they are not checked".into(),
             );
         }
-        let rest = leftover(&declaration, &listed, &place)?;
+        let (events, weight) = leftover(&declaration, &listed, &place)?;
         header.run.fingerprint = table.digest()?;
         header.run.events_known = declaration.events.is_some();
-        header.run.events_read = listed.events + rest.0;
-        let copies = shard.share_of(rest.0);
-        let rest =
-            Event { copies, ..Event::new(0, place, rest.1 / rest.0 as f64, Content::Jets(Vec::new())) };
+        header.run.events_read = listed.events + events;
+        let stand_ins = events.min(if columns.has_draws { MAX_STAND_INS } else { 1 });
+        let rowless = Rowless { events, weight: weight / events as f64, stand_ins, handed_on: 0 };
         // Only its first bytes have been counted, so the bar is moved by events.
         let bytes = table.size().saturating_sub(SNIFFED_BYTES as u64);
         let progress = (request.progress.clone(), bytes / listed.events.max(1));
-        let (header, rest) = (Arc::new(header), Some(rest).filter(|_| copies > 0));
+        let header = Arc::new(header);
         let mut table =
-            Self { header, progress, rows, layout, ahead: None, shard, events: 0, rest, finished: false };
+            Self { header, progress, rows, layout, ahead: None, shard, events: 0, rowless, finished: false };
         table.read_ahead()?;
         Ok(table)
     }
@@ -150,7 +199,7 @@ impl JetTable {
         Ok(())
     }
 
-    pub fn next(&mut self) -> Result<Option<Event>> {
+    pub fn next(&mut self, repeats: &mut Repeats) -> Result<Option<Event>> {
         while let Some(first) = self.ahead.clone() {
             let place = self.rows.place();
             let mut jets = Vec::new();
@@ -164,25 +213,64 @@ impl JetTable {
             if jets.windows(2).any(|pair| pair[0].momentum == pair[1].momentum) {
                 bail!(at place, "event {} has the same jet twice", first[0]; "remove the repeated rows");
             }
+            let salt = repeats.salt_for_jets(&jets);
             self.events += 1;
             self.progress.0.inc(self.progress.1);
             if self.shard.takes(self.events - 1) {
                 let weight = if self.layout.weighted { first[1] } else { 1.0 };
-                return Ok(Some(Event::new(first[0] as u64, place, weight, Content::Jets(jets))));
+                return Ok(Some(Event {
+                    salt,
+                    ..Event::new(first[0] as u64, place, weight, Content::Jets(jets))
+                }));
             }
         }
-        self.finished = self.rest.is_none();
-        Ok(self.rest.take())
+        while let Some(events) = self.rowless.next_range() {
+            let salt = Some(repeats.fresh_salt());
+            let copies = self.shard.share_of(events.end) - self.shard.share_of(events.start);
+            if copies > 0 {
+                let (place, jets) = (self.rows.place().at_line(0), Content::Jets(Vec::new()));
+                return Ok(Some(Event { copies, salt, ..Event::new(0, place, self.rowless.weight, jets) }));
+            }
+        }
+        self.finished = true;
+        Ok(None)
+    }
+}
+
+/// An interference term has a negative one.
+fn signed_cross_section(text: &str) -> Option<f64> {
+    let (sign, size) = text.strip_prefix('-').map_or((1.0, text), |size| (-1.0, size));
+    format!("{size} pb").parse::<CrossSection>().ok().map(|pb| sign * pb.0)
+}
+
+impl Rowless {
+    /// Which of the events the next stand-in counts for.
+    fn next_range(&mut self) -> Option<Range<u64>> {
+        if self.handed_on == self.stand_ins {
+            return None;
+        }
+        let start =
+            |index: u64| index * (self.events / self.stand_ins) + index.min(self.events % self.stand_ins);
+        let range = start(self.handed_on)..start(self.handed_on + 1);
+        self.handed_on += 1;
+        Some(range)
     }
 }
 
 impl Layout {
     fn jet(&self, row: &[f64]) -> Result<JetRow> {
-        let (values, outputs) = row[1 + usize::from(self.weighted)..].split_at(self.attributes.len());
+        let (values, outputs) = row[self.keys..].split_at(self.attributes.len());
         let (pt, eta, phi, size) = (values[0], values[1], values[2], values[3]);
         if !(pt > 0.0 && pt < 1e5 && eta.abs() < 20.0 && phi.abs() < 7.0 && size.abs() < 1e9) {
             bail!("pt = {pt}, eta = {eta}, phi = {phi} is not a jet at a collider";
                 "give momenta in GeV and phi in radians");
+        }
+        // A jet's η can pass that of all its particles by a little, since their transverse momenta do not line up.
+        if let Some(edge) =
+            self.edges.iter().find(|edge| eta.abs() > edge.max_eta + edge.radius.powi(2) / 2.0)
+        {
+            bail!("`{}` is clustered with max_eta {}, and the table is not: it has a jet at eta = {eta}", edge.list, edge.max_eta;
+                "run on HepMC events, or keep the card's jets a radius inside max_eta with their `where`");
         }
         let momentum = match self.attributes[3] {
             Attribute::Mass => Momentum::from_pt_eta_phi_mass(pt, eta, phi, size),
@@ -196,90 +284,5 @@ impl Layout {
             }
         }
         Ok(JetRow { momentum, attributes, outputs: outputs.to_vec() })
-    }
-}
-
-/// Sums the events' weights, or gives `None` if the rows are not in the order of their events.
-fn survey(rows: &mut dyn Rows, keys: usize) -> Result<Option<Listed>> {
-    let mut listed = Listed { events: 0, sum: 0.0, sum_abs: 0.0, all_positive: true, all_unit: true };
-    let (mut row, mut last, mut jets) = ([0.0, 1.0], [-1.0, 0.0], 0);
-    while rows.next(&mut row[..keys])? {
-        let [event, weight] = row;
-        let fault = if event.fract() != 0.0 || !(0.0..MAX_EVENT_NUMBER).contains(&event) {
-            error!("the event number is {event}";
-                "number the events with whole numbers from 0 to {MAX_EVENT_NUMBER:e}")
-        } else if event < last[0] {
-            return Ok(None);
-        } else if event > last[0] {
-            listed.events += 1;
-            listed.sum += check_weight(weight, "the weight").map_err(|error| rows.blame(error))?;
-            listed.sum_abs += weight.abs();
-            listed.all_positive &= weight >= 0.0;
-            listed.all_unit &= weight == 1.0;
-            (last, jets) = (row, 1);
-            continue;
-        } else if weight != last[1] {
-            error!("event {event} has the weights {} and {weight}", last[1];
-                "give each event its own number and one weight")
-        } else if jets == limits::JETS_PER_EVENT {
-            error!("event {event} has more jets than the limit of {jets}"; "give each event its own number")
-        } else {
-            jets += 1;
-            continue;
-        };
-        return Err(rows.blame(fault));
-    }
-    Ok(Some(listed))
-}
-
-fn declare(table: &Table, given: &TableDeclaration) -> Result<TableDeclaration> {
-    let number = |key: &str, given: Option<f64>| match given {
-        Some(value) => Ok(Some(value)),
-        None => table.metadata(key, |text| text.parse::<Number>().ok().map(|number| number.0)),
-    };
-    let count = |text: &str| {
-        text.parse::<f64>().ok().filter(|n| n.fract() == 0.0 && (0.0..MAX_EVENT_NUMBER).contains(n))
-    };
-    let algorithm = |text: &str| serde_json::from_value(text.to_lowercase().into()).ok();
-    Ok(TableDeclaration {
-        events: given.events.or(table.metadata("events", count)?.map(|events| events as u64)),
-        sum_weights: number("sum_weights", given.sum_weights)?,
-        min_pt: number("min_pt", given.min_pt)?,
-        max_abs_eta: number("max_abs_eta", given.max_abs_eta)?,
-        jet_algorithm: given.jet_algorithm.or(table.metadata("jet_algorithm", algorithm)?),
-        jet_radius: number("jet_radius", given.jet_radius)?,
-    })
-}
-
-/// The number and the total weight of the events without a row.
-fn leftover(declaration: &TableDeclaration, listed: &Listed, place: &Place) -> Result<(u64, f64)> {
-    let counted = declaration.events.filter(|_| listed.all_unit).map(|events| events as f64);
-    let Some(total) = declaration.sum_weights.or(counted).filter(|total| total.abs() < 1e140) else {
-        bail!(at place, "the table does not state the total weight of its events, those without a row included";
-            "pass --sum-weights, or put `sum_weights` in its metadata (in CSV, a first line `# sum_weights: 5000`)");
-    };
-    if listed.events == 0 && declaration.events.is_none() {
-        bail!(at place, "the table has no rows";
-            "if no event had a jet, state their number with --total-events");
-    }
-    let (weight, rounding) = (total - listed.sum, WEIGHT_ROUNDING * listed.sum_abs);
-    if listed.all_positive && weight < -rounding {
-        bail!(at place, "its events weigh {} in all, more than its sum_weights of {total}", listed.sum;
-            "state the total over all generated events");
-    }
-    let estimate =
-        (weight.abs() / (listed.sum_abs / listed.events as f64).max(1e-300)).round().min(MAX_EVENT_NUMBER);
-    match declaration.events {
-        Some(events) if events < listed.events => {
-            bail!(at place, "it has rows for {} events and states {events}", listed.events;
-                "correct the number of events")
-        }
-        Some(events) if events == listed.events && weight.abs() > rounding => {
-            bail!(at place, "all its {events} events have rows and weigh {}, not the stated {total}",
-                listed.sum;
-                "correct sum_weights or the number of events")
-        }
-        Some(events) => Ok((events - listed.events, weight)),
-        None => Ok(((estimate as u64).max(u64::from(weight.abs() > rounding)), weight)),
     }
 }

@@ -88,7 +88,7 @@ impl Listing {
             self.finished = true;
             if self.framed == 0 {
                 bail!(at self.lines.place(), "the file holds no complete event";
-                    "it is truncated, or the generator failed; see the generator's log");
+                    "if this is the event file, and not the run's banner or log, it is truncated or the generator failed");
             }
             if self.lines.cut_off && !self.options.allow_truncated && !self.is_full() {
                 bail!(at self.lines.place(), "the file is truncated after {} complete events", self.framed;
@@ -99,6 +99,11 @@ impl Listing {
         let frame = self.framer.next(&mut self.lines, self.framed)?;
         if let Frame::Event(first) = &frame {
             header.complete(first, &self.options)?;
+        }
+        if let Some(flag) = self.options.table.flag_for_total() {
+            header.run.warnings.push(format!(
+                "{flag} is for jet tables, and is not used for this file; if its events were filtered, give their cross-section after the filter"
+            ));
         }
         let info = header.run.clone();
         let run = Run {

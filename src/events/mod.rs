@@ -4,8 +4,11 @@
 //! parsing, so reading is not the serial step.
 
 pub(crate) mod census;
+mod cross_section;
 mod decimal;
+mod event_numbers;
 mod fields;
+mod foreign;
 mod framing;
 pub(crate) mod header;
 mod hepmc;
@@ -18,9 +21,13 @@ mod listing;
 pub(crate) mod memory;
 pub(crate) mod normalisation;
 pub(crate) mod options;
+pub(crate) mod pdf_sets;
+mod repeats;
 pub(crate) mod source;
+mod stream_scales;
 pub(crate) mod survey;
 pub(crate) mod table;
+mod table_totals;
 pub(crate) mod variations;
 mod weights;
 
@@ -52,6 +59,10 @@ pub(crate) struct Event {
     pub trials: Option<f64>,
     /// The running estimate in pb: none, one, or one per weight.
     pub cross_sections: Vec<f64>,
+    /// The error in pb of the first of those, or 0.
+    pub cross_section_error: f64,
+    /// Set if an earlier event has the same content, so that this one gets other random numbers.
+    pub salt: Option<u64>,
     pub content: Content,
 }
 
@@ -68,6 +79,8 @@ impl Event {
             subprocess: 0,
             trials: None,
             cross_sections,
+            cross_section_error: 0.0,
+            salt: None,
             content,
         }
     }

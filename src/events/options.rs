@@ -34,6 +34,30 @@ pub(crate) struct TableDeclaration {
     pub jet_radius: Option<f64>,
 }
 
+impl TableDeclaration {
+    /// The settings are stored as JSON, which has no infinity, so this number stands for it.
+    pub const UNLIMITED: f64 = 1e300;
+
+    /// The flags, if any, by which the user has given a total.
+    pub(super) fn flag_for_total(&self) -> Option<&'static str> {
+        match (self.events, self.sum_weights) {
+            (Some(_), Some(_)) => Some("--total-events with --sum-weights"),
+            (Some(_), None) => Some("--total-events"),
+            (None, Some(_)) => Some("--sum-weights"),
+            (None, None) => None,
+        }
+    }
+
+    /// A total that is given once for several tables may have been meant as their sum.
+    pub fn shared_total_warning(&self, tables: usize) -> Option<String> {
+        let flag = self.flag_for_total().filter(|_| tables > 1)?;
+        Some(format!(
+            "{flag} counts for each of the {tables} tables, and not for all together; \
+             if their totals differ, put `events` and `sum_weights` in the metadata of each"
+        ))
+    }
+}
+
 /// Every `count`-th event, or NLO group, starting with number `index`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Shard {

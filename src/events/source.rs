@@ -14,6 +14,7 @@ use super::input::{Input, Kind};
 use super::jet_table::{Columns, JetTable};
 use super::listing::{Listing, Step};
 use super::options::{ReadOptions, Shard, TableDeclaration};
+use super::repeats::Repeats;
 use crate::base::error::Result;
 use crate::base::limits::MIB;
 use crate::base::parallel::map_in_order;
@@ -23,7 +24,8 @@ const CHUNK_BYTES: usize = 8 * MIB;
 
 #[expect(clippy::large_enum_variant, reason = "a box would cost an allocation for each event of a table")]
 enum Group {
-    Text(Vec<RawEvent>),
+    /// With the salt of its events.
+    Text(Vec<RawEvent>, Option<u64>),
     Parsed(Event),
 }
 
@@ -41,7 +43,9 @@ impl Chunk {
     /// Parses the groups one at a time, since only one needs to be in memory.
     pub fn groups(self) -> impl Iterator<Item = Result<Vec<Event>>> {
         self.groups.into_iter().map(move |group| match group {
-            Group::Text(events) => events.iter().map(|raw| self.header.parse(raw)).collect(),
+            Group::Text(events, salt) => {
+                events.iter().map(|raw| Ok(Event { salt, ..self.header.parse(raw)? })).collect()
+            }
             Group::Parsed(event) => Ok(vec![event]),
         })
     }
@@ -102,6 +106,7 @@ struct Source {
     reader: Reader,
     shard: Shard,
     groups: u64,
+    repeats: Repeats,
     /// What stopped the last chunk. An error waits here too, so that earlier events' errors come first.
     pending: Option<Result<Box<RunInfo>>>,
 }
@@ -113,7 +118,7 @@ impl Source {
             Kind::HepMC | Kind::Lhe => Reader::Listing(Box::new(Listing::new(input, options))),
             Kind::Parquet | Kind::Text => Reader::Table(Box::new(JetTable::open(input, request)?)),
         };
-        Ok(Self { reader, shard, groups: 0, pending: None })
+        Ok(Self { reader, shard, groups: 0, repeats: Repeats::new(), pending: None })
     }
 
     fn next(&mut self) -> Result<Option<Piece<Chunk>>> {
@@ -122,19 +127,22 @@ impl Source {
             match &mut self.reader {
                 Reader::Listing(listing) => match listing.next().transpose() {
                     Some(Ok(Step::Group(of_run, events))) => {
+                        let salt = self.repeats.salt_for_group(of_run.run.format, &events);
                         header = Some(of_run);
                         if self.shard.takes(self.groups) {
                             bytes += events.iter().map(|raw| raw.text.len()).sum::<usize>();
-                            groups.push(Group::Text(events));
+                            groups.push(Group::Text(events, salt));
                         }
                         self.groups += 1;
                     }
-                    Some(Ok(Step::RunEnd(run))) => self.pending = Some(Ok(run)),
+                    Some(Ok(Step::RunEnd(run))) => {
+                        (self.pending, self.repeats) = (Some(Ok(run)), Repeats::new())
+                    }
                     Some(Err(error)) => self.pending = Some(Err(error)),
                     None => break,
                 },
                 Reader::Table(table) if table.is_finished() => break,
-                Reader::Table(table) => match table.next()? {
+                Reader::Table(table) => match table.next(&mut self.repeats)? {
                     Some(event) => {
                         header = Some(table.header.clone());
                         groups.push(Group::Parsed(event));

@@ -98,16 +98,18 @@ pub(crate) fn survey(paths: &[PathBuf], request: &Request) -> Result<Survey> {
         })
         .collect();
     let normalisation = normalise(&views, None, false)?;
-    let own = runs
+    let tables = runs.iter().filter(|(info, _)| info.format.is_table()).count();
+    let shared_total = request.options.table.shared_total_warning(tables);
+    let of_runs = runs
         .iter()
         .flat_map(|(info, _)| info.warnings.iter().map(|warning| format!("{}: {warning}", info.file)));
-    let warnings: IndexSet<String> = own.chain(normalisation.warnings).collect();
+    let warnings: IndexSet<String> = of_runs.chain(shared_total).chain(normalisation.warnings).collect();
     let mut weight_groups = IndexMap::<String, Vec<String>>::new();
     for weight in header.weight_names.iter().filter(|weight| !weight.group.is_empty()) {
         weight_groups.entry(weight.group.clone()).or_default().push(weight.name.clone());
     }
     let total = Ledger::total(runs.iter().flat_map(|(_, ledgers)| ledgers.values()));
-    let has_particles = !matches!(header.run.format, Format::Csv | Format::Parquet);
+    let has_particles = !header.run.format.is_table();
     Ok(Survey {
         format: header.run.format,
         runs: runs.len(),

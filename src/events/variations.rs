@@ -2,12 +2,14 @@
 
 use std::str::FromStr;
 
+use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
 use super::header::WeightName;
-use super::weights::{is_variation, pdf_id};
+use super::pdf_sets::{self, PdfErrors};
+use super::weights::is_hidden_from;
 use crate::base::error::{Error, Result, bail};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -39,7 +41,7 @@ impl FromStr for Variation {
         let usage = "write NAME=envelope|replicas|hessian|symmhessian:PATTERN[,PATTERN…], such as 'scale=envelope:MUR*'";
         let (name, rest) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or(usage)?;
         let (combine, patterns) = rest.split_once(':').ok_or(usage)?;
-        let combine = serde_json::from_value(combine.to_lowercase().into()).map_err(|_| usage)?;
+        let combine = Combination::named(combine).ok_or(usage)?;
         Ok(Self {
             name: name.to_owned(),
             combine,
@@ -54,10 +56,83 @@ pub(crate) struct Streams {
     pub names: Vec<String>,
     /// For each variation, its members as positions in `names`.
     pub sets: Vec<Vec<usize>>,
-    /// For each variation, whether it starts with member 0 of a PDF set, whose LHAPDF id ends in 00.
+    /// For each variation, whether it starts with member 0 of a PDF set.
     pub centred: Vec<bool>,
+    /// For each variation.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pdf_errors: Vec<PdfErrors>,
     /// The stream that repeats the nominal setting.
     pub central: Option<usize>,
+}
+
+/// The positions of the weights that one pattern means.
+fn matching(text: &str, names: &[WeightName], nominal: Option<usize>) -> Result<Vec<usize>> {
+    let pattern = WildMatch::new(text);
+    let (mut found, mut passed_over) = (Vec::new(), None);
+    for (index, weight) in names.iter().enumerate() {
+        let (name, has_group) = (weight.name.trim(), !weight.group.is_empty());
+        if name == text || has_group && weight.group == text {
+            found.push(index);
+        } else if pattern.matches(name) || has_group && pattern.matches(&weight.group) {
+            if is_hidden_from(text, weight) || Some(index) == nominal {
+                passed_over = Some(name);
+            } else {
+                found.push(index);
+            }
+        }
+    }
+    if !found.is_empty() {
+        return Ok(found);
+    }
+    if let Some(name) = passed_over {
+        bail!("`{text}` matches only weights that wildcards pass over, such as `{name}`";
+            "name them in full, or start the pattern with their AUX, EXTRA or IRREG");
+    }
+    let known = names.iter().flat_map(|weight| [weight.group.as_str(), weight.name.trim()]);
+    Err(Error::unknown("weight", text, IndexSet::<&str>::from_iter(known.filter(|name| !name.is_empty()))))
+}
+
+impl Variation {
+    /// The positions of its weights, in the order in which they are combined.
+    fn members(
+        &self,
+        names: &[WeightName],
+        nominal: Option<usize>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<usize>> {
+        let context = format!("variation `{}`", self.name);
+        let mut members = IndexSet::new();
+        for text in &self.patterns {
+            let mut found = matching(text, names, nominal).map_err(|error| error.during(&context))?;
+            pdf_sets::sort_by_number(names, &mut found);
+            members.extend(found);
+        }
+        let mut members = Vec::from_iter(members);
+        pdf_sets::sort_by_id(names, &mut members);
+        let declared = members.iter().find_map(|&member| {
+            let error_type = &names[member].error_type;
+            let kind = Combination::named(error_type.split('+').next()?)?;
+            (kind != self.combine).then_some(error_type)
+        });
+        if let Some(declared) = declared {
+            warnings.push(format!("{context} combines its weights in another way than the file, which declares them as `{declared}`"));
+        }
+        if self.combine == Combination::Envelope {
+            return Ok(members);
+        }
+        let dropped = pdf_sets::drop_scale_variations(names, &mut members);
+        if dropped > 0 {
+            warnings.push(format!(
+                "{context} is a PDF error, so {dropped} weights that vary the scales are left out of it"
+            ));
+        }
+        if !pdf_sets::are_consecutive(names, &members, self.combine == Combination::Hessian) {
+            warnings.push(format!(
+                "by their LHAPDF ids, the weights of {context} are not the members of one whole PDF set, so its size is wrong; correct its pattern"
+            ));
+        }
+        Ok(members)
+    }
 }
 
 /// The streams for `variations`, and the position of each among the file's weights.
@@ -66,46 +141,36 @@ pub(super) fn select(
     names: &[WeightName],
     nominal: Option<usize>,
     central: Option<usize>,
+    warnings: &mut Vec<String>,
 ) -> Result<(Streams, Vec<usize>)> {
-    let mut tracked = indexmap::IndexSet::new();
-    let (mut sets, mut centred) = (Vec::new(), Vec::new());
+    let (mut streams, mut tracked) = (Streams::default(), IndexSet::new());
     for variation in variations {
-        let mut members = indexmap::IndexSet::new();
-        for text in &variation.patterns {
-            let pattern = WildMatch::new(text);
-            let matches = |&index: &usize| {
-                let weight = &names[index];
-                let by_pattern = pattern.matches(weight.name.trim())
-                    || !weight.group.is_empty() && pattern.matches(&weight.group);
-                weight.name.trim() == text || by_pattern && is_variation(weight) && Some(index) != nominal
-            };
-            let found: Vec<usize> = (0..names.len()).filter(matches).collect();
-            if found.is_empty() {
-                let known = names.iter().flat_map(|weight| [weight.group.as_str(), weight.name.trim()]);
-                let known: indexmap::IndexSet<&str> = known.filter(|name| !name.is_empty()).collect();
-                return Err(
-                    Error::unknown("weight", text, known).during(format!("variation `{}`", variation.name))
-                );
-            }
-            members.extend(found);
-        }
+        let mut members = variation.members(names, nominal, warnings)?;
         if variation.combine == Combination::Replicas {
             members.retain(|&index| Some(index) != central);
         }
         if members.len() < 2 && matches!(variation.combine, Combination::Replicas | Combination::Hessian) {
             bail!("variation `{}` needs two weights or more", variation.name; "widen its pattern");
         }
-        centred.push(
-            members.first().and_then(|&first| pdf_id(&names[first])).is_some_and(|id| id % 100.0 == 0.0),
-        );
-        sets.push(members.into_iter().map(|index| tracked.insert_full(index).0).collect());
+        streams.centred.push(pdf_sets::is_member_zero(&names[members[0]]));
+        streams.pdf_errors.push(match variation.combine {
+            Combination::Envelope => PdfErrors::default(),
+            combine => PdfErrors::of(names, &members, combine != Combination::Replicas),
+        });
+        streams.sets.push(members.into_iter().map(|index| tracked.insert_full(index).0).collect());
     }
-    let central = central.filter(|_| !sets.is_empty()).map(|index| tracked.insert_full(index).0);
-    let names = tracked.iter().map(|&index| names[index].name.trim().to_owned()).collect();
-    Ok((Streams { names, sets, centred, central }, tracked.into_iter().collect()))
+    if !variations.is_empty() {
+        streams.central = central.map(|index| tracked.insert_full(index).0);
+    }
+    streams.names = tracked.iter().map(|&index| names[index].name.trim().to_owned()).collect();
+    Ok((streams, tracked.into_iter().collect()))
 }
 
 impl Combination {
+    fn named(name: &str) -> Option<Self> {
+        serde_json::from_value(name.trim().to_lowercase().into()).ok()
+    }
+
     /// The shifts `[up, down]` from `nominal` that the members' yields give; both are zero or positive.
     pub fn shifts(self, nominal: f64, members: &[f64]) -> [f64; 2] {
         let quadrature =
@@ -114,6 +179,7 @@ impl Combination {
             Self::Envelope => {
                 [1.0, -1.0].map(|sign| members.iter().map(|y| sign * (y - nominal)).fold(0.0, f64::max))
             }
+            Self::Replicas if members.len() < 2 => [0.0; 2],
             Self::Replicas => {
                 let count = members.len() as f64;
                 let mean = members.iter().sum::<f64>() / count;

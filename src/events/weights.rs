@@ -6,6 +6,11 @@ use super::variations;
 use crate::base::error::{Error, Result, bail};
 
 const NOMINAL_NAMES: [&str; 5] = ["nominal", "default", "weight", "0", ""];
+/// Generators mark with these the weights that are not meant as variations.
+const BOOKKEEPING_STARTS: [&str; 3] = ["extra", "irreg", "aux"];
+const BOOKKEEPING_NAMES: [&str; 3] = ["meweight", "ntrials", "weightnormalisation"];
+/// Smaller numbers after `PDF` are parts of names, as in NNPDF31, or count the members.
+pub(super) const MIN_LHAPDF_ID: f64 = 10_000.0;
 /// MadGraph's Pythia 8 driver writes one such weight for each merging scale.
 const MERGING: &str = "Weight_MERGING=";
 
@@ -13,11 +18,18 @@ fn has_nominal_name(weight: &WeightName) -> bool {
     NOMINAL_NAMES.iter().any(|name| weight.name.trim().eq_ignore_ascii_case(name))
 }
 
-/// False for the bookkeeping numbers that generators store among the weights.
-pub(super) fn is_variation(weight: &WeightName) -> bool {
-    let name = weight.name.trim().to_lowercase();
-    !["extra", "irreg", "aux"].iter().any(|start| name.starts_with(start))
-        && !["meweight", "ntrials", "weightnormalisation"].contains(&name.as_str())
+/// The weight with a nominal name. `0` comes last, since it may only be the first of some numbered weights.
+fn usual_nominal(names: &[WeightName]) -> Option<usize> {
+    let candidates = (0..names.len()).filter(|&index| has_nominal_name(&names[index]));
+    candidates.min_by_key(|&index| names[index].name.trim() == "0")
+}
+
+/// Whether a wildcard pattern passes over this weight, as one of the bookkeeping numbers that generators store
+/// among the variations. A pattern that spells out their mark, such as `AUX_MUR*`, means them.
+pub(super) fn is_hidden_from(pattern: &str, weight: &WeightName) -> bool {
+    let (pattern, name) = (pattern.to_lowercase(), weight.name.trim().to_lowercase());
+    BOOKKEEPING_STARTS.iter().any(|start| name.starts_with(start) && !pattern.contains(start))
+        || BOOKKEEPING_NAMES.contains(&name.as_str())
 }
 
 fn position(names: &[WeightName], wanted: &str) -> Result<usize> {
@@ -51,33 +63,54 @@ fn central_merging_weight(names: &[WeightName]) -> Result<Option<usize>> {
     }
 }
 
-/// The number after `key` in text such as `muR=0.10000E+01`, `MUR="1.0"` or `MUR1_MUF1`.
-fn factor(text: &str, key: &str) -> Option<f64> {
-    let value = text.split_once(key)?.1.trim_start_matches([' ', '=', '"', '\'']).replacen("d0", "e0", 1);
-    fast_float2::parse_partial(value).ok().map(|(value, _)| value)
+/// The numbers after `key` in text such as `muR=0.10000E+01`, `MUR="1.0"` or `MUR1_MUF1`.
+fn numbers_after(text: &str, key: &str) -> impl Iterator<Item = f64> {
+    text.split(key).skip(1).filter_map(|rest| {
+        let value = rest.trim_start_matches([' ', '=', '"', '\'']).replacen("d0", "e0", 1);
+        fast_float2::parse_partial(value).ok().map(|(value, _)| value)
+    })
 }
 
-fn text_of(weight: &WeightName) -> String {
+fn number_after(weight: &WeightName, keys: &[&str]) -> Option<f64> {
+    let text = text_of(weight);
+    keys.iter().find_map(|key| numbers_after(&text, key).next())
+}
+
+pub(super) fn text_of(weight: &WeightName) -> String {
     format!("{} {}", weight.name, weight.description).to_lowercase()
 }
 
-/// The LHAPDF id that a weight's name or declaration gives.
+/// The LHAPDF id that a weight's name or declaration gives, or failing that any number after `PDF`.
 pub(super) fn pdf_id(weight: &WeightName) -> Option<f64> {
     let text = text_of(weight);
-    ["pdfset", "pdf"].iter().find_map(|key| factor(&text, key))
+    let numbers = Vec::from_iter(numbers_after(&text, "pdfset").chain(numbers_after(&text, "pdf")));
+    numbers.iter().find(|&&number| number >= MIN_LHAPDF_ID).or(numbers.first()).copied()
+}
+
+/// Its place in its PDF set, where a name or declaration gives that.
+pub(super) fn member_number(weight: &WeightName) -> Option<f64> {
+    number_after(weight, &["memberid", "member", "member_"]).or(pdf_id(weight))
+}
+
+/// The factors on μR and μF.
+fn scale_factors(weight: &WeightName) -> Option<(f64, f64)> {
+    number_after(weight, &["mur", "renscfact"]).zip(number_after(weight, &["muf", "facscfact"]))
+}
+
+fn has_other_scale_choice(weight: &WeightName) -> bool {
+    text_of(weight).contains("dyn_scale")
+}
+
+pub(super) fn varies_scales(weight: &WeightName) -> bool {
+    scale_factors(weight).is_some_and(|factors| factors != (1.0, 1.0)) || has_other_scale_choice(weight)
 }
 
 /// The entry among the variations that repeats the nominal setting, perhaps on another scale.
 fn central(names: &[WeightName]) -> Option<usize> {
-    let scales = |weight: &WeightName| {
-        let text = text_of(weight);
-        let [mur, muf] = [["mur", "renscfact"], ["muf", "facscfact"]]
-            .map(|keys| keys.iter().find_map(|key| factor(&text, key)));
-        mur.zip(muf).filter(|_| !text.contains("dyn_scale"))
-    };
+    let scales = |weight: &WeightName| scale_factors(weight).filter(|_| !has_other_scale_choice(weight));
     // An entry with unvaried scales may be another PDF. The scale variations show which is the nominal one.
     let nominal_pdf =
-        names.iter().find(|weight| scales(weight).is_some_and(|own| own != (1.0, 1.0))).map(pdf_id);
+        names.iter().find(|weight| scales(weight).is_some_and(|factors| factors != (1.0, 1.0))).map(pdf_id);
     let unvaried =
         |weight: &WeightName| scales(weight) == Some((1.0, 1.0)) && Some(pdf_id(weight)) == nominal_pdf;
     let named = |weight: &WeightName| {
@@ -103,13 +136,13 @@ pub(super) fn choose(header: &mut Header, options: &ReadOptions) -> Result<()> {
         }
         Some(name) => {
             let chosen = position(names, name)?;
-            if names.iter().position(has_nominal_name).is_some_and(|usual| usual != chosen) && !name.trim().starts_with(MERGING) {
+            if usual_nominal(names).is_some() && !has_nominal_name(&names[chosen]) && !name.trim().starts_with(MERGING) {
                 header.run.warnings.push(format!("the stated cross-section may be that of the usual nominal weight; if `{name}` changes the rate, pass --cross-section"));
             }
             Some(chosen)
         }
         None if header.run.format == Format::Lhe || header.weight_count == 0 => None,
-        None => central_merging_weight(names)?.or_else(|| names.iter().position(has_nominal_name)).or_else(|| {
+        None => central_merging_weight(names)?.or_else(|| usual_nominal(names)).or_else(|| {
             header.run.warnings.extend(names.first().map(|first| {
                 format!("no weight has a nominal name, so the first, `{}`, is used; --nominal-weight overrides that", first.name)
             }));
@@ -118,6 +151,15 @@ pub(super) fn choose(header: &mut Header, options: &ReadOptions) -> Result<()> {
     };
     header.run.nominal_weight =
         header.nominal.and_then(|index| names.get(index)).map(|weight| weight.name.clone());
+    let is_by_name = header.nominal.and_then(|index| names.get(index)).is_some_and(has_nominal_name);
+    if is_by_name && options.nominal_weight.is_none() {
+        for (index, weight) in names.iter().enumerate() {
+            if has_nominal_name(weight) && Some(index) != header.nominal {
+                header.other_nominals.push(index);
+                header.run.other_nominal_weights.push(weight.name.clone());
+            }
+        }
+    }
     let merged = header.run.nominal_weight.as_ref().is_some_and(|name| name.trim().starts_with(MERGING));
     if merged {
         header.run.cross_section = Stated::MergingWeights { sum: Some(0.0) };
@@ -128,6 +170,6 @@ pub(super) fn choose(header: &mut Header, options: &ReadOptions) -> Result<()> {
         None => central(names),
     };
     (header.run.streams, header.tracked) =
-        variations::select(&options.variations, names, header.nominal, central)?;
+        variations::select(&options.variations, names, header.nominal, central, &mut header.run.warnings)?;
     Ok(())
 }

@@ -1,15 +1,14 @@
 //! Truth flavour: the heavy hadrons and the hadronic top and boson decays near a jet.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::momentum::Momentum;
-use super::pdg::{self, HIGGS, TOP, W, Z};
-use super::record::{NO_VERTEX, Particle, Record};
+use super::pdg::{self, GLUON, HIGGS, PHOTON, TOP, W, Z};
+use super::record::{MAX_GENERATIONS, NO_VERTEX, Particle, Record};
 
 const MIN_HADRON_PT: f64 = 5.0;
-/// No real decay has more products or more copies of one boson, and a cyclic record must not hang.
+/// No real decay has more quarks.
 const MAX_PRODUCTS: usize = 8;
-const MAX_COPIES: usize = 200;
 
 /// What jets of one event are matched to.
 pub(crate) struct Truth {
@@ -31,7 +30,7 @@ impl Truth {
             .filter(|(_, p)| p.production != NO_VERTEX)
             .map(|(quark, p)| (quark, p.production))
             .collect();
-        let taus = record.hadronic_taus().filter(|tau| {
+        let taus = record.visible_taus().filter(|tau| {
             tau.momentum.pt() > MIN_HADRON_PT && record.is_prompt(&record.particles[tau.index])
         });
         let carriers = heavy()
@@ -40,15 +39,11 @@ impl Truth {
             .chain(taus.map(|tau| (pdg::TAU, tau.momentum)))
             .collect();
 
-        let resonances = Vec::from_iter(
-            record.particles.iter().filter(|p| matches!(p.id.unsigned_abs(), TOP | HIGGS | W | Z)),
-        );
-        let resonances = || resonances.iter().copied();
-        let copies: Copies =
-            resonances().filter(|p| p.production != NO_VERTEX).map(|p| ((p.id, p.production), p)).collect();
-        let decays = resonances()
-            .filter(|p| !copies.contains_key(&(p.id, p.decay)))
-            .filter_map(|p| Some((p.id.unsigned_abs(), quarks(record, &copies, p)?)))
+        let decays = record
+            .particles
+            .iter()
+            .filter(|p| pdg::is_top_or_boson(p.id) && record.is_resonance(p))
+            .filter_map(|p| Some((p.id.unsigned_abs(), quarks(record, p)?)))
             .collect();
         Self { carriers, decays }
     }
@@ -67,19 +62,16 @@ impl Truth {
     }
 }
 
-/// Tops and bosons by their id and production vertex.
-type Copies<'a> = HashMap<(i32, u32), &'a Particle>;
-
-/// The products of `mother` if all are quarks, following a top through its W.
-fn quarks(record: &Record, copies: &Copies, mother: &Particle) -> Option<Vec<Momentum>> {
+/// The products of `mother` if all but radiation are quarks, following a top through its W.
+fn quarks(record: &Record, mother: &Particle) -> Option<Vec<Momentum>> {
     let mut found = Vec::new();
-    for daughter in record.daughters(mother) {
+    for daughter in record.daughters(mother).take(MAX_GENERATIONS) {
         if mother.id.unsigned_abs() == TOP && daughter.id.unsigned_abs() == W {
-            let chain = std::iter::successors(Some(daughter), |w| copies.get(&(w.id, w.decay)).copied());
-            found.extend(quarks(record, copies, chain.take(MAX_COPIES).last()?)?);
+            let copies = std::iter::successors(Some(daughter), |w| record.next_copy(w));
+            found.extend(quarks(record, copies.take(MAX_GENERATIONS).last()?)?);
         } else if pdg::is_quark(daughter.id) {
             found.push(daughter.momentum);
-        } else {
+        } else if !matches!(daughter.id.unsigned_abs(), GLUON | PHOTON) {
             return None;
         }
         if found.len() > MAX_PRODUCTS {

@@ -2,15 +2,20 @@
 
 pub(crate) mod attribute;
 pub(crate) mod cluster;
+pub(crate) mod displacement;
 mod energy_correlation;
 pub(crate) mod jet;
 pub(crate) mod jet_definition;
 pub(crate) mod labels;
 pub(crate) mod momentum;
 mod neighbours;
+mod origin;
 pub(crate) mod particles;
 pub(crate) mod pdg;
 pub(crate) mod record;
+mod resonances;
 mod soft_drop;
 mod subjettiness;
+mod taus;
+pub(crate) mod unwritten_bosons;
 pub(crate) mod variables;

@@ -36,6 +36,11 @@ impl Momentum {
         ((self.energy + self.pz) * (self.energy - self.pz) - self.pt2()).max(0.0)
     }
 
+    /// By more than the rounding of a file with five digits.
+    pub fn is_spacelike(&self) -> bool {
+        self.energy * self.energy < (1.0 - 3e-4) * (self.pt2() + self.pz * self.pz)
+    }
+
     pub fn mass(&self) -> f64 {
         self.mass2().sqrt()
     }

@@ -3,9 +3,12 @@
 use std::cell::OnceCell;
 
 use super::momentum::Momentum;
+use super::pdg;
 
 /// Stands for no vertex.
 pub(crate) const NO_VERTEX: u32 = u32::MAX;
+/// No real chain of copies and decays is longer, and a cyclic record must not hang.
+pub(super) const MAX_GENERATIONS: usize = 500;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Particle {
@@ -24,7 +27,7 @@ impl Particle {
     /// Gluons and light mesons that decay are half of an event, and only their places in the record are read.
     #[inline(always)]
     pub fn needs_momentum(id: i32, status: i32) -> bool {
-        (status == 1) | (status == 4) | !((id == 21) | (100..400).contains(&id.unsigned_abs()))
+        (status == 1) | (status == 4) | !((id == 21) | pdg::is_light_meson(id))
     }
 }
 
@@ -57,6 +60,8 @@ impl Chains {
 #[derive(Debug, Default)]
 pub(crate) struct Record {
     pub particles: Vec<Particle>,
+    /// The ids of the new particles that decay away from the collision.
+    pub displaced_ids: Vec<i32>,
     by_production: OnceCell<Chains>,
     by_decay: OnceCell<Chains>,
 }
@@ -64,6 +69,10 @@ pub(crate) struct Record {
 impl Record {
     pub fn new(particles: Vec<Particle>) -> Self {
         Self { particles, ..Self::default() }
+    }
+
+    pub fn with_displaced(self, displaced_ids: Vec<i32>) -> Self {
+        Self { displaced_ids, ..self }
     }
 
     pub fn final_state(&self) -> impl Iterator<Item = &Particle> {
@@ -92,10 +101,43 @@ impl Record {
         self.daughter_indices(mother).map(|position| &self.particles[position])
     }
 
-    /// The first, if there are several.
-    pub fn mother(&self, daughter: &Particle) -> Option<&Particle> {
-        self.at_vertex(&self.by_decay, |particle| particle.decay, daughter.production)
-            .next()
+    fn entering(&self, vertex: u32) -> impl Iterator<Item = &Particle> + Clone + use<'_> {
+        self.at_vertex(&self.by_decay, |particle| particle.decay, vertex)
             .map(|position| &self.particles[position])
+    }
+
+    /// Sherpa passes many particles through one vertex, so of several mothers it is the earlier copy, or else the first.
+    pub fn mother(&self, daughter: &Particle) -> Option<&Particle> {
+        let mut mothers = self.entering(daughter.production);
+        mothers.clone().take(MAX_GENERATIONS).find(|mother| mother.id == daughter.id).or(mothers.next())
+    }
+
+    /// Whether no other particle enters the vertex where it ends.
+    pub(super) fn ends_alone(&self, particle: &Particle) -> bool {
+        self.entering(particle.decay).nth(1).is_none()
+    }
+
+    pub(super) fn next_copy(&self, particle: &Particle) -> Option<&Particle> {
+        self.daughters(particle).find(|daughter| daughter.id == particle.id)
+    }
+
+    pub(super) fn is_last_copy(&self, particle: &Particle) -> bool {
+        self.next_copy(particle).is_none()
+    }
+
+    /// Follows the decays from the particle at `index`, and gives the first on each branch for which `is_end` holds.
+    pub(super) fn descendants(&self, index: usize, is_end: impl Fn(&Particle) -> bool) -> Vec<usize> {
+        let (mut found, mut open) = (Vec::new(), vec![index]);
+        for _ in 0..MAX_GENERATIONS {
+            let Some(index) = open.pop() else { break };
+            if is_end(&self.particles[index]) {
+                found.push(index);
+            } else {
+                open.extend(self.daughter_indices(&self.particles[index]).take(MAX_GENERATIONS));
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
     }
 }

@@ -1,5 +1,5 @@
 //! The keys of random numbers. They are made of content and never of position, so that threads, shards, and
-//! the order of files and cards cannot change them.
+//! the order of files and cards cannot change them. Only an event that repeats another has a salt as well.
 
 use rand::SeedableRng;
 use sha2::{Digest, Sha256};
@@ -18,6 +18,9 @@ fn with_content(mut key: Sha256, event: &Event) -> [u8; 32] {
             record.final_state().for_each(|particle| add(&mut key, particle.momentum))
         }
         Content::Jets(rows) => rows.iter().for_each(|row| add(&mut key, row.momentum)),
+    }
+    if let Some(salt) = event.salt {
+        key.update(salt.to_le_bytes());
     }
     key.finalize().into()
 }

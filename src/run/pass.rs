@@ -48,12 +48,19 @@ impl<'a> Pass<'a> {
 
     /// By runner and then process, the tally of each run.
     pub fn tally(&self, processes: &[Vec<PathBuf>]) -> Result<Vec<Vec<Vec<RunTally>>>> {
-        let (mut tallies, mut seen) = (vec![Vec::new(); self.runners.len()], Vec::new());
+        let (mut tallies, mut seen) = (vec![Vec::<Vec<RunTally>>::new(); self.runners.len()], Vec::new());
         for files in processes {
             tallies
                 .iter_mut()
                 .zip(self.tally_files(files, &mut seen)?)
                 .for_each(|(all, runs)| all.push(runs));
+        }
+        for processes in &mut tallies {
+            let mut tables =
+                Vec::from_iter(processes.iter_mut().flatten().filter(|run| run.info.format.is_table()));
+            if let Some(warning) = self.options.table.shared_total_warning(tables.len()) {
+                tables[0].info.warnings.push(warning);
+            }
         }
         Ok(tallies)
     }
@@ -61,12 +68,14 @@ impl<'a> Pass<'a> {
     fn columns(&self, table: &TableDeclaration) -> Result<Columns> {
         let mut all = Columns::default();
         for runner in &self.runners {
-            let own = runner.plan.table_columns(table, runner.settings.true_outputs)?;
-            if !all.outputs.is_empty() && !own.outputs.is_empty() && all.outputs != own.outputs {
+            let needed = runner.plan.table_columns(table, runner.settings.true_outputs)?;
+            if !all.outputs.is_empty() && !needed.outputs.is_empty() && all.outputs != needed.outputs {
                 bail!("with --true-outputs, the cards of one run need the same outputs"; "run them one by one");
             }
-            all.attributes.extend(own.attributes);
-            all.outputs = all.outputs.max(own.outputs);
+            all.edges.extend(needed.edges);
+            all.has_draws |= needed.has_draws;
+            all.attributes.extend(needed.attributes);
+            all.outputs = all.outputs.max(needed.outputs);
         }
         all.attributes.sort();
         all.attributes.dedup();

@@ -13,10 +13,25 @@ pub(super) fn shifts(
     members: &[f64],
 ) -> [f64; 2] {
     let combine = tallied.settings.read.variations[index].combine;
-    // Another PDF set's eigenvectors lie around its own central member.
-    let is_centred = runs.iter().any(|run| run.info.streams.centred.get(index) == Some(&true));
-    let centre = if combine == Combination::Symmhessian && is_centred { members[0] } else { nominal };
-    combine.shifts(centre, members)
+    // The members are in the order of the first run.
+    let Some(first) = runs.iter().find(|run| !run.blocks.is_empty()) else { return [0.0; 2] };
+    let is_centred = first.info.streams.centred.get(index) == Some(&true);
+    let errors = first.info.streams.pdf_errors.get(index).copied().unwrap_or_default();
+    let (members, parameters) = members.split_at(members.len().saturating_sub(errors.parameter_members));
+    let shifts = match (combine, members) {
+        // Another PDF set's eigenvectors lie around its own central member.
+        (Combination::Symmhessian, [centre, eigenvectors @ ..]) if is_centred => {
+            combine.shifts(*centre, eigenvectors)
+        }
+        // Member 0 is the mean of the replicas, and not one of them.
+        (Combination::Replicas, [_, replicas @ ..]) if is_centred && replicas.len() > 1 => {
+            combine.shifts(nominal, replicas)
+        }
+        _ => combine.shifts(nominal, members),
+    };
+    let halves = parameters.as_chunks().0.iter().map(|[down, up]| (up - down) / 2.0);
+    let of_parameters = halves.fold(0.0, f64::hypot);
+    shifts.map(|shift| shift.hypot(of_parameters) / errors.sigmas)
 }
 
 /// Each run's variation sets, with the weights matched by name to those of the first run.

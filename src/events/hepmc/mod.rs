@@ -1,6 +1,7 @@
 //! HepMC text listings: what versions 2 (`IO_GenEvent`) and 3 (`Asciiv3`) share.
 
 mod framer;
+mod positions;
 mod version2;
 mod version3;
 
@@ -22,9 +23,14 @@ struct Parsed<'a> {
     weights_offset: usize,
     names_line: Option<&'a [u8]>,
     in_mev: Option<bool>,
+    in_cm: bool,
     cross_sections: Vec<f64>,
     particles: Vec<Particle>,
     beams: Vec<usize>,
+    /// Each written vertex, and the text that holds its position.
+    vertices: Vec<(u32, &'a [u8])>,
+    /// The text that may hold the position of the whole event.
+    event_position: &'a [u8],
     /// What the event announces and does not deliver.
     shortfall: Option<String>,
 }
@@ -43,6 +49,7 @@ impl Parsed<'_> {
             b"MEV" => true,
             other => bail!("the momentum unit is `{}`", quote(other); "HepMC knows only GEV and MEV"),
         });
+        self.in_cm = fields.next().is_some_and(|unit| unit.eq_ignore_ascii_case(b"CM"));
         Ok(())
     }
 
@@ -86,6 +93,12 @@ pub(super) fn complete_header(header: &mut Header, first: &RawEvent) -> Result<(
     if names.len() > limits::WEIGHTS {
         bail!(at first.place, "the run names {} weights, past the limit of {}", names.len(), limits::WEIGHTS);
     }
+    if parsed.names_line.is_none() && !parsed.weights.is_empty() && names.len() > parsed.weights.len() {
+        let fault = error!("it has {} weights where the run has {} names", parsed.weights.len(), names.len();
+            "HepMC 3 writes a line break in a weight's name as the `\\|` that separates names; \
+            if that is the cause, join the parts in the `W` line before the first event");
+        return Err(first.blame(parsed.weights_offset, fault));
+    }
     header.weight_count = if names.is_empty() { parsed.weights.len() } else { names.len() };
     header.weight_names =
         names.into_iter().map(|name| WeightName { name, ..WeightName::default() }).collect();
@@ -127,12 +140,9 @@ pub(super) fn parse(header: &Header, raw: &RawEvent) -> Result<Event> {
     if let Some(fault) = fault {
         return Err(raw.blame(0, fault));
     }
-    let event = Event::new(
-        raw.position,
-        raw.place.clone(),
-        weight,
-        Content::Particles(Record::new(parsed.particles)),
-    );
+    let displaced_ids = positions::displaced_ids(&parsed, header.run.format);
+    let record = Record::new(parsed.particles).with_displaced(displaced_ids);
+    let event = Event::new(raw.position, raw.place.clone(), weight, Content::Particles(record));
     let number = raw.number.unwrap_or(event.number);
     Ok(Event { number, weights: parsed.weights, cross_sections: parsed.cross_sections, ..event })
 }

@@ -3,7 +3,7 @@
 use super::{Extent, Parsed, unknown_line};
 use crate::base::error::{Result, bail};
 use crate::base::limits;
-use crate::events::fields::{Fields, lenient_weight};
+use crate::events::fields::{Fields, lenient_weight, parse_integer};
 use crate::events::framing::RawEvent;
 use crate::physics::record::{NO_VERTEX, Particle};
 
@@ -11,6 +11,20 @@ use crate::physics::record::{NO_VERTEX, Particle};
 pub(super) fn weight_names(line: &[u8]) -> Vec<String> {
     let names = line.split(|&byte| byte == b'"').skip(1).step_by(2);
     names.map(|name| String::from_utf8_lossy(name).into_owned()).collect()
+}
+
+/// The `N` line at the start of `text`. A name may hold line breaks, so the line goes on while a name is open.
+fn whole_names_line(text: &[u8]) -> Option<&[u8]> {
+    let announced = Fields(text).nth(1).and_then(parse_integer).unwrap_or(0).unsigned_abs();
+    let (mut start, mut quotes) = (0, 0);
+    for end in memchr::memchr_iter(b'\n', text) {
+        quotes += memchr::memchr_iter(b'"', &text[start..end]).count() as u64;
+        if quotes % 2 == 0 || quotes / 2 >= announced {
+            return Some(&text[..end]);
+        }
+        start = end;
+    }
+    None
 }
 
 #[derive(Default)]
@@ -26,7 +40,18 @@ struct Reader<'a> {
 
 pub(super) fn read(raw: &RawEvent, extent: Extent) -> Result<Parsed<'_>> {
     let mut reader = Reader::default();
-    for (offset, line) in raw.lines() {
+    let mut names_end = 0;
+    for (offset, mut line) in raw.lines() {
+        if offset < names_end {
+            continue;
+        }
+        if line[0] == b'N' {
+            let Some(whole) = whole_names_line(&raw.text[offset..]) else {
+                reader.parsed.shortfall = Some("a weight's name has no closing quote".into());
+                return Ok(reader.parsed);
+            };
+            (line, names_end) = (whole, offset + whole.len());
+        }
         if extent == Extent::Head && line[0] == b'V' {
             break;
         }
@@ -76,13 +101,14 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn vertex(&mut self, mut fields: Fields) -> Result<()> {
+    fn vertex(&mut self, mut fields: Fields<'a>) -> Result<()> {
         if self.vertices_due == 0 || self.incoming_due + self.outgoing_due > 0 {
             bail!("this vertex does not fit the counts before it";
                 "lines are missing or repeated; regenerate the file");
         }
         self.vertices_due -= 1;
         self.vertex = fields.integer::<i32>("the vertex's barcode")?.unsigned_abs();
+        self.parsed.vertices.push((self.vertex, fields.0));
         fields.pass(5, "the vertex's particle counts")?;
         self.incoming_due = fields.bounded("the number of incoming particles", limits::PARTICLES)?;
         self.outgoing_due = fields.bounded("the number of outgoing particles", limits::PARTICLES)?;

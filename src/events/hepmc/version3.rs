@@ -11,8 +11,13 @@ use crate::physics::record::{NO_VERTEX, Particle};
 /// Writers separate names with `\|`, or with blanks; the number of weights tells which.
 pub(super) fn weight_names(line: &[u8], weights: usize) -> Vec<String> {
     let line = String::from_utf8_lossy(line);
-    let separated: Vec<String> = line.split("\\|").map(|name| name.replace("\\\\", "\\")).collect();
+    let mut separated: Vec<String> = line.split("\\|").map(|name| name.replace("\\\\", "\\")).collect();
     if !line.is_empty() && separated.len() == weights {
+        return separated;
+    }
+    // A line break at the end of a name is written as one more separator.
+    separated.retain(|name| !name.is_empty());
+    if separated.len() == weights {
         return separated;
     }
     separated.iter().flat_map(|names| names.split_whitespace()).map(str::to_owned).collect()
@@ -72,7 +77,7 @@ pub(super) fn read(raw: &RawEvent, extent: Extent) -> Result<Parsed<'_>> {
 
 /// Shortcuts for the lines that the HepMC library writes. Each gives the text after its line, or changes nothing and
 /// leaves the line to [`Reader::line`], which takes any spacing and says what is wrong.
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     /// Only those of the event itself, which have the number 0, are read.
     #[inline(always)]
     fn plain_attribute<'t>(&self, text: &'t [u8]) -> Option<&'t [u8]> {
@@ -97,7 +102,7 @@ impl Reader<'_> {
 
     /// One with a single incoming particle.
     #[inline(always)]
-    fn plain_vertex<'t>(&mut self, text: &'t [u8]) -> Option<&'t [u8]> {
+    fn plain_vertex(&mut self, text: &'a [u8]) -> Option<&'a [u8]> {
         let mut fields = Fields(&text[1..]);
         let (vertex, _status) = (fields.plain_integer()?, fields.plain_integer()?);
         let list = fields.0.strip_prefix(b" [")?;
@@ -105,12 +110,13 @@ impl Reader<'_> {
         let number = parse_integer(&list[..length]).filter(|&number| number > 0 && list[length] == b']')?;
         (self.entering.len() < limits::PARTICLES)
             .then(|| self.entering.push((number as usize, written_vertex(vertex))))?;
+        self.parsed.vertices.push((written_vertex(vertex), list));
         Some(next_line(&list[length..]))
     }
 }
 
 impl<'a> Reader<'a> {
-    fn line(&mut self, offset: usize, line: &[u8]) -> Result<()> {
+    fn line(&mut self, offset: usize, line: &'a [u8]) -> Result<()> {
         let mut fields = Fields(line);
         match fields.token("its kind")? {
             b"P" => {
@@ -122,6 +128,7 @@ impl<'a> Reader<'a> {
                 fields.integer::<i64>("the event number")?;
                 fields.pass(1, "the number of vertices")?;
                 self.announced = fields.bounded("the number of particles", limits::PARTICLES)?;
+                self.parsed.event_position = fields.0;
                 self.parsed.particles.reserve(self.announced);
                 self.mothers.reserve(self.announced);
             }
@@ -173,8 +180,9 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn vertex(&mut self, mut fields: Fields) -> Result<()> {
+    fn vertex(&mut self, mut fields: Fields<'a>) -> Result<()> {
         let vertex = written_vertex(fields.integer("the vertex number")?);
+        self.parsed.vertices.push((vertex, fields.0));
         let list = fields.0.split(|byte| matches!(byte, b'[' | b']')).nth(1).unwrap_or_default();
         for token in
             list.split(|&byte| byte == b',').map(<[u8]>::trim_ascii).filter(|token| !token.is_empty())

@@ -7,6 +7,8 @@ use crate::events::fields::{Fields, lenient_weight, parse_float, quote};
 use crate::events::framing::RawEvent;
 use crate::events::header::{Header, Stated, WeightName};
 use crate::events::{Content, Event};
+use crate::physics::displacement::is_displaced;
+use crate::physics::pdg;
 use crate::physics::record::{NO_VERTEX, Particle, Record};
 
 fn is_listed_weight(tag: &Tag) -> bool {
@@ -68,6 +70,7 @@ pub(in crate::events) fn parse(header: &Header, raw: &RawEvent) -> Result<Event>
     let (count, process, xwgtup) = summary(header, Fields(first)).map_err(|error| raw.blame(start, error))?;
 
     let (mut particles, mut mothers) = (Vec::with_capacity(count), Vec::with_capacity(count));
+    let mut displaced_ids = Vec::new();
     for number in 1..=count {
         let Some((offset, line)) = lines.next().filter(|(_, line)| line[0] != b'<') else {
             let fault =
@@ -76,6 +79,12 @@ pub(in crate::events) fn parse(header: &Header, raw: &RawEvent) -> Result<Event>
         };
         let (particle, range) = particle(Fields(line), count)
             .map_err(|error| raw.blame(offset, error.during(format!("particle {number}"))))?;
+        if particle.status == 2
+            && pdg::is_new(particle.id)
+            && flight(line, &particle).is_some_and(is_displaced)
+        {
+            displaced_ids.push(particle.id);
+        }
         particles.push(particle);
         mothers.push(range);
     }
@@ -89,8 +98,8 @@ pub(in crate::events) fn parse(header: &Header, raw: &RawEvent) -> Result<Event>
 
     let weights = weights(header, raw)?;
     let weight = header.nominal_of(&weights, xwgtup).map_err(|error| raw.blame(start, error))?;
-    let event =
-        Event::new(raw.position, raw.place.clone(), weight, Content::Particles(Record::new(particles)));
+    let record = Record::new(particles).with_displaced(displaced_ids);
+    let event = Event::new(raw.position, raw.place.clone(), weight, Content::Particles(record));
     Ok(Event { weights, subprocess: process, trials: trials(raw)?, ..event })
 }
 
@@ -119,6 +128,14 @@ fn particle(mut fields: Fields, count: usize) -> Result<(Particle, [usize; 2])> 
     let momentum = fields.momentum()?;
     fields.pass(1, "its mass")?;
     Ok((Particle { id, status, momentum, production: NO_VERTEX, decay: NO_VERTEX }, mothers))
+}
+
+/// How far a particle flies in x, y and z. After ten other numbers, its line has its mass and its cτ in mm.
+fn flight(line: &[u8], particle: &Particle) -> Option<[f64; 3]> {
+    let mut numbers = Fields(line).skip(10).map(parse_float);
+    let (mass, lifetime) = (numbers.next()??, numbers.next()??);
+    let momentum = particle.momentum;
+    Some([momentum.px, momentum.py, momentum.pz].map(|component| lifetime * component / mass))
 }
 
 /// `<wgt>` entries by their ids, or failing those `<weights>` by position.

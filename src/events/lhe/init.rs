@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
+use super::cards;
 use super::tags::{Tag, tags};
 use crate::base::error::{Place, Result, bail};
 use crate::base::limits;
@@ -12,15 +13,20 @@ use crate::events::header::{Beams, Format, Header, Stated, WeightName};
 
 pub(super) fn header(banner: &[u8], block: &[u8], place: &Place) -> Result<Header> {
     let numbers = tags(block).next().map_or(&[][..], |init| init.content);
-    let (beams, stated) = read_numbers(numbers).map_err(|error| error.during("<init>").at(place))?;
+    let (beams, stated, error_pb) =
+        read_numbers(numbers).map_err(|error| error.during("<init>").at(place))?;
     let mut header = Header::new(&place.file, Format::Lhe, stated);
     header.run.beams = Some(beams);
+    header.run.xsecup_error_pb = error_pb;
     header.weight_names = weight_names(tags(banner).chain(tags(block)));
     if header.weight_names.len() > limits::WEIGHTS {
         bail!(at place, "the file declares more weights than the limit of {}", limits::WEIGHTS;
             "write fewer variations");
     }
-    if is_merging_input(banner) {
+    let banner = String::from_utf8_lossy(banner);
+    header.run.is_biased = cards::is_biased(&banner);
+    header.run.generated = cards::generated(&banner);
+    if cards::is_merging_input(&banner) {
         header.run.warnings.push(
             "this is the input to jet merging, whose cross-section counts jets twice; use the showered file"
                 .into(),
@@ -29,7 +35,8 @@ pub(super) fn header(banner: &[u8], block: &[u8], place: &Place) -> Result<Heade
     Ok(header)
 }
 
-fn read_numbers(text: &[u8]) -> Result<(Beams, Stated)> {
+/// The last number is the error of the total cross-section.
+fn read_numbers(text: &[u8]) -> Result<(Beams, Stated, f64)> {
     let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
     let mut lines = lines.filter(|line| !line.is_empty() && line[0] != b'#').map(Fields);
     let mut first = lines.next().unwrap_or(Fields(b""));
@@ -41,24 +48,30 @@ fn read_numbers(text: &[u8]) -> Result<(Beams, Stated)> {
         bail!("IDWTUP is {strategy}"; "the standard allows ±1 to ±4");
     }
     let mut processes = BTreeMap::new();
-    let mut all_ones = true;
+    let (mut all_unset, mut total_error) = (true, 0.0_f64);
     for _ in 0..first.bounded("the number of processes", limits::SUBPROCESSES)? {
         let mut line = lines.next().unwrap_or(Fields(b""));
         let pb = line.float("XSECUP")?;
-        all_ones &= pb == 1.0 && line.token("XERRUP").is_ok_and(|error| parse_float(error) == Some(1.0));
+        let error = line.token("XERRUP").ok().and_then(parse_float).unwrap_or(0.0);
+        // Sherpa writes 1 ± 1, and POWHEG −1 ± −1. With a real error, −1 pb is an interference term.
+        let has_real_error = error > 0.0 && error < 1.0;
+        all_unset &= pb == 1.0 && error == 1.0 || pb == -1.0 && !has_real_error;
+        if error > 0.0 && total_error.hypot(error).is_finite() {
+            total_error = total_error.hypot(error);
+        }
         let id = line.last().and_then(parse_float).unwrap_or(0.0) as i64;
         *processes.entry(id).or_insert(0.0) += pb;
     }
-    // POWHEG writes −1, and Sherpa 1 ± 1.
     let total: f64 = processes.values().sum();
-    let placeholder = all_ones || total <= 0.0 || !total.is_finite();
-    Ok((Beams { ids, energies_gev }, Stated::Init { strategy, processes, placeholder }))
+    let placeholder = all_unset || total == 0.0 || !total.is_finite();
+    Ok((Beams { ids, energies_gev }, Stated::Init { strategy, processes, placeholder }, total_error))
 }
 
 /// The distinct `<weight>` ids, or failing those the `<weightinfo>` names.
 fn weight_names<'a>(tags: impl Iterator<Item = Tag<'a>>) -> Vec<WeightName> {
     let text = |bytes: &[u8]| String::from_utf8_lossy(&bytes[..bytes.len().min(1000)]).into_owned();
     let (mut weights, mut infos, mut group) = (IndexMap::new(), IndexMap::new(), String::new());
+    let mut error_type = String::new();
     for tag in tags {
         let (list, key) = if tag.is("weight") {
             (&mut weights, "id")
@@ -68,23 +81,15 @@ fn weight_names<'a>(tags: impl Iterator<Item = Tag<'a>>) -> Vec<WeightName> {
             if tag.is("weightgroup") || tag.is("/weightgroup") {
                 group =
                     text(tag.attribute("name").or(tag.attribute("type")).unwrap_or_default().trim_ascii());
+                error_type = text(tag.attribute("combine").unwrap_or_default().trim_ascii()).to_lowercase();
             }
             continue;
         };
         if let Some(name) = tag.attribute(key).filter(|_| list.len() <= limits::WEIGHTS) {
             let description = format!("{}>{}", text(tag.head), text(tag.content));
-            list.entry(name).or_insert(WeightName { name: text(name), group: group.clone(), description });
+            let (group, error_type) = (group.clone(), error_type.clone());
+            list.entry(name).or_insert(WeightName { name: text(name), group, error_type, description });
         }
     }
     if weights.is_empty() { infos } else { weights }.into_values().collect()
-}
-
-/// Whether MadGraph's run card switches on MLM, FxFx, UNLOPS or CKKW-L merging.
-fn is_merging_input(banner: &[u8]) -> bool {
-    banner.split(|&byte| byte == b'\n').any(|line| {
-        let mut sides = line.splitn(2, |&byte| byte == b'=');
-        let value = sides.next().and_then(|value| parse_float(value.trim_ascii()));
-        let key = sides.next().and_then(|rest| Fields(rest).next()).unwrap_or_default().to_ascii_lowercase();
-        matches!(&key[..], b"ickkw" | b"ktdurham" | b"ptlund") && value.is_some_and(|value| value > 0.0)
-    })
 }

@@ -2,6 +2,7 @@
 //!
 //! Real headers are often not XML, so tags are looked for in the text and never parsed as a tree.
 
+mod cards;
 mod event;
 mod framer;
 mod init;

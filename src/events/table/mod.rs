@@ -38,6 +38,14 @@ pub(crate) trait Rows: Send {
     }
 }
 
+/// How the numbers of a column are written.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Storage {
+    Integers,
+    Floats,
+    HalfFloats,
+}
+
 pub(crate) struct Table {
     pub place: Place,
     path: PathBuf,
@@ -157,6 +165,28 @@ impl Table {
             )?)),
             None => parquet::rows(&self.path, &self.place, columns),
         }
+    }
+
+    /// `None` for a text table, which has no types.
+    pub(super) fn parquet_storage(&self, name: &str) -> Result<Option<Storage>> {
+        match self.dialect {
+            Some(_) => Ok(None),
+            None => parquet::storage(&self.path, &self.place, self.position(name)?).map(Some),
+        }
+    }
+
+    /// A text table is read to its end for this, unless a cell has a decimal mark or an exponent.
+    pub(super) fn storage(&self, name: &str) -> Result<Storage> {
+        let position = self.position(name)?;
+        let Some(dialect) = &self.dialect else { return parquet::storage(&self.path, &self.place, position) };
+        let mut rows =
+            delimited::TextRows::open(&self.path, &self.place, dialect, &self.columns, Vec::new())?;
+        while rows.advance()? {
+            if rows.cells().nth(position).is_some_and(|text| text.contains(['.', ',', 'e', 'E'])) {
+                return Ok(Storage::Floats);
+            }
+        }
+        Ok(Storage::Integers)
     }
 
     /// All rows, one after the other.

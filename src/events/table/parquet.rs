@@ -4,13 +4,14 @@ use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
+use parquet::basic::Type as Physical;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::record::reader::RowIter;
 use parquet::schema::types::Type;
 
-use super::{Description, Rows, cell};
+use super::{Description, Rows, Storage, cell};
 use crate::base::error::{Error, Place, Result, bail, error};
 use crate::base::{files, guard};
 
@@ -38,6 +39,16 @@ pub(super) fn describe(path: &Path, place: &Place) -> Result<Description> {
     })?;
     let entries = file.key_value_metadata().into_iter().flatten();
     Ok((columns, entries.filter_map(|entry| Some((entry.key.clone(), entry.value.clone()?))).collect()))
+}
+
+pub(super) fn storage(path: &Path, place: &Place, position: usize) -> Result<Storage> {
+    let reader = open(path, place)?;
+    Ok(match *reader.metadata().file_metadata().schema().get_fields()[position] {
+        Type::PrimitiveType { physical_type: Physical::FLOAT | Physical::DOUBLE, .. } => Storage::Floats,
+        // Decimals of two bytes are the only others of that length, and they have a precision.
+        Type::PrimitiveType { type_length: 2, precision: ..=0, .. } => Storage::HalfFloats,
+        _ => Storage::Integers,
+    })
 }
 
 struct ParquetRows {

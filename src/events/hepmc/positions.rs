@@ -1,0 +1,55 @@
+//! The new particles that decay away from the collision. No other vertex's position is ever parsed.
+
+use super::Parsed;
+use crate::events::fields::{Fields, parse_float};
+use crate::events::header::Format;
+use crate::physics::displacement::is_displaced;
+use crate::physics::pdg;
+use crate::physics::record::NO_VERTEX;
+
+const MM_PER_CM: f64 = 10.0;
+
+pub(super) fn displaced_ids(parsed: &Parsed, format: Format) -> Vec<i32> {
+    let decaying =
+        parsed.particles.iter().filter(|particle| pdg::is_new(particle.id) && particle.decay != NO_VERTEX);
+    let mut decays = Vec::from_iter(decaying.map(|particle| (particle.decay, particle.id)));
+    if decays.is_empty() {
+        return Vec::new();
+    }
+    decays.sort_unstable();
+    let unit = if parsed.in_cm { MM_PER_CM } else { 1.0 };
+    let collision = collision(parsed, format);
+    let mut ids = Vec::new();
+    for &(vertex, text) in &parsed.vertices {
+        if let Ok(found) = decays.binary_search_by_key(&vertex, |&(vertex, _)| vertex)
+            && let Some(place) = position(text, format)
+        {
+            // Some files move the collision and not the beams' ends, or the reverse, so it must be far from both.
+            let flight = [0, 1, 2].map(|axis| place[axis] - collision[axis]);
+            if [flight, place].iter().all(|offset| is_displaced(offset.map(|length| length * unit))) {
+                ids.push(decays[found].1);
+            }
+        }
+    }
+    ids
+}
+
+/// Where a beam ends, or else where the event says that it lies.
+fn collision(parsed: &Parsed, format: Format) -> [f64; 3] {
+    let end = parsed.beams.first().map(|&beam| parsed.particles[beam].decay);
+    let written = parsed.vertices.iter().find(|(vertex, _)| Some(*vertex) == end);
+    let of_beam = written.and_then(|(_, text)| position(text, format));
+    of_beam.or(position(parsed.event_position, format)).unwrap_or_default()
+}
+
+/// `text` starts after a vertex's barcode in HepMC 2. In HepMC 3 it starts anywhere before the `@`, if the line has one.
+fn position(text: &[u8], format: Format) -> Option<[f64; 3]> {
+    let mut fields = Fields(text.split(|&byte| byte == b'\n').next()?);
+    if format == Format::Hepmc2 {
+        fields.next()?;
+    } else {
+        fields.find(|&field| field == b"@")?;
+    }
+    let mut coordinate = || parse_float(fields.next()?);
+    Some([coordinate()?, coordinate()?, coordinate()?])
+}
