@@ -1,17 +1,17 @@
 //! Bounded reading, atomic writing and digests.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use super::compression::decompress;
 use super::error::{Error, Place, Result, bail};
-use super::limits;
+use super::{inputs, limits};
 
 pub(crate) fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
@@ -40,7 +40,9 @@ pub(crate) fn sha256_of_value(value: &impl Serialize) -> String {
     sha256(&to_json(value))
 }
 
+/// From here on, no output can replace the file.
 pub(crate) fn open(path: &Path) -> Result<File> {
+    inputs::record(path);
     File::open(path).map_err(|cause| Error::io("open", path, cause))
 }
 
@@ -94,6 +96,13 @@ pub(crate) fn create_folder(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, cause))
 }
 
+pub(crate) fn check_replaceable(path: &Path) -> Result<()> {
+    if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+        bail!(at Place::file(path), "this exists and is not an ordinary file"; "name a file to write");
+    }
+    inputs::protect(path)
+}
+
 /// A file that takes its name only on [`commit`](Self::commit), so a failure leaves the old one whole.
 pub(crate) struct AtomicFile {
     path: PathBuf,
@@ -102,9 +111,7 @@ pub(crate) struct AtomicFile {
 
 impl AtomicFile {
     pub fn create(path: &Path) -> Result<Self> {
-        if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-            bail!(at Place::file(path), "this exists and is not an ordinary file"; "name a file to write");
-        }
+        check_replaceable(path)?;
         create_folder(parent(path))?;
         let temporary = staging(0o666).tempfile_in(parent(path));
         let temporary = temporary.map_err(|cause| Error::io("write", path, cause))?;
@@ -115,38 +122,25 @@ impl AtomicFile {
         self.temporary.write_all(bytes).map_err(|cause| Error::io("write", &self.path, cause))
     }
 
-    fn sync(&mut self) -> Result<()> {
+    /// The whole file on disk, beside its place. It is deleted when this is dropped.
+    pub(super) fn into_temporary(mut self) -> Result<TempPath> {
         let synced = self.temporary.flush().and_then(|()| self.temporary.get_ref().as_file().sync_all());
-        synced.map_err(|cause| Error::io("write", &self.path, cause))
+        synced.map_err(|cause| Error::io("write", &self.path, cause))?;
+        Ok(self.temporary.into_parts().0.into_temp_path())
     }
 
-    pub fn commit(mut self) -> Result<()> {
-        self.sync()?;
-        let (temporary, _) = self.temporary.into_parts();
-        temporary.persist(&self.path).map(drop).map_err(|cause| Error::io("write", &self.path, cause))
+    pub fn commit(self) -> Result<()> {
+        let path = self.path.clone();
+        // More inputs may have been opened since the file was created.
+        inputs::protect(&path)?;
+        self.into_temporary()?.persist(&path).map_err(|cause| Error::io("write", &path, cause))
     }
 }
 
-/// Replaces a set of files in `folder`. None is touched until all are on disk. A file without content
-/// is removed, since one left from an earlier run would pass for this run's.
-pub(crate) fn replace_files(folder: &Path, files: &[(impl AsRef<Path>, Option<Vec<u8>>)]) -> Result<()> {
-    let mut staged = Vec::new();
-    for (name, content) in files {
-        if let Some(content) = content {
-            let mut file = AtomicFile::create(&folder.join(name))?;
-            file.append(content)?;
-            file.sync()?;
-            staged.push(file);
-        }
-    }
-    for (name, _) in files.iter().filter(|(_, content)| content.is_none()) {
-        let path = folder.join(name);
-        match fs::remove_file(&path) {
-            Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(Error::io("remove", &path, cause))?,
-            _ => {}
-        }
-    }
-    staged.into_iter().try_for_each(AtomicFile::commit)
+pub(crate) fn write(path: &Path, content: &[u8]) -> Result<()> {
+    let mut file = AtomicFile::create(path)?;
+    file.append(content)?;
+    file.commit()
 }
 
 /// Finds out before a long run, and without creating it, whether `folder` can take its results.

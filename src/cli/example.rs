@@ -6,8 +6,8 @@ use clap::Args;
 
 use super::{Exit, output};
 use crate::base::error::{Result, bail};
+use crate::base::replace::replace_files;
 use crate::base::text::printable;
-use crate::report::folder;
 
 const FILES: [(&str, &[u8]); 5] = [
     ("top_pairs.yaml", include_bytes!("../../examples/tutorial/top_pairs.yaml")),
@@ -33,10 +33,15 @@ impl Example {
         {
             bail!("{} exists", taken.display(); "name another folder");
         }
-        output::note(&folder::write(
+        replace_files(
             &self.folder,
             &FILES.map(|(name, bytes)| (name.to_owned(), Some(bytes.to_vec()))).into(),
-        )?);
+        )?;
+        output::note(&format!(
+            "wrote {} in {}",
+            FILES.map(|(name, _)| name).join(", "),
+            self.folder.display()
+        ));
         let place = printable(&self.folder.to_string_lossy());
         output::print(format!(
             "In {place}, try this, and then open out/report.html:\n\n    tagcast run top_pairs.yaml events.hepmc.gz -o out\n"

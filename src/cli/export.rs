@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use super::options::Threads;
 use super::{Exit, output};
 use crate::base::error::{Result, bail};
-use crate::base::files::AtomicFile;
+use crate::base::{files, inputs};
 use crate::recast::distribution::Distribution;
 use crate::recast::prediction::Prediction;
 use crate::recast::result::{self, RunResult};
@@ -50,8 +50,8 @@ impl Export {
                 bail!("the name {} does not tell the format", self.output.display(); "end it in .yoda, .zip or .csv, or pass --format")
             }
         };
-        let (path, tallied) = result::read(&self.result)?;
-        if self.output.canonicalize().is_ok_and(|output| path.canonicalize().is_ok_and(|own| own == output)) {
+        let (_, tallied) = result::read(&self.result)?;
+        if inputs::read_as(&self.output).is_some() {
             bail!("the export would replace the result itself"; "give -o another name");
         }
         let prediction = Prediction::new(&tallied)?;
@@ -60,9 +60,7 @@ impl Export {
             Format::Hepdata => hepdata::submission(&RunResult::new(&tallied, self.threads.count())?)?,
             Format::Csv => csv::table(&Distribution::all(&prediction)),
         };
-        let mut file = AtomicFile::create(&self.output)?;
-        file.append(&bytes)?;
-        file.commit()?;
+        files::write(&self.output, &bytes)?;
         output::warn(&crate::recast::warnings::warnings(&prediction));
         Ok(Exit::Success)
     }

@@ -8,6 +8,7 @@ use super::options::Threads;
 use super::{Exit, output};
 use crate::base::error::Result;
 use crate::recast::result::{self, RunResult};
+use crate::report::folder;
 use crate::run::merge::merge;
 
 /// Join the results of shards, or of independent runs of one process
@@ -28,7 +29,9 @@ impl Merge {
     pub fn execute(self) -> Result<Exit> {
         let parts = self.results.iter().map(|path| result::read(path)).collect::<Result<_>>()?;
         let threads = self.threads.count();
-        output::publish(&RunResult::new(&merge(parts)?, threads)?, &self.output, threads)?;
+        let tallied = merge(parts)?;
+        folder::check(&self.output, &tallied.card)?;
+        output::publish(&RunResult::new(&tallied, threads)?, &self.output, threads)?;
         Ok(Exit::Success)
     }
 }

@@ -8,6 +8,7 @@ use super::options::{Parameters, Reading, Threads};
 use super::{Exit, output};
 use crate::base::error::{Error, Result};
 use crate::base::files::AtomicFile;
+use crate::base::inputs;
 use crate::events::options::Shard;
 use crate::events::source::{Piece, Request};
 use crate::run::objects;
@@ -47,6 +48,7 @@ impl Objects {
                 Err(Error::new("--collection is needed").help(format!("choose from: {}", names.join(", "))))?
             }
         };
+        inputs::record(&self.events);
         let mut file = AtomicFile::create(&self.output)?;
         file.append(objects::header(&list).as_bytes())?;
         let columns = |table: &_| {

@@ -6,12 +6,18 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::base::error::{Error, Result, error};
-use crate::base::text::printable;
+use crate::base::replace::Contents;
+use crate::base::text::{printable, without_commands};
 use crate::recast::result::RunResult;
-use crate::report::{folder, summary, verdict};
+use crate::report::{folder, leftovers, summary, verdict};
 
-/// A reader that has seen enough, such as `head`, is no failure.
-pub(super) fn print(text: impl AsRef<[u8]>) -> Result<()> {
+/// Prints text for people, which may end in the log of a CI service.
+pub(super) fn print(text: impl AsRef<str>) -> Result<()> {
+    print_verbatim(without_commands(text.as_ref()))
+}
+
+/// Prints what a program will read. A reader that has seen enough, such as `head`, is no failure.
+pub(super) fn print_verbatim(text: impl AsRef<[u8]>) -> Result<()> {
     match io::stdout().write_all(text.as_ref()).and_then(|()| io::stdout().flush()) {
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
             Err(error!("cannot write to standard output: {cause}"))
@@ -22,7 +28,7 @@ pub(super) fn print(text: impl AsRef<[u8]>) -> Result<()> {
 
 pub(super) fn note(text: &str) {
     // There is nowhere left to report a failure to write here.
-    let _ = writeln!(io::stderr(), "{}", printable(text));
+    let _ = writeln!(io::stderr(), "{}", without_commands(&printable(text)));
 }
 
 pub(super) fn warn<'a>(warnings: impl IntoIterator<Item = &'a String>) {
@@ -30,7 +36,7 @@ pub(super) fn warn<'a>(warnings: impl IntoIterator<Item = &'a String>) {
 }
 
 pub(super) fn fail(error: &Error) {
-    let _ = writeln!(io::stderr(), "error: {error}");
+    let _ = writeln!(io::stderr(), "error: {}", without_commands(&error.to_string()));
 }
 
 /// Shown only on a terminal. Without a `length`, it is a spinner.
@@ -53,14 +59,23 @@ pub(super) fn reading<'a>(files: impl IntoIterator<Item = &'a PathBuf>) -> Progr
     )
 }
 
+/// Writes a command's files into `target`, and says so.
+pub(super) fn write(target: &Path, contents: &Contents) -> Result<()> {
+    note(&folder::write(target, contents)?);
+    warn(&leftovers::in_folder(target, contents, &[]));
+    Ok(())
+}
+
 /// Writes a result's files into `target`, and then shows it, with the verdict last.
 pub(super) fn publish(result: &RunResult, target: &Path, threads: usize) -> Result<()> {
-    let written = folder::write(target, &folder::all_files(result, target, Some(threads))?)?;
+    let contents = folder::all_files(result, target, Some(threads))?;
+    let written = folder::write(target, &contents)?;
     print(summary::terminal(result))?;
     warn(&result.warnings);
     if result.tallied.card.regions.values().all(|region| region.observed.is_none()) {
         note("there are no limits without backgrounds and observed counts");
     }
+    warn(&leftovers::in_folder(target, &contents, &[]));
     note(&written);
     result.failure.clone().map_or(Ok(()), Err)?;
     result.limits.as_ref().map_or(Ok(()), |limits| print(format!("\n{}", verdict::terminal(limits))))

@@ -7,7 +7,8 @@ use clap::Args;
 use super::options::Threads;
 use super::{Exit, output};
 use crate::base::error::Result;
-use crate::base::files;
+use crate::base::output_folder::OutputFolder;
+use crate::base::{files, inputs};
 use crate::recast::result::{self, RunResult};
 use crate::report::folder;
 
@@ -29,8 +30,14 @@ impl Report {
     pub fn execute(self) -> Result<Exit> {
         let ((path, tallied), threads) = (result::read(&self.result)?, self.threads.count());
         let target = self.output.as_deref().unwrap_or(files::parent(&path));
+        OutputFolder::open(target).check(&[result::REPORT_NAME])?;
         let contents = folder::report_files(&RunResult::new(&tallied, threads)?, target, Some(threads))?;
-        output::note(&folder::write(target, &contents)?);
+        // Beside its own result, the report belongs with the other files.
+        if inputs::read_as(&target.join(result::FILE_NAME)).is_some() {
+            output::note(&folder::write(target, &contents)?);
+        } else {
+            output::write(target, &contents)?;
+        }
         Ok(Exit::Success)
     }
 }

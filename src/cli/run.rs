@@ -8,14 +8,14 @@ use clap::Args;
 use super::run_options::RunOptions;
 use super::{Exit, output};
 use crate::base::error::{Error, Result, bail};
-use crate::base::files;
+use crate::base::inputs;
 use crate::base::units::{CrossSection, is_scale};
 use crate::card::plan::Plan;
 use crate::card::types::Card;
 use crate::events::input::expand;
 use crate::events::options::Shard;
 use crate::recast::result::RunResult;
-use crate::report::{summary, verdict};
+use crate::report::{folder, leftovers, summary, verdict};
 use crate::run::runner::run_together;
 use crate::run::settings::{Process, SIGNAL};
 
@@ -83,6 +83,10 @@ fn value_for<T: Copy>(values: &[For<T>], name: &str, names: &[&str], flag: &str)
         [value] => Ok(Some(value.1)),
         _ => bail!("{flag} is given twice for `{name}`"; "give it once, or for each process as NAME=VALUE"),
     };
+    let is_named = |name: &&str| values.iter().any(|value| value.0.as_deref() == Some(name));
+    if given(None)?.is_some() && names.iter().all(is_named) {
+        bail!("{flag} is given twice for `{name}`, with and without its name"; "leave one of them out");
+    }
     Ok(given(Some(name))?.or(given(None)?))
 }
 
@@ -109,28 +113,26 @@ impl Run {
                 bail!("--k-factor is {k_factor}"; "give a positive number");
             }
             processes.push(Process { cross_section, k_factor, ..Process::named(name) });
-            files.push(expand(paths, &mut warnings)?);
+            files.push(inputs::found_by(|| expand(paths, &mut warnings))?);
         }
         output::warn(&warnings);
         Ok((processes, files))
     }
 
-    /// Several cards get a subfolder each.
-    fn folders(&self, plans: &[Plan]) -> Result<Vec<PathBuf>> {
+    /// Several cards get a subfolder each, and a single one gets none.
+    fn subfolders(plans: &[Plan]) -> Result<Vec<String>> {
+        let mut names: Vec<String> = Vec::new();
         if plans.len() == 1 {
-            return Ok(vec![self.output.clone()]);
+            return Ok(names);
         }
-        let safe = |c: char| if c.is_alphanumeric() || c == '-' { c } else { '_' };
-        let names: Vec<String> =
-            plans.iter().map(|plan| plan.card.name.chars().take(100).map(safe).collect()).collect();
-        match (1..names.len())
-            .find(|&index| names[..index].iter().any(|other| other.eq_ignore_ascii_case(&names[index])))
-        {
-            Some(twice) => {
-                bail!("two of the cards are called `{}`", names[twice]; "give each a `name` of its own")
+        for plan in plans {
+            let name = leftovers::card_folder(&plan.card.name);
+            if names.iter().any(|other| other.eq_ignore_ascii_case(&name)) {
+                bail!("two of the cards are called `{name}`"; "give each a `name` of its own");
             }
-            None => Ok(names.iter().map(|name| self.output.join(name)).collect()),
+            names.push(name);
         }
+        Ok(names)
     }
 
     pub fn execute(self) -> Result<Exit> {
@@ -138,12 +140,19 @@ impl Run {
         let mut cards = self.options.parameters.cards(&names)?;
         cards.iter_mut().filter(|_| self.yields_only).for_each(Card::drop_likelihood);
         let plans = cards.into_iter().map(|card| self.options.compile(card)).collect::<Result<Vec<_>>>()?;
-        let ((processes, paths), folders) = (self.processes()?, self.folders(&plans)?);
+        let (processes, paths) = self.processes()?;
+        let subfolders = Self::subfolders(&plans)?;
+        let mut folders = Vec::from_iter(subfolders.iter().map(|name| self.output.join(name)));
+        if folders.is_empty() {
+            folders.push(self.output.clone());
+        }
         let mut runners = plans
             .iter()
             .map(|plan| self.options.runner(plan, processes.clone()))
             .collect::<Result<Vec<_>>>()?;
-        folders.iter().try_for_each(|folder| files::check_writable(folder))?;
+        for (plan, target) in plans.iter().zip(&folders) {
+            folder::check(target, &plan.card)?;
+        }
         let progress = output::reading(
             paths.iter().chain(runners.iter().flat_map(|runner| &runner.background_files)).flatten(),
         );
@@ -164,6 +173,7 @@ impl Run {
             verdicts.push(format!("{}: {brief}", tallied.card.name));
         }
         if verdicts.len() > 1 {
+            output::warn(&leftovers::in_folder(&self.output, &Vec::new(), &subfolders));
             output::print(format!("\n{}", summary::lines(&verdicts)))?;
         }
         Ok(exit)

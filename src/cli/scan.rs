@@ -7,13 +7,15 @@ use clap::Args;
 use super::run_options::RunOptions;
 use super::{Exit, output};
 use crate::base::error::{Place, Result, bail};
-use crate::base::files;
+use crate::base::output_folder::OutputFolder;
+use crate::base::{files, inputs};
+use crate::events::input::expand;
 use crate::recast::result::RunResult;
 use crate::recast::scan::exports::{self, Outcome, ScanResult};
 use crate::recast::scan::patches::Patches;
 use crate::recast::scan::points::Scan as Points;
 use crate::recast::scan::scanner::Scanner;
-use crate::report::{canvas, folder, limit_plot, scan_table};
+use crate::report::{canvas, folder, leftovers, limit_plot, scan_table};
 
 /// Run a card on each point of a parameter scan, and draw the limits; running it again resumes
 #[derive(Args)]
@@ -40,6 +42,9 @@ pub(super) struct Scan {
 }
 
 const CLUSTER: &str = "On a cluster";
+/// The files that sum up all points.
+const SUMMARY: [&str; 6] =
+    ["limits.csv", "limits.png", "limits.svg", "background.json", "patchset.json", exports::FILE_NAME];
 
 fn list_jobs(scanner: &mut Scanner, scan: &Points) -> Result<()> {
     let (mut jobs, mut warnings) = (Vec::new(), Vec::new());
@@ -47,7 +52,7 @@ fn list_jobs(scanner: &mut Scanner, scan: &Points) -> Result<()> {
         jobs.extend(scanner.jobs(point, &mut warnings)?);
     }
     output::warn(&warnings);
-    output::print(files::to_json(&jobs))
+    output::print_verbatim(files::to_json(&jobs))
 }
 
 fn run_job(scanner: &mut Scanner, scan: &Points, name: &str) -> Result<()> {
@@ -72,6 +77,7 @@ impl Scan {
             bail!(at Place::file(&self.points), "`{name}` is also a parameter of the card, and a scan's points cannot set those";
                 "rename it here, or run each value by itself with --set {name}=VALUE");
         }
+        output::warn(&scan.warnings);
         files::check_writable(&self.output)?;
         let mut scanner = Scanner::new(self.options.runner(&plan, Vec::new())?, &self.output)?;
         match &self.job {
@@ -87,7 +93,14 @@ impl Scan {
     }
 
     fn draw_limits(&self, scanner: &mut Scanner, scan: &Points, card: &str) -> Result<()> {
+        for point in &scan.points {
+            // A point whose events are missing fails in its turn.
+            let _ = inputs::found_by(|| expand(&point.events, &mut Vec::new()));
+        }
+        OutputFolder::open(&self.output).check(&SUMMARY)?;
         let save = |result: &RunResult, target: &Path| {
+            // If the scan is killed after this, the earlier summary must not pass for that of the new points.
+            OutputFolder::open(&self.output).write(&SUMMARY.map(|name| (name.to_owned(), None)).into())?;
             folder::write(target, &folder::all_files(result, target, None)?).map(drop)
         };
         let (mut outcomes, mut patches) = (Vec::new(), Patches::default());
@@ -118,17 +131,16 @@ impl Scan {
         let result = ScanResult::new(card, scan, outcomes);
         let plot = limit_plot::plot(&result)?;
         let contents = [
-            ("limits.csv", Some(result.table())),
-            ("limits.png", plot.as_deref().map(canvas::png).transpose()?),
-            ("limits.svg", plot.map(String::into_bytes)),
-            ("background.json", patches.background.as_ref().map(files::to_json)),
-            ("patchset.json", patches.set(&result).as_ref().map(files::to_json)),
-            (exports::FILE_NAME, Some(files::to_json(&result))),
+            Some(result.table()),
+            plot.as_deref().map(canvas::png).transpose()?,
+            plot.map(String::into_bytes),
+            patches.background.as_ref().map(files::to_json),
+            patches.set(&result).as_ref().map(files::to_json),
+            Some(files::to_json(&result)),
         ];
-        output::note(&folder::write(
-            &self.output,
-            &contents.map(|(name, own)| (name.to_owned(), own)).into(),
-        )?);
+        output::write(&self.output, &SUMMARY.map(String::from).into_iter().zip(contents).collect())?;
+        output::warn(&leftovers::of_scan(&self.output, scan));
+        output::warn(result.warnings.iter().filter(|warning| !scan.warnings.contains(warning)));
         output::print(scan_table::terminal(&result))?;
         match result.points.iter().filter(|point| point.error.is_some()).count() {
             0 => Ok(()),

@@ -1,22 +1,31 @@
 //! The files in a result's folder.
 
-use std::fs;
 use std::path::Path;
 
 use super::plots::{Plot, plots};
 use super::{canvas, html};
 use crate::base::error::Result;
 use crate::base::files;
+use crate::base::output_folder::OutputFolder;
 use crate::base::parallel::map_in_order;
+use crate::base::replace::Contents;
+use crate::card::types::Card;
 use crate::recast::model::SignalModel;
 use crate::recast::result::{self, RunResult};
 
-const PLOTS: &str = "plots";
-/// The plots written last time. Only those are removed when they no longer apply.
-const PLOT_LIST: &str = "plots/.written";
+const PLOTS: &str = "plots/";
 
-/// A file's name, and its content; without one, the file is removed.
-pub(crate) type Contents = Vec<(String, Option<Vec<u8>>)>;
+/// Finds out before a run of `card` whether `folder` can take its results.
+pub(crate) fn check(folder: &Path, card: &Card) -> Result<()> {
+    let mut names = vec![result::FILE_NAME, result::REPORT_NAME];
+    if !card.likelihood.fits(card).is_empty() {
+        names.push(result::WORKSPACE_NAME);
+    }
+    if !card.likelihood.published.is_empty() {
+        names.push(result::PATCH_NAME);
+    }
+    OutputFolder::open(folder).check(&names)
+}
 
 pub(crate) fn model_files(model: Option<&SignalModel>) -> Contents {
     let patch = model.and_then(|model| Some(model.patch_from(model.published.as_ref()?)));
@@ -30,32 +39,29 @@ fn plot_files(plots: &[Plot], folder: &Path, threads: usize) -> Result<Contents>
     let (mut waiting, mut contents) = (plots.iter(), Contents::new());
     let render = |plot: &Plot| {
         let forms = [("svg", plot.svg.clone().into_bytes()), ("png", canvas::png(&plot.svg)?)];
-        Ok(forms.map(|(form, bytes)| (format!("{}.{form}", plot.stem), Some(bytes))))
+        Ok(forms.map(|(form, bytes)| (format!("{PLOTS}{}.{form}", plot.stem), Some(bytes))))
     };
     map_in_order(
         threads.min(plots.len()),
         || Ok(waiting.next()),
         render,
-        |own| {
-            contents.extend(own);
+        |forms| {
+            contents.extend(forms);
             Ok(())
         },
     )?;
-    let (names, before) = (
-        Vec::from_iter(contents.iter().map(|(name, _)| name.clone())),
-        fs::read_to_string(folder.join(PLOT_LIST)).unwrap_or_default(),
-    );
-    let is_plot =
-        |name: &&str| !name.contains(['/', '\\']) && (name.ends_with(".svg") || name.ends_with(".png"));
-    contents.extend(
-        before
-            .lines()
-            .filter(is_plot)
-            .filter(|old| !names.iter().any(|name| name.eq_ignore_ascii_case(old)))
-            .map(|old| (old.to_owned(), None)),
-    );
-    contents.iter_mut().for_each(|(name, _)| *name = format!("{PLOTS}/{name}"));
-    contents.push((PLOT_LIST.into(), (!names.is_empty()).then(|| names.join("\n").into_bytes())));
+    let folder = OutputFolder::open(folder);
+    for (name, content) in &mut contents {
+        // The plot is in the report too, so a file of the user's with its name need not cost the run.
+        if folder.is_taken(name) {
+            *content = None;
+        }
+    }
+    for earlier in &folder.written {
+        if earlier.starts_with(PLOTS) && contents.iter().all(|(name, _)| name != earlier) {
+            contents.push((earlier.clone(), None));
+        }
+    }
     Ok(contents)
 }
 
@@ -79,7 +85,7 @@ pub(crate) fn all_files(result: &RunResult, folder: &Path, threads: Option<usize
 
 /// Replaces these files in `folder`, and gives a line that says so.
 pub(crate) fn write(folder: &Path, contents: &Contents) -> Result<String> {
-    files::replace_files(folder, contents)?;
+    OutputFolder::open(folder).write(contents)?;
     let written = contents.iter().filter(|(_, content)| content.is_some());
     let mut names = Vec::from_iter(written.filter_map(|(name, _)| name.split_inclusive('/').next()));
     names.dedup();

@@ -11,6 +11,7 @@ mod figure;
 pub(crate) mod folder;
 mod html;
 mod input_plot;
+pub(crate) mod leftovers;
 pub(crate) mod limit_plot;
 pub(crate) mod model_card;
 mod plots;

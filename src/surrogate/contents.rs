@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
-use super::manifest::FILE_NAME;
+use super::manifest::{FILE_NAME, FORMAT, Manifest};
 use super::store::{CALIBRATION, Files};
 use crate::base::compression::{decompress, peek};
 use crate::base::error::{Error, Place, Result, bail, error};
 use crate::base::folder::{Found, SURROGATES};
-use crate::base::{files, limits};
+use crate::base::{files, limits, yaml};
 
 enum Store {
     Folder(PathBuf),
@@ -60,10 +60,14 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 /// Paths start from the bundle's folder; those of files beside that folder start with `..`.
 fn unpack(path: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
     let (mut unpacked, mut budget, mut count) = (BTreeMap::new(), limits::BUNDLE_BYTES, 0);
-    let mut add = |name: &Path, is_file: bool, size: u64, reader: &mut dyn Read| {
+    let mut add = |name: &Path, is_folder: bool, is_link: bool, size: u64, reader: &mut dyn Read| {
         count += 1;
-        let name = if count > limits::BUNDLE_FILES { Err(too_large()) } else { inside(name) }?;
-        if is_file && unpacked.insert(name.clone(), spend(reader, size, &mut budget)?).is_some() {
+        let mut name = if count > limits::BUNDLE_FILES { Err(too_large()) } else { inside(name) }?;
+        // A link is never followed. It is listed all the same, so that no command drops it in silence.
+        if is_link {
+            name.as_mut_os_string().push(" (a link)");
+        }
+        if !is_folder && unpacked.insert(name.clone(), spend(reader, size, &mut budget)?).is_some() {
             bail!("the archive holds `{}` twice", name.display(); "make the archive again");
         }
         Ok(())
@@ -74,7 +78,7 @@ fn unpack(path: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
         for index in 0..archive.len() {
             let mut entry = archive.by_index(index).map_err(damaged)?;
             let name = PathBuf::from(String::from_utf8_lossy(entry.name_raw()).into_owned());
-            add(&name, entry.is_file(), entry.size(), &mut entry)?;
+            add(&name, entry.is_dir(), entry.is_symlink(), entry.size(), &mut entry)?;
         }
     } else {
         // The limit also bounds the headers, such as long names, that the library reads by itself.
@@ -82,7 +86,9 @@ fn unpack(path: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
         for entry in tar::Archive::new(stream).entries().map_err(damaged)? {
             let mut entry = entry.map_err(damaged)?;
             let name = entry.path().map_err(damaged)?.into_owned();
-            add(&name, entry.header().entry_type().is_file(), entry.size(), &mut entry)?;
+            let kind = entry.header().entry_type();
+            let is_link = kind.is_symlink() || kind.is_hard_link();
+            add(&name, !kind.is_file() && !is_link, is_link, entry.size(), &mut entry)?;
         }
     }
     let roots: Vec<PathBuf> = unpacked.keys().filter(|name| name.ends_with(FILE_NAME)).cloned().collect();
@@ -94,10 +100,6 @@ fn unpack(path: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
     let relative =
         |name: PathBuf| name.strip_prefix(root).map_or(Path::new("..").join(&name), Path::to_owned);
     Ok(unpacked.into_iter().map(|(name, bytes)| (relative(name), bytes)).collect())
-}
-
-pub(super) fn archived_names(path: &Path) -> Result<Vec<String>> {
-    Ok(unpack(path)?.keys().map(|name| slashed(name)).collect())
 }
 
 fn slashed(name: &Path) -> String {
@@ -148,6 +150,12 @@ impl Contents {
         let (top, card) = (list(""), list(CALIBRATION));
         let top = top.iter().filter(|name| card.is_empty() || *name != Path::new(CALIBRATION));
         Vec::from_iter(BTreeSet::from_iter(top.chain(&card).map(|name| slashed(name))))
+    }
+
+    /// The manifest alone, whether or not the other files fit it.
+    pub fn manifest(&mut self) -> Result<Manifest> {
+        let path = self.label.join(FILE_NAME);
+        yaml::parse(&yaml::read_text(&self.read(FILE_NAME)?[..], &path)?, &path, FORMAT)
     }
 
     pub fn read(&mut self, name: &str) -> Result<Vec<u8>> {

@@ -17,6 +17,7 @@ use super::engine::EngineChoice;
 use super::ensemble::{Batch, Ensemble};
 use super::manifest::{self, Manifest, Method, Solver};
 use super::networks::Networks;
+use super::readme::readme;
 use super::store::{self, Files};
 use super::test_vectors::{self, Responds, TestVector, TestVectors};
 use crate::base::error::{Error, Place, Result, bail};
@@ -82,7 +83,7 @@ pub(crate) fn read_description(path: &Path) -> Result<Bundle> {
             }
         }
     }
-    // A description may be an earlier manifest, whose guard belongs to a file that is not at hand.
+    // A description may be an earlier manifest, whose guard was set on the networks as they were then.
     manifest.domain.take_if(|domain| domain.guard.is_some());
     Bundle::new(manifest, members)
 }
@@ -222,39 +223,6 @@ fn check_closure(ensemble: &Ensemble, probes: &Probes) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn readme(manifest: &Manifest) -> String {
-    let inputs = manifest.inputs.iter().map(|input| {
-        let range = manifest.domain.as_ref().and_then(|domain| domain.ranges.get(&input.name));
-        let range = match input.nuisance {
-            Some(own) => format!("a nuisance: {}, and {} to {} at 1σ", own.nominal, own.down, own.up),
-            None => range.map_or("any".into(), |[low, high]| format!("{low:.4} to {high:.4}")),
-        };
-        format!("| `{}` | `{}` | {range} |\n", input.name, input.expression.as_ref().unwrap_or(&input.name))
-    });
-    let outputs: Vec<String> = manifest.outputs.iter().map(|output| format!("`{}`", output.name)).collect();
-    let facts = [
-        ("Outputs", outputs.join(", ")),
-        ("Jets", manifest.jets.as_ref().map(|jets| format!("`{}`", jets.value)).unwrap_or_default()),
-        ("Members", manifest.member_count().to_string()),
-        ("Network files, which are not part of this bundle", manifest.source.clone().unwrap_or_default()),
-        ("Posterior", manifest.posterior.clone()),
-        ("Provenance", manifest.provenance.clone()),
-        ("Cite", manifest.citation.clone()),
-        ("Licence", manifest.licence.clone()),
-    ];
-    let plain = |text: &str| text.trim().replace('<', "&lt;");
-    let facts = facts
-        .iter()
-        .filter(|(_, text)| !text.is_empty())
-        .map(|(key, text)| format!("- {key}: {}\n", plain(text)));
-    let (facts, inputs): (String, String) = (facts.collect(), inputs.collect());
-    let title = plain(&format!("{} {}", manifest.name, manifest.version));
-    format!(
-        "# {title}\n\n{}\n\n{facts}\n| input | expression | valid for |\n|---|---|---|\n{inputs}",
-        plain(&manifest.description)
-    )
 }
 
 /// Completes `bundle`.

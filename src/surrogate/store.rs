@@ -1,16 +1,16 @@
 //! Writes a bundle as a folder or as one archive, which appears whole or not at all.
 
-use std::fs;
 use std::io::{self, Cursor, Write};
 use std::path::Path;
 
 use indexmap::IndexMap;
 
-use super::contents::{Contents, archived_names};
+use super::contents::Contents;
 use super::{density, manifest, test_vectors};
-use crate::base::error::{Error, Place, Result, bail};
-use crate::base::files::{self, AtomicFile};
+use crate::base::error::{Error, Place, Result, bail, error};
 use crate::base::folder::Found;
+use crate::base::replace::{replace_files, replace_folder};
+use crate::base::{files, inputs};
 
 pub(crate) const README: &str = "README.md";
 /// The configuration that a bundle was trained from.
@@ -42,23 +42,47 @@ pub(super) fn is_of_model_card(name: &str) -> bool {
     own.is_some_and(|name| name == README || name == CALIBRATION_NUMBERS || is_plot(name))
 }
 
-/// Something that exists is replaced only if it is an earlier bundle, and nothing else would be lost.
-pub(crate) fn check_target(target: &Path, members: &[&str]) -> Result<()> {
-    let own = [manifest::FILE_NAME, test_vectors::FILE_NAME, density::FILE_NAME, README, RECIPE];
-    let is_earlier = |names: Vec<String>| {
-        names.iter().all(|name| members.iter().chain(&own).any(|own| name == own) || is_of_model_card(name))
-            && (names.is_empty() || names.iter().any(|name| name == test_vectors::FILE_NAME))
-    };
-    let is_free = match archive_kind(target) {
-        _ if !target.exists() => true,
-        Some(_) => target.is_file() && archived_names(target).is_ok_and(is_earlier),
-        None => target.is_dir() && is_earlier(Contents::open(&Found::Disk(target.to_owned()))?.names()),
-    };
-    if !is_free {
-        bail!(at Place::file(target), "this exists, and holds more than an earlier version of the bundle";
-            "choose a new folder or file");
+/// What a publisher adds for the bundle's users: a licence, a citation and the like.
+pub(super) fn is_notice(name: &str) -> bool {
+    const NOTICES: [&str; 8] =
+        ["LICENSE", "LICENCE", "COPYING", "NOTICE", "CITATION", "AUTHORS", "CHANGELOG", "README"];
+    !name.contains('/') && NOTICES.iter().any(|start| name.to_uppercase().starts_with(start))
+}
+
+/// Something that exists is replaced only if it is an earlier bundle of this `name`, and holds no input and
+/// no other files than the `new` ones and those that tagcast makes. It gives the files that are there.
+pub(crate) fn check_target(target: &Path, name: &str, new: &[&str]) -> Result<Vec<String>> {
+    files::check_writable(files::parent(target))?;
+    if !target.exists() {
+        return Ok(Vec::new());
     }
-    files::check_writable(files::parent(target))
+    inputs::protect(target)?;
+    let occupied = |detail: &str| {
+        error!("this exists, and holds more than an earlier version of the bundle{detail}"; "choose a new folder or file")
+            .at(&Place::file(target))
+    };
+    if target.is_dir() == archive_kind(target).is_some() || target.ends_with(manifest::FILE_NAME) {
+        return Err(occupied(""));
+    }
+    let earlier = inputs::unrecorded(|| Contents::open(&Found::Disk(target.to_owned())));
+    let mut earlier = earlier.map_err(|_| occupied(""))?;
+    let present = earlier.names();
+    let made = [manifest::FILE_NAME, test_vectors::FILE_NAME, density::FILE_NAME, README, RECIPE];
+    let is_bundle = present.iter().any(|file| file == test_vectors::FILE_NAME);
+    for file in &present {
+        let is_known =
+            new.contains(&file.as_str()) || made.contains(&file.as_str()) || is_of_model_card(file);
+        if !is_bundle || !is_known {
+            return Err(occupied(&format!(", such as `{file}`")));
+        }
+        inputs::protect(&target.join(file))?;
+    }
+    if let Ok(other) = inputs::unrecorded(|| earlier.manifest())
+        && other.name.value != name
+    {
+        bail!(at Place::file(target), "this holds the bundle {}, and not {name}", other.name; "choose a new folder or file");
+    }
+    Ok(present)
 }
 
 /// Without times or owners, so that the same bundle gives the same bytes.
@@ -88,29 +112,11 @@ fn archive(kind: Archive, contents: &Files, folder: &str) -> io::Result<Vec<u8>>
 
 /// A `target` that ends in .zip, .tar.gz or .tgz becomes an archive of a folder called `name`.
 pub(super) fn write(contents: &Files, name: &str, target: &Path) -> Result<()> {
-    let unwritable = |cause| Error::io("write", target, cause);
-    check_target(target, &Vec::from_iter(contents.keys().map(String::as_str)))?;
-    if let Some(kind) = archive_kind(target) {
-        let folder: String =
-            name.chars().take(80).map(|c| if c.is_alphanumeric() || c == '-' { c } else { '_' }).collect();
-        let mut file = AtomicFile::create(target)?;
-        file.append(
-            &archive(kind, contents, if folder.is_empty() { "bundle" } else { &folder })
-                .map_err(unwritable)?,
-        )?;
-        return file.commit();
-    }
-    files::create_folder(files::parent(target))?;
-    let staged = files::staging(0o777).tempdir_in(files::parent(target)).map_err(unwritable)?;
-    let (new, old) = (staged.path().join("new"), staged.path().join("old"));
-    for (name, bytes) in contents {
-        files::create_folder(files::parent(&new.join(name)))?;
-        fs::write(new.join(name), bytes).map_err(unwritable)?;
-    }
-    if target.exists() {
-        fs::rename(target, &old).map_err(unwritable)?;
-    }
-    fs::rename(&new, target).inspect_err(|_| drop(fs::rename(&old, target))).map_err(unwritable)
+    let Some(kind) = archive_kind(target) else { return replace_folder(target, contents) };
+    let folder: String =
+        name.chars().take(80).map(|c| if c.is_alphanumeric() || c == '-' { c } else { '_' }).collect();
+    let bytes = archive(kind, contents, if folder.is_empty() { "bundle" } else { &folder });
+    files::write(target, &bytes.map_err(|cause| Error::io("write", target, cause))?)
 }
 
 /// Replaces the manifest and the model card in a bundle's own folder, and leaves every other file alone.
@@ -121,7 +127,8 @@ pub(super) fn update(contents: &Files, folder: &Path) -> Result<()> {
     let present = Contents::open(&Found::Disk(folder.to_owned()))?.names();
     let stale = present.iter().filter(|name| is_of_model_card(name) && !contents.contains_key(*name));
     let fresh = contents.iter().filter(|(name, _)| is_of_model_card(name) || *name == manifest::FILE_NAME);
-    let changes =
-        fresh.map(|(name, bytes)| (&**name, Some(bytes.clone()))).chain(stale.map(|name| (&**name, None)));
-    files::replace_files(folder, &Vec::from_iter(changes))
+    let changes = fresh
+        .map(|(name, bytes)| (name.clone(), Some(bytes.clone())))
+        .chain(stale.map(|name| (name.clone(), None)));
+    replace_files(folder, &Vec::from_iter(changes))
 }

@@ -11,8 +11,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::base::error::{Error, Result};
-use crate::base::files;
 use crate::base::parallel::{lock, map_in_order};
+use crate::base::{files, inputs};
 
 /// Work that goes in steps, between any two of which it can be saved.
 pub(super) trait Job {
@@ -79,7 +79,7 @@ impl Checkpoints {
                 pace.progress.inc(std::mem::replace(&mut left, job.steps_left(&state)) - left);
                 if saved.elapsed() >= pace.interval || left == 0 {
                     let bytes = serde_json::to_vec(&state).map_err(Error::new)?;
-                    files::replace_files(&self.folder, &[(&name, Some(bytes))])?;
+                    files::write(&self.folder.join(&name), &bytes)?;
                     saved = Instant::now();
                 }
             }
@@ -97,9 +97,11 @@ impl Checkpoints {
 
     fn load<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let path = self.folder.join(name);
-        let read =
-            || files::read_json(&path).map_err(|error| error.help("delete it to start that part again"));
-        path.exists().then(read).transpose()
+        if !path.exists() {
+            return Ok(None);
+        }
+        let state = inputs::unrecorded(|| files::read_json(&path));
+        state.map(Some).map_err(|error| error.help("delete it to start that part again"))
     }
 
     /// Those of another configuration stay, and then so does the folder.

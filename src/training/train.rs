@@ -81,7 +81,7 @@ impl<'a> Training<'a> {
                 "use fewer or smaller members");
         }
         let names = Vec::from_iter(member_names(members().min().unwrap_or(0)));
-        store::check_target(target, &Vec::from_iter(names.iter().map(String::as_str)))?;
+        store::check_target(target, &config.name, &Vec::from_iter(names.iter().map(String::as_str)))?;
         let record = json!({
             "tagcast": env!("CARGO_PKG_VERSION"),
             "table_sha256": table.digest()?,

@@ -61,7 +61,11 @@ impl Amplification {
             ]);
         }
         let all = json!({"generated_rows": generated.len(), "true_rows": truth.len(), "binnings": binnings});
-        output::print(if self.json { files::to_json(&all) } else { table.aligned().into_bytes() })?;
+        if self.json {
+            output::print_verbatim(files::to_json(&all))?;
+        } else {
+            output::print(table.aligned())?;
+        }
         Ok(Exit::Success)
     }
 }

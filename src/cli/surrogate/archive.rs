@@ -10,6 +10,7 @@ use crate::base::text::printable;
 use crate::cli::{Exit, output};
 use crate::surrogate::bundle::Bundle;
 use crate::surrogate::draft::Draft;
+use crate::surrogate::model_card;
 
 /// Write a bundle as one archive for HEPData or Zenodo, with its digest unchanged
 #[derive(Args)]
@@ -26,7 +27,9 @@ impl Archive {
     pub fn execute(self) -> Result<Exit> {
         let found = Bundle::locate(&self.bundle, &Found::current_folder())?;
         let draft = Draft::of(&found)?;
-        draft.write(&self.output)?;
+        output::warn(&model_card::mismatch(&draft.bundle, &found)?);
+        output::warn(&draft.left_out(&found)?);
+        output::warn(&draft.write(&self.output)?);
         output::print(
             printable(&format!("wrote {} to {}", draft.bundle.describe(), self.output.display())) + "\n",
         )?;

@@ -87,12 +87,17 @@ impl Calibrate {
             }
         };
         let is_in_place = self.output.is_none() && target.is_dir();
-        if is_in_place { files::check_writable(target) } else { draft.check_target(target) }?;
 
         let (bundle, machine) = (draft.bundle.clone(), self.computing.machine());
         let columns = Vec::from_iter(bundle.inputs.columns.iter().map(String::as_str));
         let tables =
             self.tables.iter().map(|path| Table::open(path, &columns)).collect::<Result<Vec<_>>>()?;
+        if is_in_place {
+            files::check_writable(target)?;
+        } else {
+            draft.check_target(target)?;
+            output::warn(&draft.left_out(&found)?);
+        }
         let request = Request {
             classes: classes(&self.class)?,
             working_points: self
@@ -114,7 +119,11 @@ impl Calibrate {
         let (mut draft, card) = calibrate(draft, &tables, &request)?;
         drop(progress);
         draft.set_model_card(model_card::files(&card)?);
-        if is_in_place { draft.update(target) } else { draft.write(target) }?;
+        if is_in_place {
+            draft.update(target)?;
+        } else {
+            draft.write(target)?;
+        }
         output::print(model_card::terminal(&card))?;
         output::warn(&card.warnings);
         output::print(

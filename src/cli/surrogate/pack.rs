@@ -5,12 +5,18 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::base::error::Result;
+use crate::base::folder::Found;
+use crate::base::inputs;
 use crate::base::text::printable;
 use crate::cli::options::Computing;
 use crate::cli::{Exit, output};
 use crate::events::table::Table;
+use crate::surrogate::bundle::Bundle;
 use crate::surrogate::domain::FALSE_ALARM_RATE;
+use crate::surrogate::draft::Draft;
+use crate::surrogate::model::Model;
 use crate::surrogate::pack::{Probes, pack, read_description, survey};
+use crate::surrogate::{manifest, model_card, test_vectors};
 
 /// Make a bundle from ONNX files and their description
 #[derive(Args)]
@@ -36,8 +42,7 @@ fn share(text: &str) -> std::result::Result<f64, &'static str> {
 }
 
 impl Pack {
-    pub fn execute(self) -> Result<Exit> {
-        let described = read_description(&self.description)?;
+    fn pack(&self, described: Bundle) -> Result<Draft> {
         let (described, probes) = match &self.table {
             Some(path) => {
                 let table =
@@ -56,8 +61,38 @@ impl Pack {
                 "warning: without a --table or `domain`, the bundle cannot tell when it extrapolates",
             );
         }
-        let draft = pack(described, probes, self.computing.machine().engine, self.false_alarm_rate)?;
-        draft.write(&self.output)?;
+        pack(described, probes, self.computing.machine().engine, self.false_alarm_rate)
+    }
+
+    /// The description is the edited manifest of a bundle, which may be the one to replace.
+    fn repack(&self) -> Result<Draft> {
+        let earlier = Found::Disk(self.description.clone());
+        // While the test vectors hold, the networks compute what they did, and the guard holds too.
+        if self.table.is_none()
+            && let Ok(draft) = Draft::of(&earlier)
+            && Model::open(draft.bundle.clone(), self.computing.machine().engine, &[]).is_ok()
+        {
+            return Ok(draft);
+        }
+        let mut draft = self.pack(inputs::unrecorded(|| read_description(&self.description))?)?;
+        draft.add_documents(&earlier)?;
+        Ok(draft)
+    }
+
+    pub fn execute(self) -> Result<Exit> {
+        let is_manifest = self.description.ends_with(manifest::FILE_NAME)
+            && self.description.with_file_name(test_vectors::FILE_NAME).exists();
+        let mut draft;
+        if is_manifest {
+            draft = self.repack()?;
+            output::warn(&draft.renew_readme(&self.description));
+            output::warn(&draft.left_out(&Found::Disk(self.description.clone()))?);
+        } else {
+            draft = self.pack(read_description(&self.description)?)?;
+            output::warn(&draft.renew_readme(&self.output));
+        }
+        output::warn(&draft.write(&self.output)?);
+        output::warn(&model_card::mismatch(&draft.bundle, &Found::Disk(self.output.clone()))?);
         output::print(
             printable(&format!("packed {} in {}", draft.bundle.describe(), self.output.display())) + "\n",
         )?;

@@ -7,12 +7,13 @@ use clap::Args;
 
 use crate::base::error::Result;
 use crate::base::text::{percent, printable, significant};
-use crate::base::{files, yaml};
+use crate::base::{files, inputs, yaml};
 use crate::cli::options::Threads;
 use crate::cli::{Exit, output};
 use crate::physics::attribute::Attribute;
 use crate::report::model_card;
 use crate::report::table::Table;
+use crate::surrogate::store::RECIPE;
 use crate::training::chain::Diagnostics;
 use crate::training::checkpoint::Pace;
 use crate::training::config::{self, Config};
@@ -88,7 +89,10 @@ fn trial_table(trials: &[Trial]) -> Table {
 
 impl Train {
     pub fn execute(self) -> Result<Exit> {
-        let recipe = yaml::read_text(files::open(&self.config)?, &self.config)?;
+        let read_recipe = || yaml::read_text(files::open(&self.config)?, &self.config);
+        // A bundle may be trained again from its own recipe, which goes into the new one as it is.
+        let recipe =
+            if self.config.ends_with(RECIPE) { inputs::unrecorded(read_recipe) } else { read_recipe() }?;
         let mut config: Config = yaml::parse(&recipe, &self.config, config::FORMAT)?;
         config.seed = self.seed.unwrap_or(config.seed);
         let mut training = Training::new(&config, &self.table, &self.output)?;
@@ -105,7 +109,8 @@ impl Train {
             draft.set_model_card(model_card::files(card)?);
             sections.push(model_card::terminal(card));
         }
-        draft.write(&self.output)?;
+        output::warn(&draft.renew_readme(&self.output));
+        output::warn(&draft.write(&self.output)?);
         training.finish();
         let bundle = &draft.bundle;
         sections.push(printable(&format!("wrote {} to {}", bundle.describe(), self.output.display())) + "\n");

@@ -9,8 +9,9 @@ use crate::cli::options::{Computing, Data};
 use crate::cli::{Exit, output};
 use crate::surrogate::bundle::Bundle;
 use crate::surrogate::model::Model;
+use crate::surrogate::model_card;
 
-/// Check a bundle's manifest, checksums, domain and test vectors
+/// Check a bundle's manifest, checksums, domain, test vectors and model card
 #[derive(Args)]
 #[command(after_help = "Example: tagcast surrogate verify particlenet-top-pytorch --engine ort")]
 pub(in crate::cli) struct Verify {
@@ -24,7 +25,9 @@ pub(in crate::cli) struct Verify {
 
 impl Verify {
     pub fn execute(self) -> Result<Exit> {
-        let bundle = Bundle::find(&self.bundle, &Found::current_folder())?;
+        let found = Bundle::locate(&self.bundle, &Found::current_folder())?;
+        let bundle = Bundle::load(&found)?;
+        output::warn(&model_card::mismatch(&bundle, &found)?);
         let model = Model::open(bundle.into(), self.computing.machine().engine, &self.data.data)?;
         let manifest = &model.bundle().manifest;
         let ranges = manifest.domain.as_ref().map_or(0, |domain| domain.ranges.len());

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::points::Point;
 use super::scanner::Scanner;
 use crate::base::error::{Error, Place, Result, bail};
-use crate::base::files;
+use crate::base::{files, inputs};
 use crate::events::input::expand;
 use crate::events::options::Shard;
 use crate::recast::result::{self, RunResult};
@@ -47,20 +47,20 @@ fn size_and_time(path: &Path) -> Result<(u64, std::time::SystemTime)> {
 
 impl Scanner<'_> {
     pub fn jobs(&mut self, point: &Point, warnings: &mut Vec<String>) -> Result<Vec<Job>> {
-        let inputs = self.turn_to(point);
+        let settings = self.turn_to(point);
         let job = |(events, number): (PathBuf, usize)| {
             let name = format!("{}.{number}", point.name);
-            let stamp = files::sha256_of_value(&(&inputs, events.file_name(), size_and_time(&events)?));
+            let stamp = files::sha256_of_value(&(&settings, events.file_name(), size_and_time(&events)?));
             Ok(Job { result: self.folder.join("jobs").join(format!("{name}.json")), name, events, stamp })
         };
-        expand(&point.events, warnings)?.into_iter().zip(1..).map(job).collect()
+        inputs::found_by(|| expand(&point.events, warnings))?.into_iter().zip(1..).map(job).collect()
     }
 
     pub fn run_job(&mut self, point: &Point, job: &Job, progress: &ProgressBar) -> Result<()> {
         self.turn_to(point);
         let tallied = self.runner.run(&[vec![job.events.clone()]], Shard::WHOLE, progress)?;
         let part = files::to_json(&Part { format: result::FORMAT, stamp: &job.stamp, tallied: &tallied });
-        files::replace_files(&self.folder.join("jobs"), &[(&format!("{}.json", job.name), Some(part))])
+        files::write(&job.result, &part)
     }
 
     /// Whether one of the point's jobs has left a result that still holds.
@@ -74,9 +74,10 @@ impl Scanner<'_> {
         point: &Point,
         save: impl Fn(&RunResult, &Path) -> Result<()>,
     ) -> Result<RunResult> {
-        self.forget(point)?;
         let (mut parts, mut warnings) = (Vec::new(), Vec::new());
-        for job in self.jobs(point, &mut warnings)? {
+        let jobs = self.jobs(point, &mut warnings).map_err(|error| self.without_events(point, error))?;
+        self.forget(point)?;
+        for job in jobs {
             if !is_current(&job) {
                 bail!(at Place::file(&job.result), "it is missing, or was made from other events, cards or options";
                     "run the same command with --job {} in place of --collect", job.name);

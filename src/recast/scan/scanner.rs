@@ -7,7 +7,9 @@ use indicatif::ProgressBar;
 
 use super::points::Point;
 use crate::base::error::{Error, Result, error};
-use crate::base::files;
+use crate::base::output_folder::OutputFolder;
+use crate::base::replace::replace_files;
+use crate::base::{files, inputs};
 use crate::events::input::expand;
 use crate::events::options::Shard;
 use crate::recast::result::{self, RunResult};
@@ -18,8 +20,10 @@ use crate::run::tally::Tallied;
 /// It is written after a point's results, so a job that is killed between the two is done again.
 const STAMP: &str = "inputs.sha256";
 
+pub(crate) const POINTS: &str = "points";
+
 pub(crate) fn point_folder(scan: &Path, name: &str) -> PathBuf {
-    scan.join("points").join(name)
+    scan.join(POINTS).join(name)
 }
 
 pub(crate) struct Scanner<'a> {
@@ -60,11 +64,20 @@ impl<'a> Scanner<'a> {
 
     /// What an earlier scan left would pass for this point's result.
     pub(super) fn forget(&self, point: &Point) -> Result<()> {
-        let names = [STAMP].into_iter().chain(result::FILE_NAMES);
-        files::replace_files(
-            &point_folder(self.folder, &point.name),
-            &Vec::from_iter(names.map(|name| (name, None))),
-        )
+        let path = point_folder(self.folder, &point.name);
+        replace_files(&path, &vec![(STAMP.to_owned(), None)])?;
+        let folder = OutputFolder::open(&path);
+        let removals = folder.written.iter().map(|name| (name.clone(), None)).collect();
+        folder.write(&removals)
+    }
+
+    /// Without its events, a point's earlier result could not be made again. So it stays, and the error says so.
+    pub(super) fn without_events(&self, point: &Point, error: Error) -> Error {
+        let earlier = point_folder(self.folder, &point.name).join(result::FILE_NAME);
+        if !earlier.exists() {
+            return error;
+        }
+        error.help(format!("the earlier {} is kept, and not used", earlier.display()))
     }
 
     /// Fits and saves a point. One without limits has failed.
@@ -77,6 +90,7 @@ impl<'a> Scanner<'a> {
     ) -> Result<RunResult> {
         let mut result = RunResult::new(tallied, self.runner.threads)?;
         result.warnings.extend(warnings);
+        result.warnings.extend(point.warnings.iter().cloned());
         save(&result, &point_folder(self.folder, &point.name))?;
         if result.limits.is_none() {
             let reason = no_cross_section(&result.processes).unwrap_or("there are no limits".into());
@@ -94,21 +108,21 @@ impl<'a> Scanner<'a> {
     ) -> Result<(RunResult, bool)> {
         let (folder, mut warnings) = (point_folder(self.folder, &point.name), Vec::new());
         let others = self.turn_to(point);
-        let inputs = expand(&point.events, &mut warnings).and_then(|paths| Ok((digests(&paths)?, paths)));
-        let stamp = inputs.as_ref().ok().map(|(digests, _)| files::sha256_of_value(&(&others, digests)));
+        let paths = inputs::found_by(|| expand(&point.events, &mut warnings));
+        let paths = paths.map_err(|error| self.without_events(point, error))?;
+        let events = digests(&paths).map_err(|error| self.without_events(point, error))?;
+        let stamp = files::sha256_of_value(&(&others, events));
         let is_whole = folder.join(result::WORKSPACE_NAME).exists();
         if is_whole
-            && stamp.is_some()
-            && fs::read_to_string(folder.join(STAMP)).ok() == stamp
-            && let Ok((_, tallied)) = result::read(&folder)
+            && fs::read_to_string(folder.join(STAMP)).is_ok_and(|stored| stored == stamp)
+            && let Ok((_, tallied)) = inputs::unrecorded(|| result::read(&folder))
         {
             return Ok((self.conclude(point, &tallied, warnings, |_, _| Ok(()))?, true));
         }
         self.forget(point)?;
-        let (_, paths) = inputs?;
         let tallied = self.runner.run(std::slice::from_ref(&paths), Shard::WHOLE, &progress(&paths))?;
         let result = self.conclude(point, &tallied, warnings, save)?;
-        files::replace_files(&folder, &[(STAMP, stamp.map(String::into_bytes))])?;
+        files::write(&folder.join(STAMP), stamp.as_bytes())?;
         Ok((result, false))
     }
 }
