@@ -1,5 +1,6 @@
 # A GitHub workflow for a repository of cards in analyses/, with their samples and published files in data/.
-# Set the repository variables TAGCAST_GIT and TAGCAST_REV to tagcast's address and the commit to check with.
+# Fill in TAGCAST_GIT and TAGCAST_REV below: tagcast's address, and the commit to check with. They stand in this
+# file because a pull request from a fork gets none of the repository's variables.
 name: Check cards
 on: [push, pull_request]
 permissions:
@@ -8,18 +9,21 @@ jobs:
   check:
     runs-on: ubuntu-latest
     env:
-      TAGCAST_GIT: ${{ vars.TAGCAST_GIT }}
-      TAGCAST_REV: ${{ vars.TAGCAST_REV }}
+      TAGCAST_GIT: ''
+      TAGCAST_REV: ''
     steps:
       - uses: actions/checkout@v4
       - uses: actions/cache@v4
         id: cache
         with:
           path: ~/.cargo/bin/tagcast
-          key: tagcast-${{ vars.TAGCAST_REV }}
+          key: tagcast-${{ env.TAGCAST_REV }}
       - name: Install tagcast
         if: steps.cache.outputs.cache-hit != 'true'
-        run: rustup update stable && cargo install --locked --git "$TAGCAST_GIT" --rev "$TAGCAST_REV" tagcast
+        run: |
+          : "${TAGCAST_GIT:?fill it in at the top of this workflow}" "${TAGCAST_REV:?fill it in at the top of this workflow}"
+          rustup update stable
+          cargo install --locked --git "$TAGCAST_GIT" --rev "$TAGCAST_REV" tagcast
       - name: Validate
         run: tagcast validate analyses/*.yaml --data data
       - name: Check

@@ -26,6 +26,8 @@ pub(crate) const IMPORTS: usize = 100;
 pub(crate) const EXPRESSION_BYTES: usize = 10_000;
 /// Counted through the variables that an expression names.
 pub(crate) const EXPRESSION_DEPTH: usize = 200;
+/// The objects that the loops of one expression visit in one event.
+pub(crate) const EXPRESSION_STEPS: usize = 50_000_000;
 pub(crate) const NESTED_LOOPS: usize = 4;
 /// A card's attributes that are defined through one another.
 pub(crate) const NESTED_ATTRIBUTES: usize = 12;
@@ -35,6 +37,8 @@ pub(crate) const GROUPS: usize = 100_000;
 pub(crate) const BINS: usize = 20_000;
 /// Bins and rows, times members and weight variations.
 pub(crate) const TALLY_SUMS: usize = 2_000_000;
+/// Pairs of bins that are fitted together, for which the shared Monte Carlo error is kept.
+pub(crate) const BIN_PAIRS: usize = 125_000;
 
 pub(crate) const BUNDLE_BYTES: usize = 256 * MIB;
 pub(crate) const BUNDLE_FILES: usize = 2000;

@@ -9,6 +9,17 @@ pub(crate) fn printable(text: &str) -> String {
     shown
 }
 
+/// CI services obey a line of a log that starts with `::`, and one that holds `##[` or `##vso[`.
+/// A backslash before the last of these signs keeps users' text from being taken for such a command.
+pub(crate) fn without_commands(log: &str) -> String {
+    let defused = |line: &str| {
+        if line.trim_start().starts_with("::") { line.replacen("::", ":\\:", 1) } else { line.to_owned() }
+    };
+    String::from_iter(log.split_inclusive('\n').map(defused))
+        .replace("##[", "##\\[")
+        .replace("##vso[", "##vso\\[")
+}
+
 /// Without the characters that XML cannot hold.
 pub(crate) fn fit_for_xml(text: &str) -> String {
     printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")

@@ -10,9 +10,11 @@ use std::path::Path;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_saphyr::granit_parser::Parser;
 use serde_saphyr::{Error as YamlError, NonFiniteFloatPolicy, Spanned, UserMessageFormatter};
 
 use super::error::{Error, Place, Result, bail, error};
+use super::text::shorten;
 use super::{files, limits};
 
 thread_local! {
@@ -160,7 +162,26 @@ fn deserialize<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T> {
     };
     let parsed = serde_saphyr::from_str_with_options(text, options);
     let lines = LINES.take();
+    // A document past its limits is not gone through again.
+    if !parsed.as_ref().is_err_and(|cause| matches!(cause.original_error(), YamlError::Budget { .. })) {
+        refuse_tags(text, &lines)?;
+    }
     parsed.map_err(|cause| explain(&cause, &lines))
+}
+
+/// YAML takes a leading `!` for a tag and drops it, which would turn a veto into its opposite.
+/// YAML's own tags, such as `!!str`, are harmless.
+fn refuse_tags(text: &str, lines: &[Place]) -> Result<()> {
+    for (event, span) in Parser::new_from_str(text).map_while(|parsed| parsed.ok()) {
+        if let Some(tag) = event.tag()
+            && tag.original_handle() != "!!"
+        {
+            bail!(at line(lines, span.start.line() as u64),
+                "YAML reads the `{}` before this value as a tag, and would drop it", shorten(&tag.original(), 40);
+                "write `not` to negate a condition, and put quotes around text that starts with `!`");
+        }
+    }
+    Ok(())
 }
 
 fn explain(cause: &YamlError, lines: &[Place]) -> Error {
@@ -191,6 +212,9 @@ fn explain(cause: &YamlError, lines: &[Place]) -> Error {
             let message = message.lines().next().unwrap_or_default();
             let error = Error::new(message.rsplit_once(" at line ").map_or(message, |(start, _)| start));
             match other {
+                YamlError::ExternalMessage { .. } if message.contains("tag") => error.help(
+                    "YAML reads a leading `!` as a tag: write `not` to negate a condition, or quote the text",
+                ),
                 YamlError::ExternalMessage { .. } => error.help(
                     "check the indentation, and put quotes around text that holds `: ` or ` #`, \
                         or that holds brackets or commas inside `{…}`",

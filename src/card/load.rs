@@ -113,6 +113,7 @@ impl Importer {
             }
         }
         self.chain.pop();
+        card.import_doubts = disagreements(&card, &imported, &imports.place);
         imported.into_iter().rev().try_for_each(|other| absorb(&mut card, other))?;
         Ok(card)
     }
@@ -130,7 +131,35 @@ fn prepend<T>(own: &mut Named<T>, mut imported: Named<T>) -> Result<()> {
     Ok(())
 }
 
+/// A card has one energy and one luminosity, so those of some imports may be passed over.
+fn disagreements(card: &Card, imported: &[Card], place: &Place) -> Vec<String> {
+    fn differ<T: PartialEq>(values: impl Iterator<Item = T>) -> bool {
+        Vec::from_iter(values).windows(2).any(|pair| pair[0] != pair[1])
+    }
+    let mut doubts = Vec::new();
+    if card.sqrt_s.is_none() && differ(imported.iter().filter_map(|other| other.sqrt_s)) {
+        doubts.push("the imports differ in `sqrt_s`, and the last one's is taken; give this card its own");
+    }
+    if card.luminosity.is_none() && differ(imported.iter().filter_map(|other| other.luminosity)) {
+        doubts
+            .push("the imports differ in `luminosity`, and the last one's is taken; give this card its own");
+    }
+    for other in imported {
+        if other.regions.values().all(|region| region.background.is_empty() && region.observed.is_none()) {
+            continue;
+        }
+        if differ([card.sqrt_s, other.sqrt_s].into_iter().flatten()) {
+            doubts.push("the imported backgrounds and counts are for another `sqrt_s` than this card's");
+        }
+        if differ([card.luminosity, other.luminosity].into_iter().flatten()) {
+            doubts.push("the imported backgrounds are for another `luminosity` than this card's, and are not rescaled; leave it out, and project with --luminosity");
+        }
+    }
+    doubts.into_iter().map(|doubt| place.error(doubt).brief()).collect()
+}
+
 fn absorb(card: &mut Card, other: Card) -> Result<()> {
+    card.import_doubts.extend(other.import_doubts);
     card.sqrt_s = card.sqrt_s.or(other.sqrt_s);
     if let Some((name, _)) = other.regions.iter().find(|(_, region)| region.observed.is_some())
         && card.luminosity.zip(other.luminosity).is_some_and(|(own, imported)| own != imported)

@@ -16,6 +16,10 @@ use crate::surrogate::bundle::Bundle;
 #[derive(Debug)]
 pub(crate) struct Definition {
     pub expr: Expr,
+    /// Its name, or its text if it has none.
+    pub written: Text,
+    /// As a cut, it is one that a reader would expect to keep the events in which it has no value.
+    pub reads_as_veto: bool,
     /// It depends on a surrogate, an efficiency or a smearing, and so may differ between an event's outcomes.
     pub random: bool,
     /// How far evaluating it recurses.
@@ -72,6 +76,8 @@ pub(crate) struct Plan {
     pub steps: Vec<Steps>,
     /// The selections of each group of regions that is declared exclusive.
     pub exclusive: Vec<Vec<usize>>,
+    /// Warnings about what is valid, but probably not what the card's author meant.
+    pub doubts: Vec<String>,
 }
 
 impl Plan {

@@ -17,7 +17,8 @@ pub(crate) struct Reference {
     pub source: String,
     /// Paths from the card's folder.
     pub events: Located<List<String>>,
-    /// The command that makes a sample too large to be kept with the card. Without the sample, the check is skipped.
+    /// The command that makes a sample too large to be kept with the card. Without the sample, the check is skipped,
+    /// unless `--recorded` takes what was last found on it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub made_by: Option<String>,
     /// In place of the card's.
@@ -72,11 +73,19 @@ pub(crate) struct Expected {
     pub efficiency: Option<List<Fraction>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub efficiency_error: Option<List<Fraction>>,
-    /// Why the card misses this number. The miss is then shown, and does not fail the check.
+    /// Why the card misses this number, and by how much. The miss is shown, and fails only if it moves.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub known_miss: Option<String>,
+    pub known_miss: Option<Either<String, KnownMiss>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tolerance: Option<Tolerance>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct KnownMiss {
+    /// The card's number over the reference's, as it was found: one, or one for each bin.
+    pub ratio: List<f64>,
+    pub reason: String,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]

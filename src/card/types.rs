@@ -87,6 +87,9 @@ pub(crate) struct Card {
     /// Small samples on which `tagcast check` compares the card with its own earlier self.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
     pub snapshots: Named<Located<List<String>>>,
+    /// Warnings about what its imports disagree on.
+    #[serde(skip)]
+    pub import_doubts: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -11,7 +11,9 @@ use crate::base::files::AtomicFile;
 use crate::base::text::printable;
 use crate::card::load::{load, shipped};
 use crate::card::plan::Plan;
-use crate::recast::check::{Checked, Checker, Comparison, Outcome};
+use crate::recast::check::checker::Checker;
+use crate::recast::check::comparison::{CheckStatus, Checked, Comparison};
+use crate::recast::check::{records, references};
 use crate::report::checks;
 
 /// Compare cards with their references and snapshots; exit 1 on a miss, 2 if a check could not be run
@@ -35,6 +37,12 @@ pub(super) struct Check {
     /// Rewrite the cards' snapshots; references are never rewritten
     #[arg(long, requires = "cards", conflicts_with_all = ["only", "junit", "github", "normalise_to"])]
     update: bool,
+    /// Run the references that have `made_by`, and store what is found beside the card, for --recorded
+    #[arg(long, requires = "cards", conflicts_with_all = ["update", "only", "junit", "github", "normalise_to"])]
+    record: bool,
+    /// For references that have `made_by`, check the stored record and not the sample; fail if the card has changed since
+    #[arg(long, conflicts_with_all = ["update", "record"])]
+    recorded: bool,
     /// Also write the outcome as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -67,35 +75,41 @@ impl Check {
         source: Option<&str>,
         rows: Result<Vec<Comparison>>,
     ) -> Result<Checked> {
-        let outcome = match rows {
-            Ok(rows) => Outcome::Compared(rows),
-            Err(error) if error.is_absence() && !self.strict => Outcome::Skipped(error),
+        let status = match rows {
+            Ok(rows) => CheckStatus::Compared(rows),
+            Err(error) if error.is_absence() && !self.strict => CheckStatus::Skipped(error),
             Err(error) => {
                 output::fail(&error);
-                Outcome::NotRun(error)
+                CheckStatus::NotRun(error)
             }
         };
         let checked = Checked {
             card: card.to_owned(),
             name: name.to_owned(),
             source: source.map(str::to_owned),
-            outcome,
+            status,
         };
-        output::print(
-            checks::terminal(&checked) + &if self.github { checks::github(&checked) } else { String::new() },
-        )?;
+        output::print(checks::terminal(&checked))?;
+        if self.github {
+            output::print_verbatim(checks::github(&checked))?;
+        }
         Ok(checked)
     }
 
     fn update(&self, checker: &mut Checker) -> Result<Exit> {
         let mut written = 0;
         for name in &self.cards {
-            if let Some(path) = checker.update(&Plan::compile(load(name)?)?)? {
+            let plan = Plan::compile(load(name)?)?;
+            let file = if self.record { records::update(checker, &plan)? } else { checker.update(&plan)? };
+            if let Some(path) = file {
                 output::print(printable(&format!("wrote {}", path.display())) + "\n")?;
                 written += 1;
             }
         }
         output::warn(&checker.warnings);
+        if written == 0 && self.record {
+            bail!("there is nothing to record"; "only references with `made_by` have records");
+        }
         if written == 0 {
             bail!("there are no snapshots to update"; "list small samples under `snapshots` in the card");
         }
@@ -105,7 +119,7 @@ impl Check {
     pub fn execute(self) -> Result<Exit> {
         let mut checker =
             Checker { data: &self.data.data, machine: self.computing.machine(), warnings: Vec::new() };
-        if self.update {
+        if self.update || self.record {
             return self.update(&mut checker);
         }
         let names = if self.cards.is_empty() { shipped() } else { self.cards.clone() };
@@ -131,11 +145,19 @@ impl Check {
                 continue;
             };
             let card = &plan.card;
+            checker.warnings.extend(plan.doubts.iter().cloned());
             for label in card.snapshots.keys().filter(|_| self.only != Some(Only::References)) {
                 all.push(self.report([&card.name, label], None, checker.snapshot(plan, label))?);
             }
             for (label, reference) in card.references.iter().filter(|_| self.only != Some(Only::Snapshots)) {
-                let rows = checker.reference(plan, reference, self.normalise_to.as_deref());
+                let row = self.normalise_to.as_deref();
+                let rows = if self.recorded && reference.made_by.is_some() {
+                    records::compare(plan, label, row, &mut checker.warnings)
+                } else {
+                    references::measure(&mut checker, plan, reference).and_then(|found| {
+                        references::compare(plan, reference, &found, row, &mut checker.warnings)
+                    })
+                };
                 all.push(self.report([&card.name, label], Some(&reference.source), rows)?);
             }
         }
@@ -145,10 +167,10 @@ impl Check {
             file.append(checks::junit(&all).as_bytes())?;
             file.commit()?;
         }
-        if all.iter().all(|checked| matches!(checked.outcome, Outcome::Skipped(_))) {
+        if all.iter().all(|checked| matches!(checked.status, CheckStatus::Skipped(_))) {
             bail!("nothing was checked"; "fetch or make the files that the checks need, or leave out --only");
         }
-        let not_run = all.iter().any(|checked| matches!(checked.outcome, Outcome::NotRun(_)));
+        let not_run = all.iter().any(|checked| matches!(checked.status, CheckStatus::NotRun(_)));
         Ok(if not_run {
             Exit::CouldNotRun
         } else if all.iter().any(Checked::has_failed) {

@@ -16,6 +16,6 @@ impl Completions {
     pub fn execute(self) -> Result<Exit> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "tagcast", &mut script);
-        output::print(script).map(|()| Exit::Success)
+        output::print_verbatim(script).map(|()| Exit::Success)
     }
 }

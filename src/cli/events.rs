@@ -98,7 +98,11 @@ impl Events {
         };
         let survey = survey(&paths, &request)?;
         progress.finish_and_clear();
-        output::print(if self.json { files::to_json(&survey) } else { describe(&survey).into_bytes() })?;
+        if self.json {
+            output::print_verbatim(files::to_json(&survey))?;
+        } else {
+            output::print(describe(&survey))?;
+        }
         output::warn(warnings.iter().chain(&survey.warnings));
         Ok(Exit::Success)
     }

@@ -70,7 +70,7 @@ impl Limit {
             .and_then(|mut inference| inference.limits(!self.cls_only))
             .map_err(placed)?;
         if self.json {
-            output::print(files::to_json(&limits))?;
+            output::print_verbatim(files::to_json(&limits))?;
             output::warn(&limits.status.advice().map(str::to_owned));
         } else {
             output::print(format!(

@@ -27,7 +27,7 @@ enum Format {
 
 impl Schema {
     pub fn execute(self) -> Result<Exit> {
-        output::print(files::to_json(&match self.format {
+        output::print_verbatim(files::to_json(&match self.format {
             Format::Card => schema_for!(Card),
             Format::Bundle => schema_for!(Manifest),
             Format::Training => schema_for!(crate::training::config::Config),

@@ -23,11 +23,13 @@ pub(super) struct Show {
 impl Show {
     pub fn execute(self) -> Result<Exit> {
         let plan = self.parameters.plan(&self.card)?;
-        output::print(if self.yaml {
-            serde_saphyr::to_string(&plan.card.without_checks()).map_err(Error::new)?
+        if self.yaml {
+            output::print_verbatim(
+                serde_saphyr::to_string(&plan.card.without_checks()).map_err(Error::new)?,
+            )?;
         } else {
-            card::show(&plan)
-        })?;
+            output::print(card::show(&plan))?;
+        }
         Ok(Exit::Success)
     }
 }

@@ -26,6 +26,7 @@ impl Validate {
     /// A published file that is absent is no fault of the card.
     fn validate(&self, name: &str) -> Result<String> {
         let mut plan = Plan::compile(load(name)?)?;
+        output::warn(&plan.doubts);
         plan.card.references.values().try_for_each(|reference| references::validate(&plan, reference))?;
         let opened = plan
             .taggers

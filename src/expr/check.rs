@@ -71,6 +71,12 @@ pub(crate) trait Scope {
     fn map_names(&self) -> Vec<String> {
         Vec::new()
     }
+    /// Whether this name has one value for the whole event, and if so whether it is a parameter.
+    fn is_parameter(&self, _name: &str) -> Option<bool> {
+        None
+    }
+    /// Told of what is valid, but probably not what its author meant.
+    fn doubt(&mut self, _doubt: String) {}
 }
 
 pub(crate) fn compile(text: &str, scope: &mut dyn Scope) -> Result<Typed> {
@@ -163,7 +169,7 @@ impl Checker<'_> {
     pub fn check(&mut self, node: &Node) -> Result<Typed> {
         match (&node.form, &node.parts[..]) {
             (&Form::Number(value), _) => Ok(Typed::new(Expr::Number(value), Type::Number(None))),
-            (&Form::Energy(gev), _) => Ok(Typed::new(Expr::Number(gev), Type::Number(Some(1)))),
+            (&Form::InUnit(unit), [number, power @ ..]) => self.in_unit(number, unit, power.first()),
             (Form::Name(name), _) => self.name(name),
             (Form::Operator("not"), [part]) => {
                 Ok(Typed::new(Expr::Not(Box::new(self.condition(part)?)), Type::Bool))
@@ -247,6 +253,21 @@ impl Checker<'_> {
         typed
     }
 
+    fn in_unit(&mut self, number: &Node, unit: f64, power: Option<&Node>) -> Result<Typed> {
+        let power = match power {
+            None => 1.0,
+            Some(node) => match self.number(node)?.expr {
+                Expr::Number(power) => power,
+                _ => bail!("the unit's power `{}` is no constant", node.shown();
+                    "to raise the number too, put it and its unit in parentheses"),
+            },
+        };
+        let value =
+            arithmetic(Arithmetic::Multiply, self.number(number)?.expr, Expr::Number(unit.powf(power)));
+        let kind = if matches!(value, Expr::Number(_)) { raised(Some(1), power) } else { Type::Number(None) };
+        Ok(Typed::new(value, kind))
+    }
+
     fn position(&mut self, node: &Node) -> Result<usize> {
         match self.number(node)?.expr {
             Expr::Number(value) if value >= 0.0 && value.fract() == 0.0 => Ok(value as usize),
@@ -255,6 +276,16 @@ impl Checker<'_> {
     }
 
     fn arithmetic(&mut self, node: &Node, operator: &str, left: &Node, right: &Node) -> Result<Typed> {
+        if let (Form::Number(_), "/", Form::InUnit(_)) = (&left.form, operator, &right.form)
+            && !left.is_bracketed
+            && !right.is_bracketed
+        {
+            self.scope.doubt(format!(
+                "`{}` divides by the unit too; write the fraction as a decimal, or `({})` if that is meant",
+                node.shown(),
+                right.shown()
+            ));
+        }
         let a = self.check(left)?;
         let additive = match operator {
             "+" => Some(Arithmetic::Add),
@@ -329,6 +360,20 @@ impl Checker<'_> {
         sides.iter().for_each(|side| side.expr.visit(&mut |_| size += 1));
         if size > limits::EXPRESSION_BYTES {
             bail!("the expression is too large"; "split it into variables");
+        }
+        // YAML joins `- a > 1` and a `- b > 2` that is indented further into `a > 1 - b > 2`.
+        if let [first, middle, ..] = &node.parts[..]
+            && operators.len() > 1
+            && !matches!(sides[0].expr, Expr::Number(_))
+            && matches!(middle.form, Form::Operator("-"))
+            && matches!(&middle.parts[..], [Node { form: Form::Number(_) | Form::InUnit(_), .. }, _])
+            && !middle.is_bracketed
+        {
+            self.scope.doubt(format!(
+                "`{}` is compared with `{}`; if these are two cuts, indent their dashes equally",
+                first.shown(),
+                middle.shown()
+            ));
         }
         let mut all = Expr::Bool(true);
         for (index, (operator, pair)) in operators.iter().zip(sides.windows(2)).enumerate() {

@@ -1,11 +1,17 @@
 //! Evaluates a checked expression. What is missing stays missing, unless logic settles the answer anyway.
 
+use std::ops::Range;
+
 use super::object::{Identity, List, Object, PARTICLES, sort_by_pt};
 use super::tree::{Arithmetic, Comparison, Expr, Fold};
-use crate::base::error::Error;
+use crate::base::error::{Error, error};
+use crate::base::limits;
 use crate::physics::attribute::Attribute;
 use crate::physics::momentum::Momentum;
 use crate::physics::particles::ParticleDefinition;
+
+/// Making an object for a new list takes about as long as visiting this many.
+const STEPS_TO_MAKE: usize = 4;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Value {
@@ -52,27 +58,55 @@ pub(crate) trait Context {
     }
     /// Told of every result such as 0/0, which then counts as missing.
     fn undefined(&mut self) {}
+    /// Told that a network gives no output, because the input from this column is missing.
+    fn missing_input(&mut self, _tagger: usize, _column: usize) {}
+    /// How many outputs of surrogates the value in hand rests on so far. The next two count by it.
+    fn reads(&self) -> usize {
+        0
+    }
+    fn has_left_domain_since(&mut self, _read: usize) -> bool {
+        false
+    }
+    /// The value turned out not to rest on these.
+    fn forget(&mut self, _reads: Range<usize>) {}
     /// Told of what must stop the run. Meanwhile the value counts as missing.
     fn fail(&mut self, _error: Error) {}
 }
 
 impl Expr {
     pub fn evaluate(&self, context: &mut impl Context) -> Option<Value> {
-        Evaluator { context, locals: Vec::new() }.value(self)
+        Evaluator { context, locals: Vec::new(), steps: 0 }.value(self)
     }
 
     /// With `object` as the current one.
     pub fn evaluate_for(&self, object: &Object, context: &mut impl Context) -> Option<Value> {
-        Evaluator { context, locals: vec![object.clone()] }.value(self)
+        Evaluator { context, locals: vec![object.clone()], steps: 0 }.value(self)
     }
 }
 
 struct Evaluator<'a, C> {
     context: &'a mut C,
     locals: Vec<Object>,
+    /// The objects visited so far. Lists are limited in length, but loops over them multiply.
+    steps: usize,
 }
 
 impl<C: Context> Evaluator<'_, C> {
+    /// Counts work before it is done, and gives `None` once there is too much.
+    fn spend(&mut self, steps: usize) -> Option<()> {
+        let was_within = self.steps <= limits::EXPRESSION_STEPS;
+        self.steps = self.steps.saturating_add(steps);
+        if self.steps <= limits::EXPRESSION_STEPS {
+            return Some(());
+        }
+        if was_within {
+            self.context
+                .fail(error!("its loops visit more objects than the limit of {}", limits::EXPRESSION_STEPS;
+                "cut on the objects first, or take the leading ones with [:n]"));
+        }
+        None
+    }
+
     /// What can only be a number is evaluated here, since wrapping each step in a value would cost more than the step.
     fn number(&mut self, expr: &Expr) -> Option<f64> {
         let number = match expr {
@@ -170,6 +204,7 @@ impl<C: Context> Evaluator<'_, C> {
             Expr::Parts(owner) => {
                 let owner = self.object(owner)?;
                 let parts = owner.stored_parts().or_else(|| self.context.constituents(owner.identity()?))?;
+                self.spend(parts.len())?;
                 return Some(Value::List(owner.in_own_frame(parts)));
             }
             Expr::With(parts) => {
@@ -185,9 +220,15 @@ impl<C: Context> Evaluator<'_, C> {
                 return self.context.exceeds(jet, *output, *threshold, *inclusive).map(Value::Bool);
             }
             Expr::Network { tagger, output, columns } => {
-                let column = |column| self.value(column).and_then(|value| value.as_column());
-                let columns: Vec<f64> = columns.iter().map(column).collect::<Option<_>>()?;
-                self.context.network(*tagger, *output, &columns)?
+                let mut values = Vec::with_capacity(columns.len());
+                for (index, column) in columns.iter().enumerate() {
+                    let Some(value) = self.value(column).and_then(|value| value.as_column()) else {
+                        self.context.missing_input(*tagger, index);
+                        return None;
+                    };
+                    values.push(value);
+                }
+                self.context.network(*tagger, *output, &values)?
             }
             Expr::Accepts { source, per_object, efficiency } => {
                 let efficiency = self.number(efficiency)?;
@@ -210,8 +251,12 @@ impl<C: Context> Evaluator<'_, C> {
             Expr::Operation(operation, arguments) => {
                 let arguments: Vec<Value> =
                     arguments.iter().map(|argument| self.value(argument)).collect::<Option<_>>()?;
+                self.spend(operation.steps(&arguments))?;
                 match operation.apply(&arguments)?.map_err(|error| self.context.fail(error)).ok()? {
                     Value::Number(number) => number,
+                    Value::List(list) => {
+                        return self.spend(STEPS_TO_MAKE * list.len()).map(|()| Value::List(list));
+                    }
                     other => return Some(other),
                 }
             }
@@ -222,10 +267,15 @@ impl<C: Context> Evaluator<'_, C> {
             Expr::Default(parts) => return self.value(&parts[0]).or_else(|| self.value(&parts[1])),
             Expr::Index(list, index) => return self.list(list)?.get(*index).cloned().map(Value::Object),
             Expr::Slice(list, start, end) => {
-                return Some(Value::List(self.list(list)?.iter().take(*end).skip(*start).cloned().collect()));
+                let slice: List = self.list(list)?.iter().take(*end).skip(*start).cloned().collect();
+                self.spend(slice.len())?;
+                return Some(Value::List(slice));
             }
             Expr::Fold(fold, parts) => {
                 let list = self.list(&parts[0])?;
+                if (*fold, &parts[1]) != (Fold::Count, &Expr::Bool(true)) {
+                    self.spend(list.len())?;
+                }
                 return self.fold(*fold, &list, &parts[1]);
             }
             Expr::Overlap(parts) => return self.remove_overlap(parts),
@@ -237,6 +287,7 @@ impl<C: Context> Evaluator<'_, C> {
     fn remove_overlap(&mut self, [list, near, condition]: &[Expr; 3]) -> Option<Value> {
         let (others, mut kept) = (if list == near { None } else { Some(self.list(near)?) }, Vec::new());
         for object in self.list(list)?.iter() {
+            self.spend(others.as_deref().unwrap_or(&kept).len())?;
             self.locals.push(object.clone());
             let mut rivals = others.as_deref().unwrap_or(&kept).iter();
             let overlaps = rivals.any(|other| self.with(other, condition, Self::truth) == Some(true));
@@ -246,20 +297,31 @@ impl<C: Context> Evaluator<'_, C> {
     }
 
     /// `decisive` as soon as one item gives it. Otherwise its opposite, or missing if an item was.
+    ///
+    /// The answer then rests on that item alone. If it read a jet out of a surrogate's domain, the search goes on
+    /// for one that did not, so that the items' order does not change what counts as out of domain.
     fn settle<T>(
         &mut self,
         decisive: bool,
-        items: impl Iterator<Item = T>,
+        mut items: impl ExactSizeIterator<Item = T>,
         truth: impl Fn(&mut Self, T) -> Option<bool>,
     ) -> Option<bool> {
-        let mut known = true;
-        for item in items {
-            match truth(self, item) {
-                Some(truth) if truth == decisive => return Some(decisive),
-                other => known &= other.is_some(),
+        let first_read = self.context.reads();
+        let mut answer = Some(!decisive);
+        while let Some(item) = items.next() {
+            let item_read = self.context.reads();
+            let found = truth(self, item);
+            if found == Some(decisive) {
+                if items.len() == 0 || !self.context.has_left_domain_since(item_read) {
+                    self.context.forget(first_read..item_read);
+                    return found;
+                }
+                answer = found;
+            } else if found.is_none() && answer != Some(decisive) {
+                answer = None;
             }
         }
-        known.then_some(!decisive)
+        answer
     }
 
     #[inline(always)]

@@ -97,8 +97,31 @@ impl Checker<'_> {
         })
     }
 
+    /// Warns where a bare name is both the card's and the current object's, and the less likely one wins.
+    fn doubt_hiding(&mut self, current: &Typed, name: &str) {
+        let (Some(is_parameter), Some(attribute)) = (self.scope.is_parameter(name), Attribute::named(name))
+        else {
+            return;
+        };
+        if built_in(current, attribute).is_none() {
+            return;
+        }
+        if !attribute.is_standard() {
+            self.scope.doubt(format!(
+                "`{name}` means the card's own `{name}` here, and not the object's; write `it.{name}` for that, or rename the card's"
+            ));
+        } else if is_parameter {
+            self.scope.doubt(format!(
+                "`{name}` means the object's attribute here, and not the parameter; rename the parameter"
+            ));
+        }
+    }
+
     pub(super) fn name(&mut self, name: &str) -> Result<Typed> {
         let current = self.local(None);
+        if let (Some(current), None) = (&current, self.local(Some(name))) {
+            self.doubt_hiding(current, name);
+        }
         let local = match (name, self.local(Some(name)), &current) {
             ("true" | "false", ..) => Some(Typed::new(Expr::Bool(name == "true"), Type::Bool)),
             ("it", ..) => current.clone(),

@@ -5,6 +5,7 @@ use super::lists;
 use super::object::{List, Object};
 use super::tree::Operation;
 use crate::base::error::{Result, error};
+use crate::base::limits;
 use crate::physics::momentum::{Momentum, delta_phi};
 use crate::physics::variables;
 
@@ -50,6 +51,21 @@ impl Value {
 }
 
 impl Operation {
+    /// About how many objects it visits.
+    pub(super) fn steps(&self, arguments: &[Value]) -> usize {
+        /// Telling whether two objects are the same is this much quicker than a visit.
+        const COMPARISONS_PER_STEP: usize = 8;
+        let length = |index: usize| arguments.get(index).and_then(Value::objects).map_or(0, <[Object]>::len);
+        let (first, second) = (length(0), length(1));
+        let comparisons = match self {
+            Self::Union | Self::Concatenation | Self::Difference => first * second,
+            // Too many pairs are refused with a message of their own.
+            Self::Pairs => (first * second).min(limits::GROUPS) * (first + second),
+            _ => 0,
+        };
+        first + second + comparisons / COMPARISONS_PER_STEP
+    }
+
     /// The types were checked, so `None` comes only from a value that does not exist. NaN is an undefined one.
     pub(super) fn apply(&self, arguments: &[Value]) -> Option<Result<Value>> {
         let number = |index: usize| arguments.get(index)?.number();

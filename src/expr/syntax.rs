@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! or  →  and  →  not  →  < <= > >= == != (chained)  →  + -  →  * /  →  -x  →  ^  →  x.a x[i] x[i:j]
-//! atom: number [unit] | name | name(argument, …) | (expression)        argument: [name =>] expression
+//! atom: number [unit [^ power]] | name | name(argument, …) | (expression)        argument: [name =>] expression
 //! ```
 
 use std::ops::Range;
@@ -28,7 +28,8 @@ pub(crate) fn is_name(text: &str) -> bool {
 #[derive(Clone, Debug)]
 pub(super) enum Form<'a> {
     Number(f64),
-    Energy(f64),
+    /// The size of a unit in GeV. The parts are the number before it, and the unit's power if it has one.
+    InUnit(f64),
     Name(&'a str),
     /// An operator, with its one or two operands as the parts.
     Operator(&'a str),
@@ -49,6 +50,7 @@ pub(super) struct Node<'a> {
     pub parts: Vec<Node<'a>>,
     /// The source of this node.
     pub text: &'a str,
+    pub is_bracketed: bool,
     depth: usize,
 }
 
@@ -110,7 +112,11 @@ impl<'a> Parser<'a> {
         let links = if let Form::Chain(operators) = &form { operators.len() } else { 1 };
         let depth = links + parts.iter().map(|part| part.depth).max().unwrap_or(0);
         let text = &self.text[self.tokens[start].1.start..self.tokens[self.next - 1].1.end];
-        if depth > limits::EXPRESSION_DEPTH { Err(too_deep()) } else { Ok(Node { form, parts, text, depth }) }
+        if depth > limits::EXPRESSION_DEPTH {
+            Err(too_deep())
+        } else {
+            Ok(Node { form, parts, text, is_bracketed: false, depth })
+        }
     }
 
     fn nested(&mut self, rule: fn(&mut Self) -> Result<Node<'a>>) -> Result<Node<'a>> {
@@ -163,8 +169,35 @@ impl<'a> Parser<'a> {
         if self.take(&["^", "**"]).is_none() {
             return Ok(base);
         }
-        let exponent = self.nested(Self::signed)?;
-        self.node(start, Form::Operator("^"), vec![base, exponent])
+        let exponent = self.nested(Self::exponent)?;
+        let power = self.node(start, Form::Operator("^"), vec![base, exponent])?;
+        self.with_unit(start, power)
+    }
+
+    /// An exponent has no unit, so one that follows it is left for the whole power.
+    fn exponent(&mut self) -> Result<Node<'a>> {
+        let start = self.next;
+        if let Some(sign) = self.take(&["-", "+"]) {
+            let operand = self.nested(Self::exponent)?;
+            return self.node(start, Form::Operator(sign), vec![operand]);
+        }
+        if let [(Token::Number(value), _), (Token::Name(_), _), ..] = self.tokens[start..] {
+            self.next += 1;
+            return self.node(start, Form::Number(value), Vec::new());
+        }
+        self.signed()
+    }
+
+    /// Takes a unit if one comes next. In `2.25 TeV^2` the power belongs to the unit alone, as it does in a paper.
+    fn with_unit(&mut self, start: usize, number: Node<'a>) -> Result<Node<'a>> {
+        let Token::Name(name) = self.peek() else { return Ok(number) };
+        let Some(unit) = units::energy_unit(name) else { return Ok(number) };
+        self.next += 1;
+        let mut parts = vec![number];
+        if self.take(&["^", "**"]).is_some() {
+            parts.push(self.nested(Self::exponent)?);
+        }
+        self.node(start, Form::InUnit(unit), parts)
     }
 
     fn postfix(&mut self) -> Result<Node<'a>> {
@@ -203,18 +236,13 @@ impl<'a> Parser<'a> {
         let start = self.next;
         if let Token::Number(value) = self.peek() {
             self.next += 1;
-            let unit = if let Token::Name(name) = self.peek() { units::energy_unit(name) } else { None };
-            self.next += usize::from(unit.is_some());
-            return self.node(
-                start,
-                unit.map_or(Form::Number(value), |gev| Form::Energy(value * gev)),
-                Vec::new(),
-            );
+            let number = self.node(start, Form::Number(value), Vec::new())?;
+            return self.with_unit(start, number);
         }
         if self.take(&["("]).is_some() {
             let inner = self.expression()?;
             self.require(")")?;
-            return Ok(inner);
+            return Ok(Node { is_bracketed: true, ..inner });
         }
         let name = self.name()?;
         if self.take(&["("]).is_none() {

@@ -109,10 +109,12 @@ impl Distribution {
                 ),
             )
         };
+        // A standard deviation stays positive when the cross-section is negative.
+        let symmetric = |error: f64| [error.copysign(scale); 2];
         let mut errors = vec![
-            source(MONTE_CARLO.into(), &|own| [own.variance.sqrt(); 2]),
-            source(EPISTEMIC.into(), &|own| [tallied.epistemic(own); 2]),
-            source(NON_CLOSURE.into(), &|own| [tallied.non_closure(own); 2]),
+            source(MONTE_CARLO.into(), &|estimate| symmetric(estimate.variance.sqrt())),
+            source(EPISTEMIC.into(), &|estimate| symmetric(tallied.epistemic(estimate))),
+            source(NON_CLOSURE.into(), &|estimate| symmetric(tallied.non_closure(estimate))),
         ];
         errors.retain(|(name, shifts)| name == MONTE_CARLO || shifts.iter().any(|[up, _]| *up != 0.0));
         for (index, variation) in tallied.settings.read.variations.iter().enumerate() {

@@ -132,14 +132,15 @@ impl<'a> Prediction<'a> {
         Ok(self.signal.out_of_domain_share(&totals.collect::<Result<Vec<_>>>()?))
     }
 
-    /// The signal events produced at the card's luminosity.
+    /// The signal events produced at the card's luminosity. Interference can make it negative.
     pub fn produced(&self) -> Option<f64> {
-        Some(self.tallied.card.luminosity?.per_pb() * self.signal.cross_section_pb?)
+        Some(self.tallied.card.luminosity?.per_pb() * self.signal.reference_pb()?)
     }
 
     pub fn count(&self, slot: usize) -> Count {
         let share = &self.signal.shares[slot];
         let scaled = |efficiency: f64| self.produced().map(|produced| produced * efficiency);
+        let size = |error: f64| scaled(error).map(f64::abs);
         let (mc_stat, epistemic) = (share.all.variance.sqrt(), self.tallied.epistemic(&share.all));
         let non_closure = self.tallied.non_closure(&share.all);
         Count {
@@ -150,10 +151,10 @@ impl<'a> Prediction<'a> {
             efficiency_epistemic: epistemic,
             efficiency_non_closure: non_closure,
             yields: scaled(share.all.value),
-            poisson: scaled(share.all.value.max(0.0)).map(f64::sqrt),
-            mc_stat: scaled(mc_stat),
-            epistemic: scaled(epistemic),
-            non_closure: scaled(non_closure),
+            poisson: scaled(share.all.value).map(|events| events.max(0.0).sqrt()),
+            mc_stat: size(mc_stat),
+            epistemic: size(epistemic),
+            non_closure: size(non_closure),
             out_of_domain: scaled(share.all.value - share.in_domain.value),
         }
     }

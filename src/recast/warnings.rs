@@ -1,5 +1,7 @@
 //! What a user must know before trusting a result.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexSet;
 
 use super::event_warnings::about_events;
@@ -7,7 +9,7 @@ use super::prediction::Prediction;
 use crate::base::text::percent;
 use crate::card::layout::Kind;
 use crate::events::options::Shard;
-use crate::run::tally::Tallied;
+use crate::run::tally::{Tallied, Tally};
 use crate::run::yields::ProcessSummary;
 use crate::surrogate::guard::commonest;
 
@@ -15,6 +17,7 @@ pub(crate) fn warnings(prediction: &Prediction) -> Vec<String> {
     let Prediction { tallied, signal, layout, simulated, .. } = prediction;
     let (card, tally) = (&tallied.card, &tallied.tally);
     let mut all: IndexSet<String> = about_events(tallied).collect();
+    all.extend(tally.doubts.iter().cloned());
     all.extend(simulated.iter().chain([signal]).flat_map(|own| own.warnings.iter().cloned()));
     if tally.shard != Shard::WHOLE {
         all.insert(format!(
@@ -40,10 +43,7 @@ pub(crate) fn warnings(prediction: &Prediction) -> Vec<String> {
             all.insert(format!("the simulated background `{sample}` has no event in a bin of {}, and counts as exactly zero there; simulate more, or merge bins", region.name));
         }
     }
-    let undefined: f64 = tally.blocks().map(|block| block.undefined_events).sum();
-    if undefined > 0.0 {
-        all.insert(format!("in {undefined} events an expression was undefined, as 0/0 is, and counted as missing; guard it with if(…)"));
-    }
+    all.extend(about_gaps(tally));
     for bundle in tally.bundles.iter().filter(|bundle| !bundle.is_network) {
         if !bundle.has_domain {
             all.insert(format!("{} has no validity domain, so extrapolation goes unnoticed", bundle.name));
@@ -75,6 +75,21 @@ pub(crate) fn warnings(prediction: &Prediction) -> Vec<String> {
         ));
     }
     all.into_iter().collect()
+}
+
+fn about_gaps(tally: &Tally) -> Vec<String> {
+    let mut counts: BTreeMap<&str, f64> = BTreeMap::new();
+    for block in tally.blocks() {
+        for (gap, events) in &block.gaps {
+            *counts.entry(gap).or_default() += events;
+        }
+        // Stored results may have the count without the expression.
+        if block.gaps.is_empty() && block.undefined_events > 0.0 {
+            let gap = "an expression was undefined, as 0/0 is, and counted as missing; guard it with if(…)";
+            *counts.entry(gap).or_default() += block.undefined_events;
+        }
+    }
+    counts.iter().map(|(gap, events)| format!("in {events} events {gap}")).collect()
 }
 
 pub(super) fn no_cross_section(processes: &[ProcessSummary]) -> Option<String> {

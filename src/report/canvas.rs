@@ -40,14 +40,19 @@ pub(super) enum Anchor {
     UprightEnd,
 }
 
+const SMALLEST_FONT: i32 = 9;
+
 /// An estimate, since the reader's font is not known.
 pub(super) fn text_width(text: &str, size: i32) -> i32 {
     text.chars().count() as i32 * size / 2
 }
 
-/// Users' text is shortened to `room` pixels.
+/// Users' text that is wider than `room` pixels is set smaller, and shortened only if it would be too small to read.
 pub(super) fn write(area: &Area, text: &str, at: (i32, i32), anchor: Anchor, size: i32, room: i32) -> Drawn {
     let text = fit_for_xml(text);
+    let size = (SMALLEST_FONT..=size)
+        .rfind(|&size| text_width(&text, size) <= room)
+        .unwrap_or(SMALLEST_FONT.min(size));
     let text = if text_width(&text, size) > room {
         shorten(&text, (2 * room / size - 1).max(1) as usize)
     } else {

@@ -6,8 +6,8 @@ use super::table::Table;
 use crate::base::error::Place;
 use crate::base::folder::in_checkout;
 use crate::base::text::{markup, printable};
+use crate::recast::check::comparison::{CheckStatus, Checked, Comparison, Grade};
 use crate::recast::check::snapshots::REMEDY;
-use crate::recast::check::{Checked, Comparison, Grade, Outcome};
 
 fn title(checked: &Checked) -> String {
     match &checked.source {
@@ -48,15 +48,15 @@ fn side_by_side<'a>(rows: impl Iterator<Item = &'a Comparison>, against: &str) -
 
 /// Of a snapshot, it shows only what has changed.
 pub(crate) fn terminal(checked: &Checked) -> String {
-    let body = match &checked.outcome {
-        Outcome::Compared(rows) if checked.source.is_some() => side_by_side(rows.iter(), "reference"),
-        Outcome::Compared(rows) if checked.has_failed() => {
+    let body = match &checked.status {
+        CheckStatus::Compared(rows) if checked.source.is_some() => side_by_side(rows.iter(), "reference"),
+        CheckStatus::Compared(rows) if checked.has_failed() => {
             side_by_side(rows.iter().filter(|row| row.grade == Grade::Failed), "snapshot")
                 + &format!("  {REMEDY}\n")
         }
-        Outcome::Compared(rows) => format!("  {} entries are unchanged\n", rows.len()),
-        Outcome::Skipped(error) => format!("  SKIPPED: {}\n", error.brief()),
-        Outcome::NotRun(_) => "  NOT RUN\n".into(),
+        CheckStatus::Compared(rows) => format!("  {} entries are unchanged\n", rows.len()),
+        CheckStatus::Skipped(error) => format!("  SKIPPED: {}\n", error.brief()),
+        CheckStatus::NotRun(_) => "  NOT RUN\n".into(),
     };
     format!("{}\n{body}\n", printable(&title(checked)))
 }
@@ -66,9 +66,9 @@ pub(crate) fn summary(all: &[Checked]) -> String {
         let own = Vec::from_iter(all.iter().filter(|checked| checked.source.is_some() == are_references));
         let count = |is: fn(&Checked) -> bool| own.iter().filter(|checked| is(checked)).count();
         let (failed, skipped) =
-            (count(Checked::has_failed), count(|own| matches!(own.outcome, Outcome::Skipped(_))));
-        let not_run = count(|own| matches!(own.outcome, Outcome::NotRun(_)));
-        let has_known_miss = |own: &Checked| matches!(&own.outcome, Outcome::Compared(rows) if !own.has_failed() && rows.iter().any(|row| row.grade != Grade::Passed));
+            (count(Checked::has_failed), count(|own| matches!(own.status, CheckStatus::Skipped(_))));
+        let not_run = count(|own| matches!(own.status, CheckStatus::NotRun(_)));
+        let has_known_miss = |own: &Checked| matches!(&own.status, CheckStatus::Compared(rows) if !own.has_failed() && rows.iter().any(|row| row.grade != Grade::Passed));
         let known = Some(count(has_known_miss))
             .filter(|&count| count > 0)
             .map(|count| format!(" ({count} with known misses)"));
@@ -90,10 +90,10 @@ fn difference(row: &Comparison) -> String {
 /// A suite for each reference or snapshot, and a test case for each number.
 pub(crate) fn junit(all: &[Checked]) -> String {
     let suite = |checked: &Checked| {
-        let cases: Vec<(&str, Option<(&str, String)>)> = match &checked.outcome {
-            Outcome::Skipped(error) => vec![("run", Some(("skipped", error.brief())))],
-            Outcome::NotRun(error) => vec![("run", Some(("error", error.brief())))],
-            Outcome::Compared(rows) => Vec::from_iter(rows.iter().map(|row| match &row.grade {
+        let cases: Vec<(&str, Option<(&str, String)>)> = match &checked.status {
+            CheckStatus::Skipped(error) => vec![("run", Some(("skipped", error.brief())))],
+            CheckStatus::NotRun(error) => vec![("run", Some(("error", error.brief())))],
+            CheckStatus::Compared(rows) => Vec::from_iter(rows.iter().map(|row| match &row.grade {
                 Grade::Passed => (&*row.quantity, None),
                 Grade::Failed => (&*row.quantity, Some(("failure", difference(row)))),
                 Grade::KnownMiss(reason) => {
@@ -145,12 +145,12 @@ fn annotation(level: &str, place: Option<&Place>, title: &str, message: &str) ->
 /// Workflow commands, which GitHub shows beside the card's lines.
 pub(crate) fn github(checked: &Checked) -> String {
     let title = title(checked);
-    match &checked.outcome {
-        Outcome::Skipped(error) => {
+    match &checked.status {
+        CheckStatus::Skipped(error) => {
             annotation("warning", error.place(), &title, &format!("skipped: {}", error.brief()))
         }
-        Outcome::NotRun(error) => annotation("error", error.place(), &title, &error.brief()),
-        Outcome::Compared(rows) => {
+        CheckStatus::NotRun(error) => annotation("error", error.place(), &title, &error.brief()),
+        CheckStatus::Compared(rows) => {
             let failed = rows.iter().filter(|row| row.grade == Grade::Failed);
             failed.map(|row| annotation("error", Some(&row.place), &title, &difference(row))).collect()
         }

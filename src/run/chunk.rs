@@ -1,11 +1,13 @@
 //! Tallies one chunk: finds each event's outcomes, solves all thresholds in one batch, and adds up.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::bundle_info::{BundleInfo, INPUT_BINS};
 use super::event_state::EventState;
 use super::exploration::Chance;
+use super::gaps::Gap;
 use super::outcomes::{EventOutcomes, Path};
+use super::products::FittedBins;
 use super::runner::Runner;
 use super::tagging::Cell;
 use super::tally::{Block, Blocks, Sums, merge_blocks};
@@ -118,8 +120,9 @@ impl Runner<'_> {
         };
         let solved = self.models.iter().zip(&batches).map(solve).collect::<Result<Vec<_>>>()?;
         self.flag(&mut events)?;
+        let fitted = FittedBins::new(&self.plan.card, &self.plan.layout);
         for (subprocess, group) in groups {
-            self.add_group(blocks.entry(subprocess).or_default(), &group, &solved);
+            self.add_group(blocks.entry(subprocess).or_default(), &group, &solved, &fitted);
         }
         Ok(blocks)
     }
@@ -136,7 +139,7 @@ impl Runner<'_> {
         Ok(())
     }
 
-    fn add_group(&self, block: &mut Block, group: &[Pending], solved: &[Solved]) {
+    fn add_group(&self, block: &mut Block, group: &[Pending], solved: &[Solved], fitted: &FittedBins) {
         block.slots.resize_with(self.plan.layout.slots, Sums::default);
         // An event's outcomes, and its counter-events, are added before squaring.
         let mut contributions: BTreeMap<usize, [f64; 2]> = BTreeMap::new();
@@ -159,9 +162,17 @@ impl Runner<'_> {
                 }
             }
             block.sampled_events += event.copies * f64::from(u8::from(event.outcomes.is_sampled));
-            block.undefined_events += event.copies * f64::from(u8::from(event.outcomes.has_undefined));
+            let gaps = &event.outcomes.gaps;
+            if gaps.iter().any(|gap| matches!(gap, Gap::Undefined(_))) {
+                block.undefined_events += event.copies;
+            }
+            for gap in BTreeSet::from_iter(gaps.iter().map(|gap| gap.describe(self.plan))) {
+                *block.gaps.entry(gap).or_default() += event.copies;
+            }
             self.count_inputs(block, event);
         }
+        fitted.add_products(&mut block.slots, &contributions, group[0].copies);
+        block.lacks_products |= fitted.is_incomplete;
         for (slot, [all, in_domain]) in contributions {
             block.slots[slot].all.squares += group[0].copies * all * all;
             block.slots[slot].in_domain.squares += group[0].copies * in_domain * in_domain;

@@ -1,12 +1,16 @@
 //! One event as a card's expressions see it, with each definition computed on first use and kept for as long
 //! as it holds.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
 use std::rc::Rc;
 
+use super::gaps::Gap;
 use super::randomness::{Outcome, Randomness};
 use super::settings::Settings;
 use super::truth::{self, TruthEvent};
 use crate::base::error::{Error, Result, error};
+use crate::base::text::shorten;
 use crate::card::plan::Plan;
 use crate::events::Content;
 use crate::expr::{Context, Identity, List, Object, PARTICLES, Value, sort_by_pt};
@@ -48,7 +52,9 @@ pub(super) struct EventState<'a> {
     pub outcome: Outcome,
     /// The tagged objects whose outputs have been read, in that order and perhaps repeatedly.
     pub reads: Vec<usize>,
-    pub has_undefined: bool,
+    pub gaps: BTreeSet<Gap>,
+    /// The innermost definition that is being evaluated.
+    current: Option<usize>,
     failure: Option<Error>,
 }
 
@@ -59,7 +65,7 @@ impl<'a> EventState<'a> {
         settings: &'a Settings,
         truth: &'a TruthEvent<'a>,
     ) -> Self {
-        let (transient, randomness, outcome, reads, has_undefined, failure) = Default::default();
+        let (transient, randomness, outcome, reads, gaps, failure) = Default::default();
         let (jets, kept, validity) =
             (vec![None; plan.collections.len()], vec![None; plan.definitions.len()], Validity::Event);
         Self {
@@ -74,7 +80,8 @@ impl<'a> EventState<'a> {
             randomness,
             outcome,
             reads,
-            has_undefined,
+            gaps,
+            current: None,
             failure,
         }
     }
@@ -96,6 +103,13 @@ impl<'a> EventState<'a> {
     /// Expressions see a failure as a missing value, so it must be asked for afterwards.
     pub fn check(&mut self) -> Result<()> {
         self.failure.take().map_or(Ok(()), |error| Err(self.truth.event.blame(error)))
+    }
+
+    /// What a blocked outcome evaluates is nonsense, and is thrown away.
+    pub fn note(&mut self, gap: Gap) {
+        if !self.outcome.is_blocked {
+            self.gaps.insert(gap);
+        }
     }
 
     pub fn attempt<T>(&mut self, result: Result<T>) -> Option<T> {
@@ -121,14 +135,16 @@ impl<'a> EventState<'a> {
 
 impl Context for EventState<'_> {
     fn definition(&mut self, index: usize) -> Option<Value> {
-        if self.outcome.is_blocked {
+        if self.outcome.is_blocked || self.failure.is_some() {
             self.limit(Validity::Outcome);
             return None;
         }
         if self.kept[index].is_none() {
             let (outer, first_read) =
                 (std::mem::replace(&mut self.validity, Validity::Event), self.reads.len());
+            let outer_definition = self.current.replace(index);
             let value = self.plan.definitions[index].expr.evaluate(self);
+            self.current = outer_definition;
             let (validity, mut reads) =
                 (std::mem::replace(&mut self.validity, outer), self.reads.split_off(first_read));
             reads.sort_unstable();
@@ -215,14 +231,38 @@ impl Context for EventState<'_> {
         self.drawn_number(source, object, crate::base::normal::quantile)
     }
 
-    // What a blocked outcome evaluates is nonsense, and is thrown away.
     fn undefined(&mut self) {
-        self.has_undefined |= !self.outcome.is_blocked;
+        if let Some(definition) = self.current {
+            self.note(Gap::Undefined(definition));
+        }
     }
 
-    fn fail(&mut self, error: Error) {
-        if !self.outcome.is_blocked {
-            self.failure.get_or_insert(error);
+    fn missing_input(&mut self, tagger: usize, column: usize) {
+        self.note(Gap::Input { tagger, column });
+    }
+
+    fn reads(&self) -> usize {
+        self.reads.len()
+    }
+
+    fn has_left_domain_since(&mut self, read: usize) -> bool {
+        (read..self.reads.len()).any(|read| self.is_out_of_domain(self.reads[read]))
+    }
+
+    fn forget(&mut self, reads: Range<usize>) {
+        if !reads.is_empty() {
+            self.reads.drain(reads);
         }
+    }
+
+    fn fail(&mut self, mut error: Error) {
+        if self.outcome.is_blocked {
+            return;
+        }
+        if let (Some(definition), None) = (self.current, error.place()) {
+            let written = &self.plan.definitions[definition].written;
+            error = error.during(format!("`{}` ({})", shorten(written.trim(), 80), written.place));
+        }
+        self.failure.get_or_insert(error);
     }
 }

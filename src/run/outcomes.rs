@@ -2,8 +2,11 @@
 //!
 //! Following a selection needs no probabilities from flows, so a chunk's solves can wait and be done together.
 
+use std::collections::BTreeSet;
+
 use super::event_state::EventState;
 use super::exploration::Chance;
+use super::gaps::Gap;
 use super::tagging::Tagged;
 use crate::base::error::{Result, error};
 use crate::expr::{Context, Expr, Value};
@@ -38,7 +41,7 @@ pub(super) struct EventOutcomes {
     pub paths: Vec<Vec<(Path, Chance)>>,
     pub tagged: Vec<Tagged>,
     pub is_sampled: bool,
-    pub has_undefined: bool,
+    pub gaps: BTreeSet<Gap>,
 }
 
 impl EventState<'_> {
@@ -49,12 +52,7 @@ impl EventState<'_> {
             let reachable = |&selection: &usize| paths[selection].iter().any(|(path, _)| path.bin.is_some());
             self.check_exclusive(&group.iter().copied().filter(reachable).collect::<Vec<_>>())?;
         }
-        Ok(EventOutcomes {
-            paths,
-            tagged: self.randomness.tagged,
-            is_sampled,
-            has_undefined: self.has_undefined,
-        })
+        Ok(EventOutcomes { paths, tagged: self.randomness.tagged, is_sampled, gaps: self.gaps })
     }
 
     /// Multiplying the likelihoods of regions that share events would give too strong a limit.
@@ -94,7 +92,8 @@ impl EventState<'_> {
                     path.weights.push((step, weight.to_bits()));
                     path.passed += usize::from(weight > 0.0);
                 }
-                (Some(cut), _) => path.passed += usize::from(cut == Some(Value::Bool(true))),
+                (Some(Some(cut)), _) => path.passed += usize::from(cut == Value::Bool(true)),
+                (Some(None), _) => self.note_missing_cut(&steps.cuts[step]),
                 (None, Some(value)) => path.bin = self.bin(value, &layout.edges),
                 (None, None) => path.bin = Some(0),
             }
@@ -108,6 +107,16 @@ impl EventState<'_> {
             }
         }
         path
+    }
+
+    fn note_missing_cut(&mut self, cut: &Expr) {
+        // Another gap is the likelier cause, and has a warning of its own.
+        if let Expr::Definition(cut) = *cut
+            && self.plan.definitions[cut].reads_as_veto
+            && self.gaps.iter().all(|gap| matches!(gap, Gap::Cut(_)))
+        {
+            self.note(Gap::Cut(cut));
+        }
     }
 
     fn bin(&mut self, value: &Expr, edges: &[f64]) -> Option<usize> {

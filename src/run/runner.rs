@@ -132,6 +132,7 @@ impl<'a> Runner<'a> {
             engines: self.models.iter().map(Model::engine).collect(),
             needs: Needs::of(self.plan),
             units: self.plan.units(),
+            doubts: self.plan.doubts.clone(),
             processes,
             backgrounds,
         };

@@ -19,6 +19,8 @@ pub(super) struct Tagged {
     draws: Option<Solved>,
     /// A network's, by member.
     outputs: Vec<Vec<f64>>,
+    /// Known only if an expression had to ask.
+    is_out_of_domain: Option<bool>,
 }
 
 /// The interval, in the flow's space, to which an outcome confines a tagged jet's output.
@@ -53,17 +55,30 @@ impl<'a> EventState<'a> {
         rows[jet.index].outputs.get(output).copied()
     }
 
+    pub(super) fn is_out_of_domain(&mut self, position: usize) -> bool {
+        let tagged = &self.randomness.tagged[position];
+        if tagged.is_out_of_domain.is_none() {
+            let flags = self.models[tagged.tagger].flags(&[&tagged.inputs]);
+            self.randomness.tagged[position].is_out_of_domain =
+                self.attempt(flags).map(|flags| flags[0].is_some());
+        }
+        self.randomness.tagged[position].is_out_of_domain == Some(true)
+    }
+
     /// Notes that an output of `jet` is read, and gives its position among the tagged objects.
     fn read(&mut self, jet: Identity, tagger: usize) -> Option<usize> {
         let known =
             self.randomness.tagged.iter().position(|own| own.tagger == tagger && own.jet == Some(jet));
         if known.is_none() {
             let source = &self.plan.taggers[tagger];
-            let row: Vec<f64> = source
-                .attributes
-                .iter()
-                .map(|&attribute| self.attribute(jet, attribute))
-                .collect::<Option<_>>()?;
+            let mut row = Vec::with_capacity(source.attributes.len());
+            for (column, &attribute) in source.attributes.iter().enumerate() {
+                let Some(value) = self.attribute(jet, attribute) else {
+                    self.missing_input(tagger, column);
+                    return None;
+                };
+                row.push(value);
+            }
             let inputs = self.attempt(source.bundle.input_values(&row))?;
             self.randomness.tagged.push(Tagged {
                 tagger,
@@ -71,6 +86,7 @@ impl<'a> EventState<'a> {
                 inputs,
                 draws: None,
                 outputs: Vec::new(),
+                is_out_of_domain: None,
             });
         }
         Some(*self.reads.push_mut(known.unwrap_or(self.randomness.tagged.len() - 1)))
@@ -166,7 +182,14 @@ impl<'a> EventState<'a> {
             self.randomness.tagged.iter().position(|own| own.tagger == tagger && own.inputs == inputs);
         if known.is_none() {
             let outputs = self.attempt(networks.evaluate(self.truth.event.number, &inputs))?;
-            self.randomness.tagged.push(Tagged { tagger, jet: None, inputs, draws: None, outputs });
+            self.randomness.tagged.push(Tagged {
+                tagger,
+                jet: None,
+                inputs,
+                draws: None,
+                outputs,
+                is_out_of_domain: None,
+            });
         }
         let position = *self.reads.push_mut(known.unwrap_or(self.randomness.tagged.len() - 1));
         Some(self.randomness.tagged[position].outputs[member][output])

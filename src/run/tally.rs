@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bundle_info::{BundleInfo, INPUT_BINS};
 use super::needs::Needs;
+use super::products::add_scaled;
 use super::settings::Settings;
 use crate::card::types::Card;
 use crate::events::header::RunInfo;
@@ -33,6 +34,9 @@ pub(crate) struct Tally {
     /// By expression, the unit of what is binned, where it has one.
     #[serde(default)]
     pub units: BTreeMap<String, String>,
+    /// Where the card probably does not say what its author meant.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub doubts: Vec<String>,
     /// The runs of each process in the settings.
     pub processes: Vec<Vec<RunTally>>,
     /// The runs of each simulated background of the card.
@@ -61,8 +65,18 @@ pub(crate) struct Block {
     pub flags: Vec<FlagCounts>,
     /// Events in which an expression had no value, as 0/0 has none.
     pub undefined_events: f64,
+    /// The events that lacked a value, by what was lacking.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub gaps: BTreeMap<String, f64>,
     /// Events whose outcomes were sampled, and not summed.
     pub sampled_events: f64,
+    /// Some `products` were not kept: the fit is too large, or the result was stored without them.
+    #[serde(default = "stored_without_products")]
+    pub lacks_products: bool,
+}
+
+fn stored_without_products() -> bool {
+    true
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -80,6 +94,10 @@ pub(crate) struct Part {
     pub sum: f64,
     /// Of each event's or NLO group's contribution to `sum`.
     pub squares: f64,
+    /// By earlier slot that is fitted together with this one: the sum of each event's contribution here times that
+    /// there. Under `in_domain`, a control region contributes its whole yield, as it does to upper limits.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub products: BTreeMap<usize, f64>,
     /// For each bundle in turn: with each member's probability, again for each nuisance up and down,
     /// and then with the mean shifted up and down by each output's non-closure.
     pub members: Vec<f64>,
@@ -91,6 +109,7 @@ impl Part {
     fn merge(&mut self, other: &Self) {
         self.sum += other.sum;
         self.squares += other.squares;
+        add_scaled(&mut self.products, 1.0, &other.products);
         add_to(&mut self.members, other.members.iter().copied());
         add_to(&mut self.streams, other.streams.iter().copied());
     }
@@ -108,7 +127,11 @@ impl Block {
         add_to(&mut self.input_counts, other.input_counts.iter().copied());
         merge_flags(&mut self.flags, &other.flags);
         self.undefined_events += other.undefined_events;
+        for (gap, events) in &other.gaps {
+            *self.gaps.entry(gap.clone()).or_default() += events;
+        }
         self.sampled_events += other.sampled_events;
+        self.lacks_products |= other.lacks_products;
     }
 }
 

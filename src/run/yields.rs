@@ -1,8 +1,11 @@
 //! From the raw sums of one or more processes to shares of their cross-section.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::products::add_scaled;
 use super::settings::Process;
 use super::tally::{Part, RunTally, Tallied};
 use super::variations::{self, aligned_sets};
@@ -11,12 +14,17 @@ use crate::events::ledger::{Ledger, add_to};
 use crate::events::normalisation::{self, Factors, Run};
 use crate::events::options::Shard;
 
+/// Cross-sections whose sum is below this share of their sizes have cancelled.
+const CANCELLED: f64 = 1e-6;
+
 /// An efficiency, or after scaling a yield, with what its uncertainties follow from.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Estimate {
     pub value: f64,
     /// From the finite number of events.
     pub variance: f64,
+    /// With earlier slots, from the events that fill both. See [`Part::products`].
+    pub covariances: BTreeMap<usize, f64>,
     /// As in [`Part::members`].
     pub members: Vec<f64>,
     /// The shifts up and down of each weight variation.
@@ -56,6 +64,12 @@ pub(crate) struct Efficiencies {
 }
 
 impl Efficiencies {
+    /// The cross-section that the shares are shares of. With interference it may be negative, and where the
+    /// processes cancel it is the sum of their sizes.
+    pub fn reference_pb(&self) -> Option<f64> {
+        Some(reference_pb(self.cross_section_pb?, self.processes.iter()))
+    }
+
     /// The share of these slots' yield that is out of domain.
     pub fn out_of_domain_share(&self, slots: &[usize]) -> f64 {
         let shares = || slots.iter().map(|&slot| &self.shares[slot]);
@@ -65,11 +79,17 @@ impl Efficiencies {
     }
 }
 
+fn reference_pb<'a>(total: f64, processes: impl Iterator<Item = &'a ProcessSummary>) -> f64 {
+    let sizes: f64 = processes.filter_map(|process| process.cross_section_pb).map(f64::abs).sum();
+    if total.abs() < CANCELLED * sizes { sizes } else { total }
+}
+
 impl Estimate {
     /// Adds `factor` times an estimate from other events. Variations of one name move together.
     pub fn add(&mut self, factor: f64, other: &Self) {
         self.value += factor * other.value;
         self.variance += factor * factor * other.variance;
+        add_scaled(&mut self.covariances, factor * factor, &other.covariances);
         add_to(&mut self.members, other.members.iter().map(|member| factor * member));
         self.variations.resize(self.variations.len().max(other.variations.len()), [0.0; 2]);
         for (shifts, more) in self.variations.iter_mut().zip(&other.variations) {
@@ -125,6 +145,7 @@ impl Tallied {
         }
         let total: f64 = parts.iter().filter_map(|part| part.cross_section_pb).sum();
         let cross_section_pb = unknown.is_none().then_some(total);
+        let reference = reference_pb(total, parts.iter().flat_map(|part| &part.processes));
         let empty = self.empty_share();
         let mut sum = Efficiencies {
             processes: Vec::new(),
@@ -133,7 +154,7 @@ impl Tallied {
             warnings: Vec::new(),
         };
         for part in parts {
-            let factor = part.cross_section_pb.map_or(0.0, |pb| pb / total);
+            let factor = part.cross_section_pb.filter(|pb| *pb != 0.0).map_or(0.0, |pb| pb / reference);
             for (share, more) in sum.shares.iter_mut().zip(&part.shares) {
                 share.events += more.events;
                 share.sum_weights += more.sum_weights;
@@ -219,6 +240,7 @@ fn add_part(
 ) {
     estimate.value += factors.nominal * part.sum;
     estimate.variance += factors.nominal * (factors.nominal * part.squares);
+    add_scaled(&mut estimate.covariances, factors.nominal * factors.nominal, &part.products);
     estimate.members.iter_mut().zip(&part.members).for_each(|(member, sum)| *member += factors.nominal * sum);
     let stream = |&stream: &usize| {
         part.streams.get(stream).zip(factors.streams.get(stream)).map_or(0.0, |(sum, factor)| sum * factor)

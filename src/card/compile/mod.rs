@@ -1,11 +1,12 @@
 //! Compiles a card to a [`Plan`]. Definitions may come in any order.
 
 mod attributes;
+mod doubts;
 mod entries;
 mod objects;
 mod surrogates;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
@@ -41,6 +42,10 @@ struct Compiler<'a> {
     open: Vec<String>,
     /// The entry that an expression needs and that is not compiled yet.
     wanted: Option<usize>,
+    used_names: HashSet<String>,
+    /// Those about the expression in hand, which have no place yet.
+    checker_doubts: Vec<String>,
+    doubts: IndexSet<String>,
 }
 
 impl Plan {
@@ -69,11 +74,14 @@ impl Plan {
         });
         let steps = steps.collect::<Result<_>>()?;
         compiler.check_unused_attributes()?;
+        compiler.note_idle_settings();
         let regions =
             |group: &Vec<&Text>| group.iter().map(|name| layout.position(Kind::Region, name)).collect();
         let exclusive = card.likelihood.exclusive_sets().iter().map(regions).collect::<Result<_>>()?;
         let objects = card.objects.keys().map(|name| compiler.named[name.as_str()].clone()).collect();
-        let Compiler { collections, clustered, definitions, taggers, outputs, sources, .. } = compiler;
+        let Compiler { collections, clustered, definitions, taggers, outputs, sources, doubts, .. } =
+            compiler;
+        let doubts = card.import_doubts.iter().cloned().chain(doubts).collect();
         let sources = sources.into_iter().collect();
         Ok(Self {
             card,
@@ -87,6 +95,7 @@ impl Plan {
             sources,
             steps,
             exclusive,
+            doubts,
         })
     }
 }
@@ -94,6 +103,7 @@ impl Plan {
 impl Scope for Compiler<'_> {
     fn lookup(&mut self, name: &str) -> Result<Option<Typed>> {
         if let Some(typed) = self.named.get(name) {
+            self.used_names.insert(name.to_owned());
             return Ok(Some(typed.clone()));
         }
         self.wanted = self.entries.get_index_of(name);
@@ -126,6 +136,17 @@ impl Scope for Compiler<'_> {
     fn map_names(&self) -> Vec<String> {
         self.maps.keys().map(|name| name.value.clone()).collect()
     }
+
+    fn is_parameter(&self, name: &str) -> Option<bool> {
+        match self.entries.get(name)? {
+            Entry::Objects(..) | Entry::Overlap(..) => None,
+            entry => Some(matches!(entry, Entry::Parameter(_))),
+        }
+    }
+
+    fn doubt(&mut self, doubt: String) {
+        self.checker_doubts.push(doubt);
+    }
 }
 
 impl<'a> Compiler<'a> {
@@ -153,6 +174,9 @@ impl<'a> Compiler<'a> {
             attributes,
             open,
             wanted,
+            used_names: HashSet::new(),
+            checker_doubts: Vec::new(),
+            doubts: IndexSet::new(),
         })
     }
 
@@ -196,7 +220,7 @@ impl<'a> Compiler<'a> {
             Entry::Smearing => self.smearing(name, None)?,
             Entry::Network => self.network(name, None)?,
         };
-        let typed = self.store(typed, &name.place)?;
+        let typed = self.store(typed, name)?;
         self.named.insert(name.value.clone(), typed);
         Ok(())
     }
@@ -204,14 +228,25 @@ impl<'a> Compiler<'a> {
     /// With `objects`, it is evaluated for one of them.
     fn expression(&mut self, text: &Text, objects: Option<expr::Kind>) -> Result<Typed> {
         let loops = Vec::from_iter(objects.map(|kind| (None, kind)));
-        expr::compile_within(text, &loops, self).map_err(|error| error.at(&text.place))
+        self.expression_within(text, &loops)
+    }
+
+    fn expression_within(&mut self, text: &Text, loops: &[(Option<&str>, expr::Kind)]) -> Result<Typed> {
+        // An attribute is compiled in the middle of the expression that uses it.
+        let outer_doubts = std::mem::take(&mut self.checker_doubts);
+        let typed = expr::compile_within(text, loops, self).map_err(|error| error.at(&text.place));
+        if let Ok(typed) = &typed {
+            self.note_doubts(text, &typed.expr);
+        }
+        self.checker_doubts = outer_doubts;
+        typed
     }
 
     /// A cut or binned value. Selections that inherit it share its definition, and so its value.
     fn step(&mut self, text: &Text, wanted: Type) -> Result<Expr> {
         if !self.unnamed.contains_key(text.as_str()) {
             let typed = self.expression(text, None)?;
-            let typed = self.store(typed, &text.place)?;
+            let typed = self.store(typed, text)?;
             self.unnamed.insert(text.value.clone(), typed);
         }
         match (&self.unnamed[text.as_str()], wanted) {
@@ -225,21 +260,21 @@ impl<'a> Compiler<'a> {
     }
 
     /// Adds a definition and gives a reference to it. Constants and bare outputs stay visible, so that
-    /// a comparison of the two is still known as a threshold.
-    fn store(&mut self, typed: Typed, place: &Place) -> Result<Typed> {
+    /// a comparison of the two is still known as a threshold. `written` is its name, or else its text.
+    fn store(&mut self, typed: Typed, written: &Text) -> Result<Typed> {
         let Typed { expr, kind } = typed;
         match expr {
             Expr::Number(_) | Expr::Bool(_) => return Ok(Typed { expr, kind }),
             Expr::Output(object, output) => {
                 let jets = expr::Kind::of(self.outputs[output].collection);
-                let object = self.store(Typed::new(*object, Type::Object(jets)), place)?;
+                let object = self.store(Typed::new(*object, Type::Object(jets)), written)?;
                 return Ok(Typed::new(Expr::Output(Box::new(object.expr), output), kind));
             }
             _ => {}
         }
         let (depth, mut random) = (self.depth(&expr), false);
         if depth > limits::EXPRESSION_DEPTH {
-            return Err(too_deep(place));
+            return Err(too_deep(&written.place));
         }
         expr.visit(&mut |part| match part {
             Expr::Output(..)
@@ -250,7 +285,11 @@ impl<'a> Compiler<'a> {
             Expr::Definition(index) => random |= self.definitions[*index].random,
             _ => {}
         });
-        self.definitions.push(Definition { expr, random, depth });
+        let reads_as_veto = match expr {
+            Expr::Definition(index) => self.definitions[index].reads_as_veto,
+            _ => doubts::reads_as_veto(&expr),
+        };
+        self.definitions.push(Definition { expr, written: written.clone(), random, reads_as_veto, depth });
         Ok(Typed::new(Expr::Definition(self.definitions.len() - 1), kind))
     }
 

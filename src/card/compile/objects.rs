@@ -5,7 +5,7 @@ use crate::base::error::{Result, bail};
 use crate::base::yaml::Text;
 use crate::card::detector::Overlap;
 use crate::card::types::Objects;
-use crate::expr::{self, Comparison, Expr, Fold, Kind, Operation, PARTICLES, Scope, Type, Typed};
+use crate::expr::{Comparison, Expr, Fold, Kind, Operation, PARTICLES, Scope, Type, Typed};
 use crate::physics::jet_definition::JetDefinition;
 use crate::physics::particles::{ParticleDefinition, Species};
 
@@ -68,7 +68,7 @@ impl Compiler<'_> {
         if let Some(text) = &objects.scale {
             let factor = self.pure_number(text, Some(kind))?;
             // On its own, so that it is made once and not for every draw.
-            let unscaled = self.store(Typed::new(list, Type::List(kind)), &name.place)?.expr;
+            let unscaled = self.store(Typed::new(list, Type::List(kind)), name)?.expr;
             list = Expr::Fold(Fold::Scale, Box::new([unscaled, factor]));
         }
         if let Some(text) = &objects.condition {
@@ -89,8 +89,11 @@ impl Compiler<'_> {
         };
         let ((dropped, kind), (near, others)) = (list(&lists[0])?, list(&lists[1])?);
         let mut compile = |text: &Text, wanted: Type| {
-            let typed = expr::compile_within(text, &[(None, kind), (Some("other"), others)], self);
-            Self::expect(typed.map_err(|error| error.at(&text.place))?, wanted, text)
+            Self::expect(
+                self.expression_within(text, &[(None, kind), (Some("other"), others)])?,
+                wanted,
+                text,
+            )
         };
         let measure = if step.rapidity { Operation::DeltaRapidityPhi } else { Operation::DeltaR };
         let distance = Expr::Operation(measure, vec![Expr::Local(1), Expr::Local(0)]);

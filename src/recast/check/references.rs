@@ -1,135 +1,46 @@
 //! Compares a card's yields and efficiencies with what somebody else found.
 
-use std::ops::Range;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
-use super::{Checker, Comparison, Grade};
-use crate::base::error::{Error, Place, Result, bail, error};
+use super::checker::Checker;
+use super::comparison::{Comparison, Grade};
+use super::targets::{Target, bounds_the_domain, targets};
+use crate::base::error::{Result, bail};
 use crate::base::text::{percent, significant};
-use crate::base::yaml::Text;
-use crate::card::layout::{Kind, Layout};
+use crate::card::layout::Kind;
 use crate::card::plan::Plan;
-use crate::card::references::{Expectation, Reference, Tolerance};
+use crate::card::references::{Reference, Tolerance};
 use crate::recast::prediction::Prediction;
 
-/// A reference number and the slot that it is for.
-struct Target<'a> {
+/// What the card gives on a reference's sample.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Measurement {
+    /// One for each number of the reference, in its order.
+    numbers: Vec<Measured>,
+    /// By region, the share of its yield.
+    out_of_domain: IndexMap<String, f64>,
+}
+
+/// A yield or an efficiency, as the reference has it.
+#[derive(Serialize, Deserialize)]
+struct Measured {
     quantity: String,
-    /// The selection, and for a row of its cut flow the cut's label.
-    selection: &'a Text,
-    cut: Option<&'a Text>,
-    slot: usize,
     value: f64,
+    /// From Monte Carlo and from surrogates.
     error: f64,
-    is_efficiency: bool,
-    tolerance: Tolerance,
-    known_miss: Option<String>,
-}
-
-/// One number is for `total`, and several are for `bins`.
-fn targets_of<'a>(
-    (selection, cut): (&'a Text, Option<&'a Text>),
-    (total, bins): (usize, Range<usize>),
-    expectation: &Expectation,
-    reference: &Reference,
-) -> Result<Vec<Target<'a>>> {
-    let (expected, name) = (expectation.in_full(), cut.unwrap_or(selection));
-    let Some(tolerance) = expected.tolerance.or(reference.tolerance) else {
-        bail!(at name.place, "`{name}` has no tolerance";
-            "give it or its reference one, such as `tolerance: {{relative: 5%, sigmas: 2}}`");
-    };
-    let shares = |shares: &[crate::base::units::Fraction]| Vec::from_iter(shares.iter().map(|share| share.0));
-    let (values, errors) = match (
-        &expected.yields,
-        &expected.error,
-        &expected.efficiency,
-        &expected.efficiency_error,
-    ) {
-        (Some(yields), errors, None, None) => (yields.to_vec(), errors.as_deref().map(<[f64]>::to_vec)),
-        (None, None, Some(efficiencies), errors) => (shares(efficiencies), errors.as_deref().map(shares)),
-        _ => bail!(at name.place, "the reference for `{name}` mixes yields and efficiencies, or has neither";
-            "give `yield` and perhaps `error`, or `efficiency` and perhaps `efficiency_error`"),
-    };
-    let (errors, slots) =
-        (errors.unwrap_or(vec![0.0; values.len()]), if values.len() == 1 { total..total + 1 } else { bins });
-    if slots.is_empty() || values.len() != slots.len() || errors.len() != slots.len() {
-        bail!(at name.place, "the reference for `{name}` has the wrong number of yields or errors";
-            "give one for the total, or one for each bin");
-    }
-    let sizes = errors.iter().chain([&tolerance.sigmas, &tolerance.pull]);
-    if values.iter().any(|value| !value.is_finite())
-        || sizes.into_iter().any(|size| !(0.0..f64::MAX).contains(size))
-    {
-        bail!(at name.place, "the reference for `{name}` has a yield, error or tolerance that is negative or not finite";
-            "correct it");
-    }
-    let whole = cut.map_or(selection.to_string(), |cut| format!("{selection}: {cut}"));
-    let target = |(bin, slot): (usize, usize)| Target {
-        quantity: if values.len() == 1 { whole.clone() } else { format!("{whole}[{bin}]") },
-        selection,
-        cut,
-        slot,
-        value: values[bin],
-        error: errors[bin],
-        is_efficiency: expected.efficiency.is_some(),
-        tolerance,
-        known_miss: expected.known_miss.clone(),
-    };
-    Ok(slots.enumerate().map(target).collect())
-}
-
-fn bounds_the_domain(reference: &Reference) -> bool {
-    reference.out_of_domain.is_some_and(|bounds| bounds.above.or(bounds.below).is_some())
-}
-
-fn targets<'a>(reference: &'a Reference, layout: &Layout) -> Result<Vec<Target<'a>>> {
-    let mut targets = Vec::new();
-    for (name, rows) in &reference.cutflows {
-        let selection = layout.get(Kind::Region, name).or_else(|_| layout.get(Kind::Cutflow, name))?;
-        let cuts = Vec::from_iter(selection.labelled_rows());
-        for (label, expectation) in rows {
-            let unknown =
-                || Error::unknown("cut", label, cuts.iter().map(|(label, _)| label)).at(&label.place);
-            let &(_, slot) = cuts.iter().find(|(own, _)| *own == label.value).ok_or_else(unknown)?;
-            if cuts.iter().filter(|(own, _)| *own == label.value).count() > 1 {
-                bail!(at label.place, "`{name}` has two cuts called `{label}`"; "give one of them another label");
-            }
-            targets.extend(targets_of((name, Some(label)), (slot, 0..0), expectation, reference)?);
-        }
-    }
-    for (kind, expectations) in [(Kind::Region, &reference.regions), (Kind::Histogram, &reference.histograms)]
-    {
-        for (name, expectation) in expectations {
-            let selection = layout.get(kind, name)?;
-            targets.extend(targets_of(
-                (name, None),
-                (selection.total, selection.bins.clone()),
-                expectation,
-                reference,
-            )?);
-        }
-    }
-    if targets.is_empty() && !bounds_the_domain(reference) {
-        bail!(at reference.events.place, "this reference has no numbers to compare";
-            "add `regions`, `cutflows` or `histograms` to it");
-    }
-    if let Some(row) =
-        reference.normalise_to.as_ref().filter(|row| targets.iter().all(|target| target.cut != Some(row)))
-    {
-        return Err(Error::unknown(
-            "row of this reference",
-            row,
-            targets.iter().filter_map(|target| target.cut),
-        )
-        .at(&row.place));
-    }
-    Ok(targets)
 }
 
 /// The plan with the reference's own parameters.
 fn with_parameters(plan: &Plan, reference: &Reference) -> Result<Option<Plan>> {
+    if reference.parameters.is_empty() {
+        return Ok(None);
+    }
     let mut card = plan.card.clone();
-    reference.parameters.iter().try_for_each(|(name, value)| card.set(name, value.clone()))?;
-    (!reference.parameters.is_empty()).then(|| Plan::compile(card)).transpose()
+    for (name, value) in &reference.parameters {
+        card.set(name, value.clone())?;
+    }
+    Plan::compile(card).map(Some)
 }
 
 /// Finds what is wrong with a reference without running it.
@@ -137,115 +48,152 @@ pub(crate) fn validate(plan: &Plan, reference: &Reference) -> Result<()> {
     with_parameters(plan, reference).and(targets(reference, &plan.layout)).map(drop)
 }
 
-impl Target<'_> {
-    /// tagcast's number, and its error from Monte Carlo and from surrogates.
-    fn found(&self, prediction: &Prediction, place: &Place) -> Result<[f64; 2]> {
-        let no_yields = || {
-            error!("there are no yields to compare"; "give the card a luminosity and the reference a cross_section").at(place)
+/// Runs the card on the reference's sample.
+pub(crate) fn measure(checker: &mut Checker, plan: &Plan, reference: &Reference) -> Result<Measurement> {
+    let targets = targets(reference, &plan.layout)?;
+    let changed = with_parameters(plan, reference)?;
+    let paths = checker.find(&reference.events).map_err(|error| match &reference.made_by {
+        Some(command) => {
+            error.help(format!("make it with `{command}`, and name its folder with --data")).absence()
+        }
+        None => error,
+    })?;
+    let tallied = checker.run(changed.as_ref().unwrap_or(plan), &paths, reference.cross_section)?;
+    let prediction = Prediction::new(&tallied)?;
+    let mut numbers = Vec::new();
+    for target in targets {
+        let Some(scale) = (if target.is_efficiency { Some(1.0) } else { prediction.produced() }) else {
+            bail!(at reference.events.place, "there are no yields to compare";
+                "give the card a luminosity and the reference a cross_section");
         };
-        let (count, scale) = (
-            prediction.count(self.slot),
-            if self.is_efficiency { 1.0 } else { prediction.produced().ok_or_else(no_yields)? },
-        );
+        let count = prediction.count(target.slot);
         let error =
             count.efficiency_mc_stat.hypot(count.efficiency_epistemic).hypot(count.efficiency_non_closure);
-        Ok([scale * count.efficiency, scale * error])
+        numbers.push(Measured {
+            quantity: target.quantity,
+            value: scale * count.efficiency,
+            error: scale.abs() * error,
+        });
     }
-
-    fn compare(&self, [found, own_error]: [f64; 2]) -> Comparison {
-        let (Tolerance { relative, sigmas, pull }, combined) = (self.tolerance, self.error.hypot(own_error));
-        let allowed = relative.0 * self.value.abs() + sigmas * self.error + pull * combined;
-        let shown = |value: f64, digits| {
-            if self.is_efficiency {
-                significant(100.0 * value, digits) + "%"
-            } else {
-                significant(value, digits)
-            }
-        };
-        let with_error = |value: f64, error: f64| {
-            shown(value, 5) + &if error > 0.0 { format!(" ± {}", shown(error, 3)) } else { String::new() }
-        };
-        Comparison {
-            quantity: self.quantity.clone(),
-            place: self.cut.unwrap_or(self.selection).place.clone(),
-            found: with_error(found, own_error),
-            expected: with_error(self.value, self.error),
-            ratio: (self.value != 0.0).then(|| found / self.value),
-            pull: (combined > 0.0).then(|| (found - self.value) / combined),
-            allowed: format!("± {}", shown(allowed, 3)),
-            grade: match &self.known_miss {
-                _ if (found - self.value).abs() <= allowed => Grade::Passed,
-                Some(reason) => Grade::KnownMiss(reason.clone()),
-                None => Grade::Failed,
-            },
-        }
-    }
+    let out_of_domain = plan
+        .layout
+        .of_kind(Kind::Region)
+        .map(|region| (region.name.value.clone(), prediction.signal.out_of_domain_share(&[region.total])));
+    Ok(Measurement { numbers, out_of_domain: out_of_domain.collect() })
 }
 
-impl Checker<'_> {
-    /// `row` replaces the reference's `normalise_to`.
-    pub fn reference(
-        &mut self,
-        plan: &Plan,
-        reference: &Reference,
-        row: Option<&str>,
-    ) -> Result<Vec<Comparison>> {
-        let (targets, place, own) =
-            (targets(reference, &plan.layout)?, &reference.events.place, with_parameters(plan, reference)?);
-        let paths = self.find(&reference.events).map_err(|error| match &reference.made_by {
-            Some(command) => {
-                error.help(format!("make it with `{command}`, and name its folder with --data")).absence()
-            }
-            None => error,
-        })?;
-        let tallied = self.run(own.as_ref().unwrap_or(plan), &paths, reference.cross_section)?;
-        let (prediction, mut comparisons) = (Prediction::new(&tallied)?, Vec::new());
-        let row = row.or(reference.normalise_to.as_ref().map(|row| row.as_str()));
-        if !bounds_the_domain(reference)
-            && targets.iter().all(|own| own.cut.is_some_and(|cut| Some(cut.as_str()) == row))
-        {
-            bail!(at place, "this reference has no numbers to compare, beside the row that it is normalised to"; "add some");
+/// How far the ratio of a known miss may move: by a tenth of itself or a quarter of the miss, whichever is less,
+/// and by the rounding to two decimals.
+fn allowed_drift(ratio: f64) -> f64 {
+    (ratio.abs() / 10.0).min((ratio - 1.0).abs() / 4.0) + 0.005
+}
+
+fn compare_number(target: &Target, found: f64, found_error: f64) -> Comparison {
+    let Tolerance { relative, sigmas, pull } = target.tolerance;
+    let combined = target.error.hypot(found_error);
+    let allowed = relative.0 * target.value.abs() + sigmas * target.error + pull * combined;
+    let is_met = (found - target.value).abs() <= allowed;
+    let shown = |value: f64, digits| {
+        if target.is_efficiency {
+            significant(100.0 * value, digits) + "%"
+        } else {
+            significant(value, digits)
         }
-        for target in &targets {
-            let is_anchor = |own: &&Target| {
-                own.selection == target.selection && own.cut.is_some_and(|cut| Some(cut.as_str()) == row)
-            };
-            let (found, anchor) = (target.found(&prediction, place)?, targets.iter().find(is_anchor));
-            let factor = match anchor {
-                Some(anchor) => anchor.value / anchor.found(&prediction, place)?[0],
-                None => 1.0,
-            };
-            let mut comparison = target.compare(found.map(|value| factor * value));
-            if anchor.is_some_and(|anchor| anchor.slot == target.slot) && factor.is_finite() {
-                (comparison.allowed, comparison.pull, comparison.grade) =
-                    (format!("scaled by {}", significant(factor, 3)), None, Grade::Passed);
-            }
-            comparisons.push(comparison);
-        }
-        for region in plan.layout.of_kind(Kind::Region) {
-            let share = prediction.signal.out_of_domain_share(&[region.total]);
-            let bounds =
-                reference.out_of_domain.iter().flat_map(|bounds| [(">", bounds.above), ("<", bounds.below)]);
-            for (side, bound) in bounds.filter_map(|(side, bound)| Some((side, bound?.0))) {
-                comparisons.push(Comparison {
-                    quantity: format!("{} out of domain", region.name),
-                    place: place.clone(),
-                    found: percent(share),
-                    expected: String::new(),
-                    ratio: None,
-                    pull: None,
-                    allowed: format!("{side} {}", percent(bound)),
-                    grade: if side == ">" && share > bound || side == "<" && share < bound {
-                        Grade::Passed
-                    } else {
-                        Grade::Failed
-                    },
-                });
-            }
-        }
-        if comparisons.is_empty() {
-            bail!(at place, "this reference has no numbers to compare"; "give the card a region");
-        }
-        Ok(comparisons)
+    };
+    let with_error = |value: f64, error: f64| {
+        if error > 0.0 { format!("{} ± {}", shown(value, 5), shown(error, 3)) } else { shown(value, 5) }
+    };
+    let mut comparison = Comparison {
+        quantity: target.quantity.clone(),
+        place: target.cut.unwrap_or(target.selection).place.clone(),
+        found: with_error(found, found_error),
+        expected: with_error(target.value, target.error),
+        ratio: (target.value != 0.0).then(|| found / target.value),
+        pull: (combined > 0.0).then(|| (found - target.value) / combined),
+        allowed: format!("± {}", shown(allowed, 3)),
+        grade: if is_met { Grade::Passed } else { Grade::Failed },
+    };
+    let Some((reason, recorded)) = &target.known_miss else { return comparison };
+    if !is_met {
+        comparison.grade = Grade::KnownMiss(reason.clone());
     }
+    if let Some(recorded) = *recorded {
+        let drift = allowed_drift(recorded);
+        let is_steady = comparison.ratio.map_or(is_met, |ratio| (ratio - recorded).abs() <= drift);
+        // One bin's miss must not hold the other bins of its region to more than their tolerance.
+        let was_met = ((recorded - 1.0) * target.value).abs() <= allowed;
+        if !(is_met && was_met) {
+            comparison.allowed = format!("the known ratio {recorded} ± {drift:.3}");
+            if !is_steady {
+                comparison.grade = Grade::Failed;
+            }
+        }
+    }
+    comparison
+}
+
+fn compare_domain(reference: &Reference, region: &str, share: f64) -> Vec<Comparison> {
+    let Some(bounds) = reference.out_of_domain else { return Vec::new() };
+    let above = bounds.above.map(|bound| (">", bound.0, share > bound.0));
+    let below = bounds.below.map(|bound| ("<", bound.0, share < bound.0));
+    let compared = above.into_iter().chain(below).map(|(side, bound, is_met)| Comparison {
+        quantity: format!("{region} out of domain"),
+        place: reference.events.place.clone(),
+        found: percent(share),
+        expected: String::new(),
+        ratio: None,
+        pull: None,
+        allowed: format!("{side} {}", percent(bound)),
+        grade: if is_met { Grade::Passed } else { Grade::Failed },
+    });
+    compared.collect()
+}
+
+/// `row` replaces the reference's `normalise_to`.
+pub(crate) fn compare(
+    plan: &Plan,
+    reference: &Reference,
+    measurement: &Measurement,
+    row: Option<&str>,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Comparison>> {
+    let (targets, place) = (targets(reference, &plan.layout)?, &reference.events.place);
+    let row = row.or(reference.normalise_to.as_ref().map(|row| row.as_str()));
+    let is_anchor = |target: &Target| target.cut.is_some_and(|cut| Some(cut.as_str()) == row);
+    if !bounds_the_domain(reference) && targets.iter().all(is_anchor) {
+        bail!(at place, "this reference has no numbers to compare, beside the row that it is normalised to"; "add some");
+    }
+    if !targets
+        .iter()
+        .map(|target| &target.quantity)
+        .eq(measurement.numbers.iter().map(|found| &found.quantity))
+    {
+        bail!(at place, "the record has other numbers than this reference"; "run `tagcast check CARD --record` on its sample");
+    }
+    let pairs = Vec::from_iter(targets.iter().zip(&measurement.numbers));
+    let mut comparisons = Vec::new();
+    for &(target, found) in &pairs {
+        let anchor = pairs.iter().find(|(other, _)| other.selection == target.selection && is_anchor(other));
+        let factor = anchor.map_or(1.0, |(anchor, found)| anchor.value / found.value);
+        let mut comparison = compare_number(target, factor * found.value, factor * found.error);
+        if is_anchor(target) && factor.is_finite() {
+            comparison.allowed = format!("scaled by {}", significant(factor, 3));
+            comparison.pull = None;
+            comparison.grade = Grade::Passed;
+        }
+        if let (Some((_, None)), Some(ratio)) = (&target.known_miss, comparison.ratio) {
+            warnings.push(format!(
+                "{}: the known miss of {} passes any value; write `known_miss: {{ratio: {ratio:.2}, reason: …}}`",
+                comparison.place, target.quantity
+            ));
+        }
+        comparisons.push(comparison);
+    }
+    for (region, &share) in &measurement.out_of_domain {
+        comparisons.extend(compare_domain(reference, region, share));
+    }
+    if comparisons.is_empty() {
+        bail!(at place, "this reference has no numbers to compare"; "give the card a region");
+    }
+    Ok(comparisons)
 }

@@ -1,33 +1,28 @@
 //! A card's own results on small samples, stored beside it so that any change to them is noticed.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Checker, Comparison, Grade};
-use crate::base::error::{Place, Result, bail, error};
+use super::checker::Checker;
+use super::comparison::{Comparison, Grade};
+use super::stored;
+use crate::base::error::{Place, Result, error};
 use crate::base::files;
-use crate::base::folder::{ANALYSES, Found};
 use crate::base::shorthand::List;
-use crate::base::text::{shorten, significant};
+use crate::base::text::significant;
 use crate::base::yaml::{Located, Text};
 use crate::card::plan::Plan;
 use crate::card::types::{Card, Named};
 use crate::recast::prediction::Prediction;
 
-const FORMAT: u32 = 1;
+const FOLDER: &str = "snapshots";
 /// Engines and CPUs differ by less, from rounding in single precision.
 const TOLERANCE: f64 = 1e-4;
 pub(crate) const REMEDY: &str =
     "if the change is meant, run `tagcast check CARD --update` and commit the result";
-
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    format: u32,
-    samples: IndexMap<String, Snapshot>,
-}
 
 /// By cut-flow step, bin, bundle or definition.
 type Snapshot = IndexMap<String, Entry>;
@@ -43,32 +38,16 @@ struct Entry {
     place: Place,
 }
 
-/// `snapshots/CARD.json` from the folder of the file that lists the samples.
-fn location(place: &Place) -> Found {
-    let stem = Path::new(&*place.file).file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let within = |folder: PathBuf| folder.join("snapshots").join(format!("{stem}.json"));
-    match Found::folder_of(place) {
-        Found::Disk(folder) => Found::Disk(within(folder)),
-        Found::BuiltIn(folder) => Found::BuiltIn(within(folder)),
-    }
-}
-
-fn stored(name: &Text) -> Result<Snapshot> {
-    let (found, absent) = (location(&name.place), || {
+fn read(name: &Text) -> Result<Snapshot> {
+    stored::read(&stored::location(FOLDER, &name.place))?.swap_remove(name.as_str()).ok_or_else(|| {
         error!("there is no snapshot for `{name}` yet"; "make it with `tagcast check CARD --update`")
             .at(&name.place)
-    });
-    let bytes = match &found {
-        Found::Disk(path) if path.exists() => files::read_json_bytes(path)?,
-        Found::BuiltIn(path) => ANALYSES.get_file(path).ok_or_else(absent)?.contents().to_vec(),
-        Found::Disk(_) => return Err(absent()),
-    };
-    let mut stored: Stored = files::parse_json(&bytes, &found.label())
-        .map_err(|error| error.help("restore it, or make it anew with --update"))?;
-    if stored.format != FORMAT {
-        bail!(at Place::file(found.label()), "this is format {}, and this tagcast reads format {FORMAT}", stored.format; "upgrade tagcast");
-    }
-    stored.samples.swap_remove(name.as_str()).ok_or_else(absent)
+    })
+}
+
+/// Of all the card's snapshots as they are stored.
+pub(super) fn digest(card: &Card) -> Result<String> {
+    Ok(files::sha256_of_value(&card.snapshots.keys().map(read).collect::<Result<Vec<_>>>()?))
 }
 
 /// The name, a short digest and the place of all that the cuts and the limits rest on. `anywhere` is for what has no place.
@@ -113,7 +92,7 @@ fn compare(quantity: &str, now: Option<&Entry>, before: Option<&Entry>, card: &P
         Some(Entry { efficiency: Some(efficiency), .. }) if is_same => {
             significant(100.0 * efficiency, 6) + "%"
         }
-        Some(entry) => shorten(&entry.is, 60),
+        Some(entry) => entry.is.clone(),
     };
     Comparison {
         quantity: quantity.to_owned(),
@@ -194,7 +173,7 @@ impl Checker<'_> {
     }
 
     pub fn snapshot(&mut self, plan: &Plan, name: &Text) -> Result<Vec<Comparison>> {
-        let (before, now) = (stored(name)?, self.take(plan, &plan.card.snapshots[name])?);
+        let (before, now) = (read(name)?, self.take(plan, &plan.card.snapshots[name])?);
         let quantities = now.keys().chain(before.keys().filter(|quantity| !now.contains_key(*quantity)));
         Ok(quantities
             .map(|quantity| compare(quantity, now.get(quantity), before.get(quantity), &name.place))
@@ -204,17 +183,13 @@ impl Checker<'_> {
     /// Rewrites all snapshots of a card, and gives their file; `None` if it has none.
     pub fn update(&mut self, plan: &Plan) -> Result<Option<PathBuf>> {
         let Some(first) = plan.card.snapshots.keys().next() else { return Ok(None) };
-        let Found::Disk(path) = location(&first.place) else {
-            bail!("{} is built in, and cannot be written to", plan.card.name; "give the path of its file");
-        };
+        let path = stored::path_to_write(stored::location(FOLDER, &first.place), &plan.card.name)?;
         let samples = plan
             .card
             .snapshots
             .iter()
             .map(|(name, events)| Ok((name.value.clone(), self.take(plan, events)?)));
-        let stored = Stored { format: FORMAT, samples: samples.collect::<Result<_>>()? };
-        let mut file = files::AtomicFile::create(&path)?;
-        file.append(&files::to_json(&stored))?;
-        file.commit().map(|()| Some(path))
+        stored::write(&path, samples.collect::<Result<_>>()?)?;
+        Ok(Some(path))
     }
 }
