@@ -54,7 +54,7 @@ impl Analysis {
         let card = card.as_ref().to_string_lossy();
         public(|| {
             let mut plan = on_deep_stack(|| Plan::compile(load(&card)?))?;
-            plan.card.read_data(data)?;
+            plan.read_data(data)?;
             Ok(Self { plan, data: data.into() })
         })
     }
@@ -116,7 +116,7 @@ impl Results {
     pub fn cls(&self) -> Result<f64, Error> {
         let no_limits =
             || error!("there are no limits"; "give the card a luminosity, backgrounds and observed counts");
-        let cls = self.0.limits.as_ref().map(|verdict| verdict.limits.cls_obs);
+        let cls = self.0.limits.as_ref().and_then(|verdict| verdict.limits.cls_obs);
         public(|| cls.ok_or_else(|| self.0.failure.clone().unwrap_or_else(no_limits)))
     }
 

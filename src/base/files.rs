@@ -69,7 +69,11 @@ pub(crate) fn parse_json<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Resu
 
 /// The content of a JSON file that may be compressed.
 pub(crate) fn read_json_bytes(path: &Path) -> Result<Vec<u8>> {
-    let stream = decompress(open(path)?).map_err(|cause| Error::io("read", path, cause))?;
+    read_json_stream(open(path)?, path)
+}
+
+pub(crate) fn read_json_stream(raw: impl Read + Send + 'static, path: &Path) -> Result<Vec<u8>> {
+    let stream = decompress(raw).map_err(|cause| Error::io("read", path, cause))?;
     read_limited(stream, path, limits::JSON_BYTES)
 }
 

@@ -62,3 +62,5 @@ pub(crate) const SCAN_POINTS: usize = 10_000;
 pub(crate) const PLOTS: usize = 60;
 
 pub(crate) const JSON_BYTES: usize = 256 * MIB;
+/// Keys and values of a workspace or of one patch, which are held as a tree.
+pub(crate) const JSON_VALUES: usize = 5_000_000;

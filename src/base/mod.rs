@@ -10,6 +10,7 @@ pub(crate) mod limits;
 pub(crate) mod normal;
 pub(crate) mod output_folder;
 pub(crate) mod parallel;
+pub(crate) mod python_json;
 pub(crate) mod replace;
 pub(crate) mod shorthand;
 pub(crate) mod text;

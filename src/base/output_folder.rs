@@ -17,9 +17,9 @@ const PLOT_LIST: &str = "plots/.written";
 /// A folder lacks the list if it is from tagcast 0.1, or was copied without its hidden files. Then a file
 /// with these words in it shows that it, and those that are written with it, are tagcast's.
 const SIGNS: [(&str, &str, &[&str]); 4] = [
-    ("result.json", "\"card_digest\"", &["workspace.json", "patch.json", "report.html"]),
+    ("result.json", "\"card_digest\"", &["workspace.json", "patch.json", "plain_patch.json", "report.html"]),
     ("report.html", "tagcast", &[]),
-    ("interpolation.json", "\"cls_exp\"", &["workspace.json", "patch.json"]),
+    ("interpolation.json", "\"cls_exp\"", &["workspace.json", "patch.json", "plain_patch.json"]),
     (
         "scan.json",
         "\"contours\"",

@@ -44,6 +44,19 @@ fn check_counts(counts: &Counts, name: &Text, region: &Region) -> Result<()> {
     }
 }
 
+impl Card {
+    pub fn has_observed(&self) -> bool {
+        self.regions.values().any(|region| region.observed.is_some())
+    }
+}
+
+impl Region {
+    /// It has counts of its own, and so is meant for the statistical model.
+    pub fn has_counts(&self) -> bool {
+        self.observed.is_some() || !self.background.is_empty()
+    }
+}
+
 pub(super) fn check(card: &Card) -> Result<()> {
     for (name, region) in &card.regions {
         for (sample, background) in &region.background {
@@ -59,9 +72,9 @@ pub(super) fn check(card: &Card) -> Result<()> {
                 .try_for_each(|counts| check_counts(counts, name, region))?;
         }
         region.observed.iter().try_for_each(|observed| check_counts(observed, name, region))?;
-        if !region.background.is_empty() && region.observed.is_none() {
+        if !region.background.is_empty() && region.observed.is_none() && card.has_observed() {
             bail!(at name.place, "region `{name}` has a background and no observed counts";
-                "add `observed`; for an expected limit alone, repeat the total background");
+                "add `observed`; for expected limits alone, leave it out of every region");
         }
     }
     card.likelihood.check(card)

@@ -1,32 +1,37 @@
 //! Reads the data files that a card's likelihood names, and checks them before any event is read.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::bin_labels;
 use super::likelihood::{Covariance, Published};
+use super::plan::Plan;
 use super::types::{Card, Named, Region};
-use crate::base::error::{Error, Result, bail};
+use crate::base::error::{Error, Place, Result, bail};
 use crate::base::folder::{find_data, find_published};
 use crate::base::shorthand::Either;
 use crate::base::yaml::Text;
-use crate::base::{files, limits};
+use crate::base::{files, limits, python_json};
 use crate::events::table::read_matrix;
 use crate::stats::covariance::eigenvectors;
 use crate::stats::workspace::Workspace;
 
-impl Card {
+impl Plan {
     /// Puts the covariance matrix and the workspaces into the card. `folders` are searched for them too.
     pub fn read_data(&mut self, folders: &[PathBuf]) -> Result<()> {
-        let mut given = self.regions.values().flat_map(|region| region.background.keys());
-        if let Some(name) = given.find(|name| self.likelihood.simulated.contains_key(*name)) {
+        let Card { regions, likelihood, .. } = &mut self.card;
+        let mut given = regions.values().flat_map(|region| region.background.keys());
+        if let Some(name) = given.find(|name| likelihood.simulated.contains_key(*name)) {
             bail!(at name.place, "the background `{name}` is both given here and simulated";
                 "rename one of them if they add, or remove one");
         }
-        if let Some(covariance) = &mut self.likelihood.covariance {
-            covariance.read(&self.regions, folders)?;
+        if let Some(covariance) = &mut likelihood.covariance {
+            covariance.read(regions, folders, &mut self.doubts)?;
         }
-        self.likelihood.workspaces.iter_mut().try_for_each(|published| published.read(&self.regions, folders))
+        likelihood.workspaces.iter_mut().try_for_each(|published| published.read(regions, folders))
     }
+}
 
+impl Card {
     /// Takes out all that limits are made from, so that no file of the likelihood is needed.
     pub fn drop_likelihood(&mut self) {
         self.likelihood = Default::default();
@@ -36,8 +41,29 @@ impl Card {
     }
 }
 
+/// The matrix of a file, with its rows and columns in the order of the `regions`' bins.
+fn read_in_order(path: &Path, regions: &[(&str, usize)], doubts: &mut Vec<String>) -> Result<Vec<Vec<f64>>> {
+    let matrix = read_matrix(path, regions.iter().map(|(_, bins)| bins).sum())?;
+    if matrix.labels.len() < 2 {
+        return Ok(matrix.rows);
+    }
+    if let Some(order) = bin_labels::order(&matrix.labels, regions) {
+        return Ok(order.iter().map(|&a| order.iter().map(|&b| matrix.rows[a][b]).collect()).collect());
+    }
+    let remedy = "label them REGION or REGION_BIN, or count them from 1";
+    if let Some(label) = bin_labels::misplaced(&matrix.labels, regions) {
+        bail!(at Place::file(path), "the label `{label}` is out of the card's order, and not every label names a bin";
+            "{remedy}");
+    }
+    doubts.push(format!(
+        "the covariance's labels ({}, {}, …) name none of the card's bins, so its rows are taken in the file's order; {remedy}",
+        matrix.labels[0], matrix.labels[1]
+    ));
+    Ok(matrix.rows)
+}
+
 impl Covariance {
-    fn read(&mut self, regions: &Named<Region>, folders: &[PathBuf]) -> Result<()> {
+    fn read(&mut self, regions: &Named<Region>, folders: &[PathBuf], doubts: &mut Vec<String>) -> Result<()> {
         let (size, place) =
             (self.regions.iter().map(|name| regions[name].bin_count()).sum(), &self.regions.place);
         if !(1..=limits::COVARIANCE_BINS).contains(&size) {
@@ -46,7 +72,10 @@ impl Covariance {
         }
         match (&self.matrix, &self.file) {
             (None, Some(file)) => {
-                self.matrix = Some(read_matrix(&find_data(file, &file.place, folders)?, size)?)
+                let bins = Vec::from_iter(
+                    self.regions.iter().map(|name| (name.as_str(), regions[name].bin_count())),
+                );
+                self.matrix = Some(read_in_order(&find_data(file, &file.place, folders)?, &bins, doubts)?);
             }
             (Some(_), None) => {}
             _ => {
@@ -90,7 +119,7 @@ impl Published {
             bail!(at pin.place, "{} has the SHA-256 {}", path.display(), files::sha256(&bytes);
                 "get the file that the card was made for");
         }
-        self.content = Some(files::parse_json(&bytes, &path)?);
+        self.content = Some(python_json::parse(&bytes, &path)?);
         self.resolve(regions).map(drop)
     }
 

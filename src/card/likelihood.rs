@@ -142,7 +142,7 @@ impl Likelihood {
     pub fn fits<'a>(&'a self, card: &'a Card) -> Vec<Fit<'a>> {
         let is_counted = |name: &&Text| {
             let region = &card.regions[*name];
-            region.observed.is_some()
+            region.has_counts()
                 && !self.is_published(name)
                 && !(region.background.is_empty() && self.simulated.is_empty())
         };
@@ -160,6 +160,30 @@ impl Likelihood {
             .iter()
             .map(|own| Fit { regions: own.channels.keys().collect(), published: Some(own) });
         groups.into_iter().map(|regions| Fit { regions, published: None }).chain(published).collect()
+    }
+
+    /// Warnings about regions that the card means to fit, and that are in no fit.
+    pub(super) fn unfitted(&self, card: &Card) -> Vec<String> {
+        let (fits, groups, mut warnings) = (self.fits(card), self.groups(), Vec::new());
+        for (name, region) in &card.regions {
+            let is_fitted = |name: &Text| fits.iter().any(|fit| fit.regions.contains(&name));
+            let is_in_fitted_group = groups
+                .iter()
+                .any(|group| group.contains(&name) && group.iter().any(|other| is_fitted(other)));
+            if fits.is_empty() || is_fitted(name) || !(region.has_counts() || is_in_fitted_group) {
+                continue;
+            }
+            let (cause, remedy) = if !region.has_counts() {
+                ("has no background and no observed counts", "add them, or take it out of `exclusive`")
+            } else if region.background.is_empty() && self.simulated.is_empty() {
+                ("has observed counts and no background", "add its `background`")
+            } else {
+                ("is a control region of no signal region", "list them together under `exclusive`")
+            };
+            warnings
+                .push(name.place.error(format!("`{name}` {cause}, so it is in no fit")).help(remedy).brief());
+        }
+        warnings
     }
 
     pub(super) fn check(&self, card: &Card) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Analysis cards: their types, their imports, and their compilation to a [`plan::Plan`].
 
 pub(crate) mod backgrounds;
+mod bin_labels;
 mod compile;
 pub(crate) mod data;
 pub(crate) mod detector;

@@ -46,7 +46,7 @@ impl Interpolate {
             .ok_or_else(|| error!("the scan's card gives no limits"; "scan again"))?;
         let (limits, model) = candidates.verdict(self.threads.count())?;
         let [at, from] = [&self.at, &weights].map(|pairs| pairs.iter().cloned().collect::<IndexMap<_, _>>());
-        let warnings = &prediction.signal.warnings;
+        let warnings = &[&prediction.signal.warnings[..], &limits.limits.warnings].concat();
         let summary = json!({"format": FORMAT, "parameters": at, "weights": from, "warnings": warnings, "limits": limits});
         output::warn(warnings);
         let mut contents = folder::model_files(Some(&model));

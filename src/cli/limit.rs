@@ -1,15 +1,15 @@
 //! `tagcast limit`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use super::options::{Threads, toy_count};
 use super::{Exit, output};
 use crate::base::error::{Error, Place, Result, bail};
-use crate::base::files;
+use crate::base::{files, python_json};
 use crate::report::verdict::{best_fit, conclusion, limits_table};
-use crate::stats::inference::{Inference, Toys};
+use crate::stats::inference::{Counts, Inference, Toys};
 use crate::stats::model::Model;
 use crate::stats::patch;
 use crate::stats::workspace::Workspace;
@@ -18,7 +18,7 @@ use crate::stats::workspace::Workspace;
 #[derive(Args)]
 #[command(after_help = "Example: tagcast limit BkgOnly.json.gz --patch out/patch.json --json")]
 pub(super) struct Limit {
-    /// pyhf JSON, plain or compressed, or a folder that `tagcast run` wrote
+    /// pyhf JSON, plain or compressed, a folder that `tagcast run` wrote, or - for standard input
     workspace: PathBuf,
     /// A JSON patch or a pyhf patch set to apply; may be repeated
     #[arg(short, long, value_name = "FILE")]
@@ -45,17 +45,24 @@ pub(super) struct Limit {
     threads: Threads,
 }
 
+fn read(path: &Path) -> Result<Vec<u8>> {
+    if path == "-" { files::read_json_stream(std::io::stdin(), path) } else { files::read_json_bytes(path) }
+}
+
 impl Limit {
     pub fn execute(mut self) -> Result<Exit> {
         if self.workspace.is_dir() {
             self.workspace.push(crate::recast::result::WORKSPACE_NAME);
         }
-        let read = files::read_json::<serde_json::Value>;
-        let (mut document, mut has_set) = (read(&self.workspace)?, false);
+        if self.patch.iter().chain([&self.workspace]).filter(|path| *path == "-").count() > 1 {
+            bail!("- is given twice, and standard input can be read once"; "give the others as files");
+        }
+        let mut document = python_json::parse(&read(&self.workspace)?, &self.workspace)?;
+        let mut has_set = false;
         for path in &self.patch {
-            let content = read(path)?;
-            has_set |= content.is_object();
-            patch::apply(&mut document, content, self.patch_name.as_deref())
+            let text = read(path)?;
+            has_set |= patch::is_set(&text);
+            patch::apply(&mut document, &text, path, self.patch_name.as_deref())
                 .map_err(|error| error.at(&Place::file(path)))?;
         }
         if self.patch_name.is_some() && !has_set {
@@ -67,8 +74,9 @@ impl Limit {
             .map_err(placed)?;
         let toys = self.toys.map(|count| Toys { count, seed: self.seed, threads: self.threads.count() });
         let limits = Inference::new(&model, toys)
-            .and_then(|mut inference| inference.limits(!self.cls_only))
+            .and_then(|mut inference| inference.limits(!self.cls_only, Counts::Real))
             .map_err(placed)?;
+        output::warn(&limits.warnings);
         if self.json {
             output::print_verbatim(files::to_json(&limits))?;
             output::warn(&limits.status.advice().map(str::to_owned));

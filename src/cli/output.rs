@@ -72,7 +72,7 @@ pub(super) fn publish(result: &RunResult, target: &Path, threads: usize) -> Resu
     let written = folder::write(target, &contents)?;
     print(summary::terminal(result))?;
     warn(&result.warnings);
-    if result.tallied.card.regions.values().all(|region| region.observed.is_none()) {
+    if !result.tallied.card.regions.values().any(|region| region.has_counts()) {
         note("there are no limits without backgrounds and observed counts");
     }
     warn(&leftovers::in_folder(target, &contents, &[]));

@@ -60,7 +60,7 @@ impl RunOptions {
 
     pub fn compile(&self, card: Card) -> Result<Plan> {
         let mut plan = Plan::compile(card)?;
-        plan.card.read_data(&self.data.data)?;
+        plan.read_data(&self.data.data)?;
         Ok(plan)
     }
 

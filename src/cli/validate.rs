@@ -26,13 +26,14 @@ impl Validate {
     /// A published file that is absent is no fault of the card.
     fn validate(&self, name: &str) -> Result<String> {
         let mut plan = Plan::compile(load(name)?)?;
+        let data = plan.read_data(&self.data.data);
         output::warn(&plan.doubts);
         plan.card.references.values().try_for_each(|reference| references::validate(&plan, reference))?;
         let opened = plan
             .taggers
             .iter()
             .map(|tagger| Model::open(tagger.bundle.clone(), Default::default(), &self.data.data).map(drop));
-        for outcome in Vec::from_iter(opened).into_iter().chain([plan.card.read_data(&self.data.data)]) {
+        for outcome in opened.chain([data]) {
             match outcome {
                 Err(error) if error.is_absence() => {
                     output::note(&format!("warning: not checked: {}", error.brief()))

@@ -203,12 +203,51 @@ impl Graph {
     pub fn decode_model(bytes: &[u8]) -> Result<Self> {
         inspect(bytes, Nested::Model, 0, &mut { MAX_MESSAGES })?;
         match Model::decode(bytes) {
-            Ok(Model { graph: Some(graph), .. }) => Ok(graph),
+            Ok(Model { graph: Some(graph), .. }) => {
+                if let Some(node) = graph.nodes.iter().find(|node| graph.is_training(node)) {
+                    bail!("its {} is in training mode, so it does not compute what was trained", node.op_type;
+                        "export it for inference: in PyTorch after model.eval(), in Keras with training=False");
+                }
+                Ok(graph)
+            }
             _ => {
                 bail!("it is not an ONNX model";
                     "export it again; with Git LFS, fetch the file and not its pointer")
             }
         }
+    }
+
+    /// In training, a jet is normalised by the others of its batch, and units are dropped at random.
+    fn is_training(&self, node: &Node) -> bool {
+        match node.op_type.as_str() {
+            // Before version 14 of the operator, its further outputs were the only sign.
+            "BatchNormalization" => {
+                node.integer("training_mode", 0) != 0
+                    || node.outputs.iter().skip(1).any(|name| !name.is_empty())
+            }
+            "Dropout" => {
+                let is_set = |input: usize| {
+                    let tensor = node.inputs.get(input).and_then(|name| self.stored_value(name))?;
+                    let is_zero = tensor.raw.iter().all(|&byte| byte == 0)
+                        && tensor.int32s.iter().all(|&value| value == 0)
+                        && tensor.floats.iter().all(|&value| value == 0.0);
+                    Some(!is_zero)
+                };
+                let (has_ratio, is_on) = (is_set(1).unwrap_or(true), is_set(2).unwrap_or(false));
+                has_ratio && is_on
+            }
+            _ => false,
+        }
+    }
+
+    /// The node that gives the tensor called `name`.
+    pub fn source(&self, name: &str) -> Option<&Node> {
+        self.nodes.iter().find(|node| node.outputs.iter().any(|output| output == name))
+    }
+
+    fn stored_value(&self, name: &str) -> Option<&Tensor> {
+        let stored = self.initializers.iter().find(|tensor| tensor.name == name);
+        stored.or_else(|| self.source(name)?.attribute("value")?.tensor.as_ref())
     }
 
     /// The inputs that have no stored value.
@@ -217,6 +256,13 @@ impl Graph {
             self.initializers.iter().map(|tensor| &*tensor.name).collect();
         self.inputs.iter().filter(move |input| !stored.contains(&*input.name))
     }
+}
+
+/// The model, with an inner float32 tensor as one more output. Protobuf merges messages that follow each other.
+pub(crate) fn with_output(model: &[u8], name: &str) -> Vec<u8> {
+    let kind = Some(Type { tensor: Some(TensorType { element: FLOAT, shape: None }) });
+    let graph = Graph { outputs: vec![ValueInfo { name: name.to_owned(), kind }], ..Graph::default() };
+    [model, &Model { graph: Some(graph), ..Model::default() }.encode_to_vec()].concat()
 }
 
 impl ValueInfo {

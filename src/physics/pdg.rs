@@ -124,7 +124,7 @@ fn r_hadron_charge(code: u32) -> Option<i32> {
     match digits(code) {
         [_, _, 0, 0, 9, 9, _] => Some(0),
         [_, _, 0, 0, squark, antiquark, _] => Some(quark_charge(squark) - quark_charge(antiquark)),
-        [_, _, 0, 9, a @ 1.., b, _] => Some(meson_charge(a, b)),
+        [_, _, 0, 9, a @ 1..=9, b, _] => Some(meson_charge(a, b)),
         [_, _, 0 | 9, a @ 1..=6, b, c, _] => Some([a, b, c].map(quark_charge).iter().sum()),
         _ => None,
     }

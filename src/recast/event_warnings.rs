@@ -37,7 +37,7 @@ fn about_run(run: &RunTally, tallied: &Tallied) -> Vec<String> {
             ledger.census.parton_level_events, ledger.events
         ));
     } else if (ledger.census.parton_level_events > 0 || run.info.format == Format::Lhe)
-        && tallied.card.regions.values().any(|region| region.observed.is_some())
+        && tallied.card.regions.values().any(|region| region.has_counts())
     {
         found.push("its events are not showered, so they are a poor match for the card's data".into());
     }

@@ -23,8 +23,8 @@ pub(crate) const FORMAT: u32 = 1;
 pub(crate) const FILE_NAME: &str = "result.json";
 pub(crate) const WORKSPACE_NAME: &str = "workspace.json";
 pub(crate) const PATCH_NAME: &str = "patch.json";
+pub(crate) const PLAIN_PATCH_NAME: &str = "plain_patch.json";
 pub(crate) const REPORT_NAME: &str = "report.html";
-pub(crate) const FILE_NAMES: [&str; 4] = [FILE_NAME, WORKSPACE_NAME, PATCH_NAME, REPORT_NAME];
 
 /// The result of a tagcast run.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -98,6 +98,7 @@ impl RunResult {
                 Some((Ok((limits, model)), _)) => (Some(limits), Some(model), None),
                 Some((Err(error), candidates)) => (None, candidates.models.into_iter().next(), Some(error)),
             };
+        warnings.extend(limits.iter().flat_map(|verdict| verdict.limits.warnings.iter().cloned()));
         warnings.extend(failure.as_ref().map(|error| format!("there are no limits: {}", error.brief())));
         Ok(Self {
             format: FORMAT,

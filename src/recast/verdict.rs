@@ -7,8 +7,9 @@ use super::model::{Purpose, SignalModel};
 use super::prediction::Prediction;
 use crate::base::error::Result;
 use crate::card::likelihood::Fit;
+use crate::card::types::Status;
 use crate::events::options::Shard;
-use crate::stats::inference::{Curve, Inference, Limits, MEDIAN, Toys};
+use crate::stats::inference::{Counts, Curve, Inference, Limits, MEDIAN, Toys};
 use crate::stats::model::Model;
 use crate::stats::workspace::Workspace;
 
@@ -107,6 +108,17 @@ impl<'a> Candidates<'a> {
         Ok(Some(Self { prediction, fits, models, produced }))
     }
 
+    fn counts(&self) -> Counts {
+        let card = &self.prediction.tallied.card;
+        if !card.has_observed() {
+            Counts::Absent
+        } else if card.status == Some(Status::Demonstration) {
+            Counts::Invented
+        } else {
+            Counts::Real
+        }
+    }
+
     pub fn verdict(&self, threads: usize) -> Result<(Verdict, SignalModel)> {
         let (prediction, settings) = (self.prediction, &self.prediction.tallied.settings);
         let toys = settings.toys.map(|count| Toys { count, seed: settings.seed, threads });
@@ -114,9 +126,11 @@ impl<'a> Candidates<'a> {
             self.models.iter().map(|model| Model::new(&model.workspace, None)).collect::<Result<Vec<_>>>()?;
         let (medians, best) = rank(&built)?;
         let (fit, mut model) = (&self.fits[best], self.models[best].clone());
-        let mut limits = Inference::new(&built[best], toys)?.limits(true)?;
+        let counts = self.counts();
+        let mut limits = Inference::new(&built[best], toys)?.limits(true, counts)?;
+        limits.warnings.extend(model.warnings.iter().cloned());
         let out_of_domain_share = prediction.out_of_domain_share_of(&fit.regions)?;
-        if out_of_domain_share != 0.0 {
+        if out_of_domain_share != 0.0 && counts != Counts::Absent {
             let whole = SignalModel::new(prediction, fit, self.produced, Purpose::Discovery)?;
             (limits.mu_hat, limits.significance) =
                 infer(&whole.workspace, None, |inference| Ok(inference.discovery()))?;
@@ -124,7 +138,11 @@ impl<'a> Candidates<'a> {
         let plain = |inference: &mut Inference| {
             Ok(PlainLimits {
                 mu_up_exp_median: inference.upper_limit(MEDIAN)?,
-                mu_up_obs: inference.upper_limit(Curve::Observed)?,
+                mu_up_obs: if counts == Counts::Absent {
+                    None
+                } else {
+                    inference.upper_limit(Curve::Observed)?
+                },
             })
         };
         let has_spread = prediction.tallied.tally.bundles.iter().any(|bundle| bundle.members > 1);
@@ -140,7 +158,9 @@ impl<'a> Candidates<'a> {
             let project = |model| Ok(Inference::new(model, None)?.projected(wanted.0 / own.0));
             let projected = built.iter().map(project).collect::<Result<Vec<_>>>()?;
             let (_, best) = rank(&projected)?;
-            let Limits { status, mu_up_exp, .. } = Inference::new(&projected[best], toys)?.limits(true)?;
+            let Limits { status, mu_up_exp, warnings, .. } =
+                Inference::new(&projected[best], toys)?.limits(true, Counts::Absent)?;
+            limits.warnings.extend(warnings.iter().map(|warning| format!("in the projection, {warning}")));
             let regions = names(&self.fits[best]);
             Ok(Projection {
                 luminosity_per_fb: wanted.0,

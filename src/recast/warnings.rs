@@ -30,15 +30,13 @@ pub(crate) fn warnings(prediction: &Prediction) -> Vec<String> {
     } else if card.luminosity.is_none() {
         all.insert("there are efficiencies but no yields, because the card has no `luminosity`".into());
     }
-    if card.likelihood.fits(card).is_empty() && card.regions.values().any(|region| region.observed.is_some())
-    {
+    if card.likelihood.fits(card).is_empty() && card.regions.values().any(|region| region.has_counts()) {
         all.insert(
             "there are no limits, because no signal region has both a background and observed counts".into(),
         );
     }
     for (sample, own) in card.likelihood.simulated.keys().zip(simulated) {
-        let fitted =
-            layout.of_kind(Kind::Region).filter(|region| card.regions[&region.name].observed.is_some());
+        let fitted = layout.of_kind(Kind::Region).filter(|region| card.regions[&region.name].has_counts());
         for region in fitted.filter(|region| region.bins.clone().any(|slot| own.shares[slot].events == 0.0)) {
             all.insert(format!("the simulated background `{sample}` has no event in a bin of {}, and counts as exactly zero there; simulate more, or merge bins", region.name));
         }

@@ -21,17 +21,19 @@ pub(crate) fn check(folder: &Path, card: &Card) -> Result<()> {
     if !card.likelihood.fits(card).is_empty() {
         names.push(result::WORKSPACE_NAME);
     }
-    if !card.likelihood.published.is_empty() {
-        names.push(result::PATCH_NAME);
+    if !card.likelihood.workspaces.is_empty() {
+        names.extend([result::PATCH_NAME, result::PLAIN_PATCH_NAME]);
     }
     OutputFolder::open(folder).check(&names)
 }
 
 pub(crate) fn model_files(model: Option<&SignalModel>) -> Contents {
     let patch = model.and_then(|model| Some(model.patch_from(model.published.as_ref()?)));
+    let plain_patch = model.and_then(|model| Some(model.plain_patch_from(model.published.as_ref()?)));
     vec![
         (result::WORKSPACE_NAME.into(), model.map(|model| files::to_json(&model.workspace))),
         (result::PATCH_NAME.into(), patch.as_ref().map(files::to_json)),
+        (result::PLAIN_PATCH_NAME.into(), plain_patch.as_ref().map(files::to_json)),
     ]
 }
 

@@ -74,7 +74,7 @@ fn contours(scan: &ScanResult, [x, y]: [usize; 2]) -> Vec<Layer> {
                 .collect(),
         ]
     };
-    let excluded = |point: &Outcome| point.limits.as_ref().map(|verdict| verdict.limits.excluded);
+    let excluded = |point: &Outcome| point.limits.as_ref().and_then(|verdict| verdict.limits.excluded);
     vec![
         Layer {
             label: "Not excluded".into(),
@@ -97,18 +97,16 @@ fn contours(scan: &ScanResult, [x, y]: [usize; 2]) -> Vec<Layer> {
 /// `None` unless the scan spans one or two parameters and some point succeeded.
 pub(crate) fn plot(scan: &ScanResult) -> Result<Option<String>> {
     let title = format!("{}: limits at 95% CL", scan.card);
+    let axis = |parameter: usize| {
+        let label = &scan.labels[parameter];
+        if scan.logarithmic[parameter] { Axis::log(label) } else { Axis::linear(label) }
+    };
     match scan.axes[..] {
         _ if scan.points.iter().all(|point| point.limits.is_none()) => Ok(None),
-        [x] => figure(
-            &title,
-            [Axis::linear(&scan.labels[x]), Axis::log("Cross-section [pb]")],
-            &against_parameter(scan, x),
-        )
-        .map(Some),
-        [x, y] => {
-            figure(&title, [x, y].map(|axis| Axis::linear(&scan.labels[axis])), &contours(scan, [x, y]))
-                .map(Some)
+        [x] => {
+            figure(&title, [axis(x), Axis::log("Cross-section [pb]")], &against_parameter(scan, x)).map(Some)
         }
+        [x, y] => figure(&title, [x, y].map(axis), &contours(scan, [x, y])).map(Some),
         _ => Ok(None),
     }
 }

@@ -22,7 +22,7 @@ pub(crate) fn terminal(scan: &ScanResult) -> String {
     let mut table = Table::new(scan.parameters.iter().map(String::as_str).chain(columns));
     for point in &scan.points {
         let numbers = point.limits.as_ref().map(|verdict| {
-            let excluded = if verdict.limits.excluded { "yes" } else { "no" };
+            let excluded = verdict.limits.excluded.map_or("", |excluded| if excluded { "yes" } else { "no" });
             let limits =
                 [Some(verdict.cross_section_pb), verdict.limits.mu_up_obs, verdict.limits.mu_up_exp[2]]
                     .map(shown);

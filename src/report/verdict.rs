@@ -19,7 +19,7 @@ fn row(label: &str, observed: Option<Option<f64>>, expected: [Option<f64>; 5]) -
 
 pub(crate) fn limits_table(limits: &Limits, with_upper_limits: bool) -> Table {
     let mut table = Table::new(["95% CL", "observed", "−2σ", "−1σ", "expected", "+1σ", "+2σ"]);
-    table.push(row("CLs at μ = 1", Some(Some(limits.cls_obs)), limits.cls_exp.map(Some)));
+    table.push(row("CLs at μ = 1", Some(limits.cls_obs), limits.cls_exp.map(Some)));
     if with_upper_limits {
         table.push(row("upper limit on μ", Some(limits.mu_up_obs), limits.mu_up_exp));
     }
@@ -27,17 +27,24 @@ pub(crate) fn limits_table(limits: &Limits, with_upper_limits: bool) -> Table {
 }
 
 pub(crate) fn best_fit(limits: &Limits) -> String {
+    let Some(mu_hat) = limits.mu_hat else { return "there are no observed counts".into() };
     let significance = limits
         .significance
         .map_or("events where no background can be".into(), |z| format!("significance {z:.2} σ"));
-    format!("best fit μ = {}, {significance}", significant(limits.mu_hat, 3))
+    format!("best fit μ = {}, {significance}", significant(mu_hat, 3))
 }
 
 pub(crate) fn conclusion(limits: &Limits) -> String {
     let method = limits.toys.map_or("asymptotic".into(), |count| format!("{count} toys"));
     let caveat = limits.status.advice().map(|advice| format!("; {advice}")).unwrap_or_default();
-    let word = if limits.excluded { "EXCLUDED" } else { "NOT EXCLUDED" };
-    format!("{word} at 95% CL: CLs = {} ({method}){caveat}", significant(limits.cls_obs, 3))
+    let Some(cls) = limits.cls_obs else {
+        return format!("EXPECTED CLs = {} ({method}){caveat}", significant(limits.cls_exp[2], 3));
+    };
+    let word = if limits.excluded == Some(true) { "EXCLUDED" } else { "NOT EXCLUDED" };
+    if cls == 0.0 && limits.toys.is_some() {
+        return format!("{word} at 95% CL: CLs is too small for {method} to measure{caveat}");
+    }
+    format!("{word} at 95% CL: CLs = {} ({method}){caveat}", significant(cls, 3))
 }
 
 fn with_domain(verdict: &Verdict) -> String {

@@ -1,12 +1,12 @@
 //! Checks a workspace and turns it into a [`Model`], with pyhf's defaults.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
 use super::interpolation::Exponential;
 use super::model::{Constraint, Data, Factor, Model, Parameter, Shift, Term};
-use super::workspace::{Channel, Effect, Modifier, ParameterSettings, Sample, Workspace};
+use super::workspace::{Channel, Effect, MC_ERROR, Modifier, ParameterSettings, Sample, Workspace};
 use crate::base::error::{Error, Result, bail, error};
 use crate::base::limits;
 
@@ -61,20 +61,21 @@ fn check_lengths(sample: &Sample, bins: usize) -> Result<()> {
 impl<'a> Builder<'a> {
     /// The new parameters for a modifier's first use, each with its auxiliary measurement.
     fn defaults(channel: &Channel, sample: &Sample, modifier: &Modifier) -> Vec<(Parameter, f64)> {
-        let factor =
-            |low: f64, constraint, fixed| Parameter { start: 1.0, bounds: [low, 10.0], fixed, constraint };
+        let name = &modifier.name;
+        let is_mc_error = matches!(modifier.effect, Effect::Staterror(_)) || name.contains(MC_ERROR);
+        let factor = |low: f64, constraint, fixed| Parameter {
+            name: name.clone(),
+            is_mc_error,
+            start: 1.0,
+            bounds: [low, 10.0],
+            fixed,
+            constraint,
+        };
         let bins = 0..sample.data.len();
         match &modifier.effect {
             Effect::Histosys { .. } | Effect::Normsys { .. } => {
-                vec![(
-                    Parameter {
-                        start: 0.0,
-                        bounds: [-5.0, 5.0],
-                        fixed: false,
-                        constraint: Constraint::Normal(1.0),
-                    },
-                    0.0,
-                )]
+                let unit_normal = factor(0.0, Constraint::Normal(1.0), false);
+                vec![(Parameter { start: 0.0, bounds: [-5.0, 5.0], ..unit_normal }, 0.0)]
             }
             // Its width has no default; the measurement must give it.
             Effect::Lumi(_) => vec![(factor(0.0, Constraint::Normal(f64::NAN), false), 1.0)],
@@ -88,21 +89,23 @@ impl<'a> Builder<'a> {
                 }))
             }
             // One parameter serves all samples of the channel that name it.
-            Effect::Staterror(_) => Vec::from_iter(bins.map(|bin| {
-                let uses = channel
-                    .samples
-                    .iter()
-                    .flat_map(|sample| sample.modifiers.iter().map(move |other| (sample, other)));
-                let (total, error) =
-                    uses.fold((0.0, 0.0f64), |(total, error), (sample, other)| match &other.effect {
-                        Effect::Staterror(errors) if other.name == modifier.name => {
-                            (total + sample.data[bin], error.hypot(errors[bin]))
+            Effect::Staterror(_) => {
+                let mut sums = vec![(0.0, 0.0f64); bins.len()];
+                for user in &channel.samples {
+                    for other in user.distinct_modifiers().filter(|other| other.name == *name) {
+                        let Effect::Staterror(errors) = &other.effect else { continue };
+                        for (bin, (total, error)) in sums.iter_mut().enumerate() {
+                            *total += user.data[bin];
+                            *error = error.hypot(errors[bin]);
                         }
-                        _ => (total, error),
-                    });
-                let usable = total > 0.0 && error > 0.0;
-                (factor(1e-10, Constraint::Normal(if usable { error / total } else { 1.0 }), !usable), 1.0)
-            })),
+                    }
+                }
+                Vec::from_iter(sums.into_iter().map(|(total, error)| {
+                    let usable = total > 0.0 && error > 0.0;
+                    let width = if usable { error / total } else { 1.0 };
+                    (factor(1e-10, Constraint::Normal(width), !usable), 1.0)
+                }))
+            }
         }
     }
 
@@ -152,13 +155,7 @@ impl<'a> Builder<'a> {
             .iter()
             .map(|&nominal| Term { nominal, shifts: Vec::new(), factors: Vec::new() })
             .collect();
-        // As in pyhf, a modifier that is repeated counts once, as it is last given.
-        let distinct: IndexMap<_, _> = sample
-            .modifiers
-            .iter()
-            .map(|own| ((&own.name, std::mem::discriminant(&own.effect)), own))
-            .collect();
-        for modifier in distinct.into_values() {
+        for modifier in sample.distinct_modifiers() {
             let parameters = self.parameters_of(channel, sample, modifier)?;
             for ((bin, term), &parameter) in terms.iter_mut().enumerate().zip(parameters.iter().cycle()) {
                 match modifier.effect {
@@ -211,6 +208,21 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
+    fn configure_all(&mut self, all: &[ParameterSettings]) -> Result<()> {
+        let mut earlier: HashMap<&str, Vec<&ParameterSettings>> = HashMap::new();
+        for settings in all {
+            let name = settings.name.as_str();
+            let same_name = earlier.entry(name).or_default();
+            if self.sets.contains_key(name) && same_name.iter().any(|other| other.contradicts(settings)) {
+                bail!("the measurement sets `{name}` twice, with different values";
+                    "keep one entry, or rename one of the parameters if they are two");
+            }
+            same_name.push(settings);
+            self.configure(settings)?;
+        }
+        Ok(())
+    }
+
     fn check(&self) -> Result<()> {
         for (name, set) in &self.sets {
             for Parameter { start, bounds: [low, high], constraint, .. } in
@@ -237,7 +249,11 @@ impl Model {
         let config = &workspace.measurements[workspace.measurement(measurement)?].config;
         let (mut builder, mut bins, mut counts, mut names) =
             (Builder::default(), Vec::new(), Vec::new(), HashSet::new());
-        for channel in &workspace.channels {
+        // A measurement's lists for a modifier that spans channels follow pyhf's order.
+        let mut by_name = Vec::from_iter(&workspace.channels);
+        by_name.sort_by_key(|channel| &channel.name);
+        let mut channels = Vec::new();
+        for channel in by_name {
             let within = |sample: &Sample| format!("channel `{}`, sample `{}`", channel.name, sample.name);
             let observed = workspace.observed(&channel.name)?;
             if channel.samples.is_empty() || !names.insert((&channel.name, None)) {
@@ -250,6 +266,7 @@ impl Model {
                     bail!("{} stands twice", within(sample); "rename one; was a patch applied twice?");
                 }
             }
+            channels.push((channel.name.clone(), observed.len()));
             counts.extend_from_slice(observed);
             if counts.len() > limits::BINS {
                 bail!("the model has more bins than the limit of {}", limits::BINS;
@@ -263,7 +280,7 @@ impl Model {
                 }
             }
         }
-        config.parameters.iter().try_for_each(|settings| builder.configure(settings))?;
+        builder.configure_all(&config.parameters)?;
         let poi = match builder.sets.get(config.poi.as_str()) {
             Some(set) if set.kind == "normfactor" => set.parameters[0],
             Some(set) => {
@@ -279,13 +296,14 @@ impl Model {
             start: 1.0,
             bounds: [0.0, f64::INFINITY],
             fixed: false,
-            constraint: Constraint::Free,
+            ..builder.parameters[poi].clone()
         };
         builder.check()?;
         Ok(Self {
             parameters: builder.parameters,
             poi,
             bins,
+            channels,
             observed: Data { counts, auxiliary: builder.auxiliary },
         })
     }

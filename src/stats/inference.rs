@@ -4,18 +4,17 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::asymptotics;
-use super::fit::Fitter;
+use super::fit::{Fitter, RULED_OUT};
 use super::likelihood::RATE_FLOOR;
 use super::minimiser::Minimum;
 use super::model::Model;
+use super::soundness::{self, Sensitivity};
 pub(crate) use super::toys::Toys;
 use super::upper_limit::{self, LEVEL};
-use crate::base::error::Result;
+use crate::base::error::{Result, bail};
 
 /// A signal this many times all events in the model, and still not excluded, has no limit.
 const LARGEST_SIGNAL: f64 = 1e5;
-/// With less background than this where the sensitivity lies, asymptotic limits are too strong.
-const FEW_EVENTS: f64 = 3.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -27,26 +26,41 @@ pub(crate) enum Status {
     NoSignal,
     /// The signal is too uncertain: some limit is not reached at any strength, and is null.
     NoFiniteLimit,
+    /// The numbers rest on too few simulated events or toys, or on a parameter's bound. The warnings say which.
+    Doubtful,
 }
 
-/// Lists of five are for background fluctuations from −2σ to +2σ, and rise.
+/// Lists of five are for background fluctuations from −2σ to +2σ, and rise. What needs data is null for a card
+/// without observed counts.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(crate) struct Limits {
     pub status: Status,
     /// For each hypothesis; null if the asymptotic formulae were used.
     pub toys: Option<u64>,
     /// At μ = 1.
-    pub cls_obs: f64,
+    pub cls_obs: Option<f64>,
     pub cls_exp: [f64; 5],
     /// Whether μ = 1 is excluded at 95% confidence.
-    pub excluded: bool,
+    pub excluded: Option<bool>,
     /// The 95% upper limits on μ.
     pub mu_up_obs: Option<f64>,
     pub mu_up_exp: [Option<f64>; 5],
     /// The best fit, which is never negative.
-    pub mu_hat: f64,
+    pub mu_hat: Option<f64>,
     /// Of the excess, in σ, asymptotically. Null if events were seen where no background can be.
     pub significance: Option<f64>,
+    /// Why the verdict is less sure than it reads.
+    pub warnings: Vec<String>,
+}
+
+/// Whether a model's observed counts are meant as data.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Counts {
+    Real,
+    /// The user knows that they are not, as in a demonstration or a projection.
+    Invented,
+    /// The background stands in for them, and only the expected limits are wanted.
+    Absent,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -67,17 +81,23 @@ pub(crate) struct Inference<'a> {
     /// In each bin at μ = 1, after the background-only fit.
     signal: Vec<f64>,
     toys: Option<Toys>,
+    /// At each μ that had toys, the background toys that were as low as the data.
+    deciding_toys: Vec<(f64, f64)>,
     /// CLs at each μ so far. Limits on the expected curves do not need the observed one.
     evaluated: Vec<(f64, Option<f64>, [f64; 5])>,
 }
 
 impl<'a> Inference<'a> {
     pub fn new(model: &'a Model, toys: Option<Toys>) -> Result<Self> {
-        let observed = Fitter { model, data: model.observed.clone() };
+        let observed = Fitter::new(model, model.observed.clone());
         let background_only = observed.fit(Some(0.0), &model.start())?;
+        // A bin without events lets the fit converge, but on a model that has no meaning.
+        if let Some(cause) = model.negative_background() {
+            bail!("{cause}"; "set it to zero, or merge that bin with its neighbour");
+        }
         let free = observed.fit(None, &background_only.point)?;
         let best = if free.value < background_only.value { free } else { background_only.clone() };
-        let fitter = Fitter { model, data: model.asimov(&background_only.point) };
+        let fitter = Fitter::new(model, model.asimov(&background_only.point));
         let asimov_best = fitter.fit(Some(0.0), &background_only.point)?;
         let signal = model.signal(&background_only.point);
         Ok(Self {
@@ -87,6 +107,7 @@ impl<'a> Inference<'a> {
             asimov: (fitter, asimov_best),
             signal,
             toys,
+            deciding_toys: Vec::new(),
             evaluated: Vec::new(),
         })
     }
@@ -110,18 +131,21 @@ impl<'a> Inference<'a> {
     }
 
     fn has_signal(&self) -> bool {
-        self.signal.iter().any(|&events| events > 0.0)
+        self.signal.iter().any(|&events| events != 0.0)
     }
 
     fn evaluate(&mut self, mu: f64, with_observed: bool) -> Result<(Option<f64>, [f64; 5])> {
         let (observed, expected) = if !self.has_signal() {
             (Some(1.0), [1.0; 5])
-        } else if let Some(toys) = self.toys {
-            let (q, truth) =
-                (self.observed.q_tilde(mu, &mut self.best)?, self.observed.fit(Some(mu), &self.best.point)?);
-            let (observed, expected) =
-                toys.cls(self.observed.model, mu, q, [&truth.point, &self.background_only.point])?;
-            (Some(observed), expected)
+        } else if let Some(toys) = self.toys
+            && let q = self.observed.q_tilde(mu, &mut self.best)?
+            // No toy can be thrown where a negative signal takes a bin below zero.
+            && q < RULED_OUT
+        {
+            let truth = self.observed.fit(Some(mu), &self.best.point)?;
+            let cls = toys.cls(self.observed.model, mu, q, [&truth.point, &self.background_only.point])?;
+            self.deciding_toys.push((mu, cls.deciding));
+            (Some(cls.observed), cls.expected)
         } else {
             let q_asimov = self.asimov.0.q_tilde(mu, &mut self.asimov.1)?;
             let q = with_observed.then(|| self.observed.q_tilde(mu, &mut self.best)).transpose()?;
@@ -146,64 +170,90 @@ impl<'a> Inference<'a> {
             .collect();
         let events: f64 = self.fitted_background().iter().chain(&self.observed.data.counts).sum();
         let largest =
-            LARGEST_SIGNAL * (events + 10.0) / self.signal.iter().map(|events| events.max(0.0)).sum::<f64>();
+            LARGEST_SIGNAL * (events + 10.0) / self.signal.iter().map(|events| events.abs()).sum::<f64>();
         upper_limit::search(&known, largest, if self.toys.is_some() { 0.05 } else { 1e-4 }, |mu| {
             self.evaluate(mu, curve == Curve::Observed)
                 .map(|(observed, expected)| pick(observed, expected).unwrap_or(1.0))
         })
     }
 
-    /// The background of the bins, averaged by what each adds to the sensitivity at `mu`.
-    fn typical_background(&self, mu: f64) -> f64 {
-        let bins = self.signal.iter().zip(self.fitted_background()).map(|(signal, &background)| {
-            let signal = mu * signal.max(0.0);
-            (signal * signal / (signal + 2.0 * background + RATE_FLOOR), background)
-        });
-        let (weights, logarithms) = bins.fold((0.0, 0.0), |(weights, sum), (weight, background)| {
-            (weights + weight, sum + weight * background.ln_1p())
-        });
-        (logarithms / weights).exp_m1()
-    }
-
     /// The best fit of μ, and the significance of its excess over zero.
-    pub fn discovery(&self) -> (f64, Option<f64>) {
+    pub fn discovery(&self) -> (Option<f64>, Option<f64>) {
         let mut bins = self.fitted_background().iter().zip(&self.observed.data.counts);
         let impossible = bins.any(|(&background, &count)| background < RATE_FLOOR && count > 0.0);
         let significance = (2.0 * (self.background_only.value - self.best.value)).max(0.0).sqrt();
-        (self.best.point[self.observed.model.poi], (!impossible).then_some(significance))
+        (Some(self.best.point[self.observed.model.poi]), (!impossible).then_some(significance))
+    }
+
+    fn sensitivity(&self, limits: &Limits) -> Sensitivity<'_> {
+        Sensitivity {
+            model: self.observed.model,
+            fitted: &self.background_only.point,
+            background: self.fitted_background(),
+            mu: limits.mu_up_exp[2].unwrap_or(1.0),
+        }
+    }
+
+    fn doubts(&self, limits: &Limits) -> Result<Vec<String>> {
+        let mut doubts = Vec::from_iter(self.sensitivity(limits).few_simulated_events());
+        let mu = limits.mu_up_obs.unwrap_or(1.0);
+        let distance = |(other, _): &&(f64, f64)| (other / mu).ln().abs();
+        let nearest = self.deciding_toys.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        if let (Some(toys), Some(&(_, deciding)), Some(cls)) = (self.toys, nearest, limits.cls_obs) {
+            doubts.extend(soundness::few_toys(toys.count, deciding, cls));
+        }
+        let at_limit =
+            limits.mu_up_obs.map(|mu| self.observed.fit(Some(mu), &self.best.point)).transpose()?;
+        let fits = [&self.background_only, &self.best].into_iter().chain(&at_limit);
+        doubts.extend(soundness::at_bounds(&self.observed, &Vec::from_iter(fits.map(|fit| &fit.point[..]))));
+        Ok(doubts)
     }
 
     /// CLs at μ = 1, and if asked the upper limits.
-    pub fn limits(&mut self, with_upper_limits: bool) -> Result<Limits> {
+    pub fn limits(&mut self, with_upper_limits: bool, counts: Counts) -> Result<Limits> {
         let (cls_obs, cls_exp) = self.evaluate(1.0, true)?;
-        let (mut mu_up_obs, mut mu_up_exp) = (None, [None; 5]);
+        let mut limits = Limits {
+            status: Status::Ok,
+            toys: self.toys.map(|toys| toys.count),
+            cls_obs: None,
+            cls_exp,
+            excluded: None,
+            mu_up_obs: None,
+            mu_up_exp: [None; 5],
+            mu_hat: None,
+            significance: None,
+            warnings: Vec::new(),
+        };
+        let mut is_finite = true;
         if with_upper_limits {
             for band in [2, 1, 3, 0, 4] {
-                mu_up_exp[band] = self.upper_limit(Curve::Expected(band))?;
+                limits.mu_up_exp[band] = self.upper_limit(Curve::Expected(band))?;
             }
-            mu_up_obs = self.upper_limit(Curve::Observed)?;
+            is_finite = !limits.mu_up_exp.contains(&None);
         }
-        let status = match mu_up_exp.contains(&None) || mu_up_obs.is_none() {
-            _ if !self.has_signal() => Status::NoSignal,
-            true if with_upper_limits => Status::NoFiniteLimit,
-            _ if self.toys.is_none() && self.typical_background(mu_up_exp[2].unwrap_or(1.0)) < FEW_EVENTS => {
-                Status::FewEvents
+        if counts != Counts::Absent {
+            if with_upper_limits {
+                limits.mu_up_obs = self.upper_limit(Curve::Observed)?;
+                is_finite &= limits.mu_up_obs.is_some();
             }
-            _ => Status::Ok,
-        };
-        let ((mu_hat, significance), cls_obs) = (self.discovery(), cls_obs.unwrap_or(1.0));
-        let toys = self.toys.map(|toys| toys.count);
-        Ok(Limits {
-            status,
-            toys,
-            cls_obs,
-            cls_exp,
-            excluded: cls_obs < LEVEL,
-            mu_up_obs,
-            mu_up_exp,
-            mu_hat,
-            significance,
-        })
+            (limits.cls_obs, limits.excluded) = (cls_obs, cls_obs.map(|cls| cls < LEVEL));
+            (limits.mu_hat, limits.significance) = self.discovery();
+        }
+        if !self.has_signal() {
+            return Ok(Limits { status: Status::NoSignal, ..limits });
+        }
+        limits.warnings = self.doubts(&limits)?;
+        if !is_finite {
+            limits.status = Status::NoFiniteLimit;
+        } else if self.toys.is_none() && self.sensitivity(&limits).has_little_background() {
+            limits.status = Status::FewEvents;
+        } else if !limits.warnings.is_empty() {
+            limits.status = Status::Doubtful;
+        }
+        if counts == Counts::Real {
+            limits.warnings.extend(soundness::not_real_data(self.observed.model));
+        }
+        Ok(limits)
     }
 }
 
@@ -212,6 +262,7 @@ impl Status {
     pub fn advice(self) -> Option<&'static str> {
         match self {
             Self::Ok => None,
+            Self::Doubtful => Some("this is doubtful, for the reason in the warnings"),
             Self::FewEvents => Some(
                 "the sensitive bins expect few background events, where asymptotic limits can be too strong by half; use --toys 10000",
             ),

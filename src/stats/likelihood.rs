@@ -7,6 +7,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::interpolation::rounded_abs;
 use super::model::{Constraint, Data, Factor, Model, Term};
+use crate::base::text::significant;
 
 /// Added to every rate, so that events in a bin without background are very unlikely and not impossible.
 pub(super) const RATE_FLOOR: f64 = 1e-12;
@@ -113,6 +114,13 @@ impl Model {
         let parameters = self.with_mu(parameters, 1.0);
         let of = |term: &Term| if term.has_factor(self.poi) { term.rate(&parameters) } else { 0.0 };
         self.bins.iter().map(|terms| terms.iter().map(of).sum()).collect()
+    }
+
+    /// Names the first bin whose background is below zero before any fit.
+    pub(super) fn negative_background(&self) -> Option<String> {
+        let rates = self.rates(&self.with_mu(&self.start(), 0.0));
+        let bin = rates.iter().position(|&rate| rate < -1.0 / NEGATIVE_RATE_PENALTY)?;
+        Some(format!("the background in {} is negative ({})", self.bin_name(bin), significant(rates[bin], 3)))
     }
 
     fn constraints<'a>(

@@ -10,6 +10,7 @@ mod likelihood;
 mod minimiser;
 pub(crate) mod model;
 pub(crate) mod patch;
+mod soundness;
 mod toys;
 mod upper_limit;
 pub(crate) mod workspace;

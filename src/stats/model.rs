@@ -13,6 +13,10 @@ pub(super) enum Constraint {
 
 #[derive(Clone, Debug)]
 pub(super) struct Parameter {
+    /// That of its modifier.
+    pub name: String,
+    /// It stands for the finite size of a simulated sample.
+    pub is_mc_error: bool,
     pub start: f64,
     pub bounds: [f64; 2],
     pub fixed: bool,
@@ -55,8 +59,10 @@ pub(crate) struct Model {
     pub(super) parameters: Vec<Parameter>,
     /// The parameter of interest, μ. It runs from 0 upwards, whatever the workspace says.
     pub(super) poi: usize,
-    /// Those of all channels, in the workspace's order.
+    /// Those of all channels, which are in the order of their names, as in pyhf.
     pub(super) bins: Vec<Vec<Term>>,
+    /// The name of each channel, and its number of bins.
+    pub(super) channels: Vec<(String, usize)>,
     pub(super) observed: Data,
 }
 
@@ -76,6 +82,16 @@ impl Term {
 impl Model {
     pub(super) fn start(&self) -> Vec<f64> {
         self.parameters.iter().map(|parameter| parameter.start).collect()
+    }
+
+    pub(super) fn bin_name(&self, mut bin: usize) -> String {
+        for (channel, size) in &self.channels {
+            if bin < *size {
+                return format!("bin {bin} of `{channel}`");
+            }
+            bin -= size;
+        }
+        String::new()
     }
 
     /// `parameters`, with μ replaced.

@@ -1,13 +1,18 @@
 //! JSON patches (RFC 6902) and pyhf's patch sets, which add signals to a background-only workspace.
 
+use std::collections::BTreeMap;
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use sha2::Digest;
 
 use super::workspace::VERSION;
 use crate::base::error::{Error, Result, bail, error};
-use crate::base::{files, limits};
+use crate::base::{files, limits, python_json};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub(crate) struct NamedPatch {
     pub metadata: PatchMetadata,
     pub patch: Value,
@@ -17,40 +22,29 @@ pub(crate) struct NamedPatch {
 pub(crate) struct PatchMetadata {
     pub name: String,
     /// Of the parameters, in the order of the set's labels.
-    pub values: Vec<Value>,
+    #[serde(skip_deserializing)]
+    pub values: Vec<f64>,
 }
 
-/// A float as Python's `repr` writes it.
-fn python_float(value: f64) -> String {
-    let scientific = format!("{value:e}");
-    match scientific
-        .split_once('e')
-        .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
-    {
-        Some((digits, exponent)) if !(-4..16).contains(&exponent) => format!("{digits}e{exponent:+03}"),
-        _ if value.fract() == 0.0 => format!("{value:.1}"),
-        _ => value.to_string(),
-    }
+/// A set as it is read. Published ones are large, so only the chosen patch is parsed.
+#[derive(Deserialize)]
+struct PatchSet {
+    #[serde(default)]
+    metadata: SetMetadata,
+    patches: Vec<UnreadPatch>,
 }
 
-/// What Python's `json.dumps(value, sort_keys=True, ensure_ascii=False)` gives.
-fn python_json(value: &Value) -> String {
-    match value {
-        Value::Number(number) if number.is_f64() => python_float(number.as_f64().unwrap_or_default()),
-        Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(python_json)).join(", ")),
-        Value::Object(entries) => {
-            let sorted = std::collections::BTreeMap::from_iter(entries);
-            let entries =
-                sorted.into_iter().map(|(key, value)| format!("{}: {}", json!(key), python_json(value)));
-            format!("{{{}}}", Vec::from_iter(entries).join(", "))
-        }
-        other => other.to_string(),
-    }
+#[derive(Default, Deserialize)]
+struct SetMetadata {
+    /// Of the workspace that the set is for, by algorithm.
+    #[serde(default)]
+    digests: BTreeMap<String, String>,
 }
 
-/// The digest by which pyhf ties a patch set to its workspace.
-fn digest(workspace: &Value) -> String {
-    files::sha256(python_json(workspace).as_bytes())
+#[derive(Deserialize)]
+struct UnreadPatch {
+    metadata: PatchMetadata,
+    patch: Box<RawValue>,
 }
 
 pub(crate) fn patch_set(
@@ -61,43 +55,61 @@ pub(crate) fn patch_set(
 ) -> Value {
     // The schema demands a reference to HEPData, and a scan has none until it is published.
     let references = json!({"hepdata": "ins0000000"});
-    let metadata = json!({"description": description, "digests": {"sha256": digest(workspace)}, "labels": labels, "references": references});
+    let digest = files::sha256(python_json::dumps(workspace).as_bytes());
+    let metadata = json!({"description": description, "digests": {"sha256": digest}, "labels": labels, "references": references});
     json!({"metadata": metadata, "patches": patches, "version": VERSION})
 }
 
-fn choose(mut set: Value, name: Option<&str>, workspace: &Value) -> Result<Value> {
-    let patches = set
-        .get_mut("patches")
-        .map(Value::take)
-        .and_then(|patches| serde_json::from_value::<Vec<NamedPatch>>(patches).ok());
-    let patches = patches.ok_or_else(
-        || error!("this is neither a JSON patch nor a pyhf patch set"; "check the order of the files"),
-    )?;
-    if set
-        .pointer("/metadata/digests/sha256")
-        .and_then(Value::as_str)
-        .is_some_and(|expected| expected != digest(workspace))
-    {
-        bail!("the patch set was made for another workspace: its SHA-256 digest differs";
-            "use the workspace that was published with it");
-    }
-    let names = || patches.iter().map(|patch| &patch.metadata.name);
-    match (name, &patches[..]) {
-        (None, [only]) => Ok(only.patch.clone()),
-        (None, _) => {
-            bail!("the set has {} patches", patches.len();
-                "choose one with --patch-name, such as {}", names().next().map_or("", |name| name))
+impl PatchSet {
+    fn check_digests(&self, workspace: &Value) -> Result<()> {
+        let text = python_json::dumps(workspace);
+        for (algorithm, expected) in &self.metadata.digests {
+            let (name, found) = match algorithm.as_str() {
+                "sha256" => ("SHA-256", files::sha256(text.as_bytes())),
+                "md5" => ("MD5", files::hex(&md5::Md5::digest(&text))),
+                _ => return Err(Error::unknown("digest", algorithm, ["sha256", "md5"])),
+            };
+            if !found.eq_ignore_ascii_case(expected) {
+                bail!("the patch set was made for another workspace: its {name} digest differs";
+                    "use the workspace that was published with it");
+            }
         }
-        (Some(name), _) => {
-            let found = patches.iter().find(|patch| patch.metadata.name == name);
-            found.map(|patch| patch.patch.clone()).ok_or_else(|| Error::unknown("patch", name, names()))
+        Ok(())
+    }
+
+    fn choose(&self, name: Option<&str>) -> Result<&RawValue> {
+        let names = || self.patches.iter().map(|patch| patch.metadata.name.as_str());
+        let is_wanted = |patch: &&UnreadPatch| name.is_none_or(|name| patch.metadata.name == name);
+        match (name, &Vec::from_iter(self.patches.iter().filter(is_wanted))[..]) {
+            (_, [only]) => Ok(&only.patch),
+            (None, all) => {
+                bail!("the set has {} patches", all.len();
+                    "choose one with --patch-name, such as {}", names().next().unwrap_or_default())
+            }
+            (Some(name), []) => Err(Error::unknown("patch", name, names())),
+            (Some(name), _) => bail!("the set has several patches called `{name}`"; "give each its own name"),
         }
     }
 }
 
-/// `patch` is a list of operations, or a set from which `name` chooses.
-pub(crate) fn apply(workspace: &mut Value, patch: Value, name: Option<&str>) -> Result<()> {
-    let operations = if patch.is_array() { patch } else { choose(patch, name, workspace)? };
+/// A set is a JSON object, and a single patch is a list.
+pub(crate) fn is_set(text: &[u8]) -> bool {
+    text.iter().find(|byte| b"[{".contains(byte)) == Some(&b'{')
+}
+
+/// `text` is a list of operations, or a set from which `name` chooses.
+pub(crate) fn apply(workspace: &mut Value, text: &[u8], path: &Path, name: Option<&str>) -> Result<()> {
+    let operations = if is_set(text) {
+        let set: PatchSet = files::parse_json(&python_json::strict(text), path).map_err(|error| {
+            error
+                .during("this is neither a JSON patch nor a pyhf patch set")
+                .help("check the order of the files")
+        })?;
+        set.check_digests(workspace)?;
+        python_json::parse(set.choose(name)?.get().as_bytes(), path)?
+    } else {
+        python_json::parse(text, path)?
+    };
     let operations: json_patch::Patch =
         serde_json::from_value(operations).map_err(|cause| error!("this is not a JSON patch: {cause}"))?;
     let mut copied = 0;
@@ -115,17 +127,4 @@ pub(crate) fn apply(workspace: &mut Value, patch: Value, name: Option<&str>) -> 
         })?;
     }
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn floats_are_written_as_python_does() {
-        assert_eq!(
-            [1e-5, 1e-4, 2.0, 1.5e16, -0.25, 0.0].map(python_float),
-            ["1e-05", "0.0001", "2.0", "1.5e+16", "-0.25", "0.0"]
-        );
-    }
 }

@@ -22,6 +22,13 @@ pub(crate) struct Toys {
     pub threads: usize,
 }
 
+pub(super) struct ToyCls {
+    pub observed: f64,
+    pub expected: [f64; 5],
+    /// The background toys that are as low as the data. The observed CLs is a share of these.
+    pub deciding: f64,
+}
+
 /// Small means are drawn by inversion, so that a toy changes little with μ and CLs stays smooth.
 fn poisson(mean: f64, random: &mut impl Rng) -> f64 {
     if let Some(distribution) = Poisson::new(mean).ok().filter(|_| mean > 200.0) {
@@ -57,7 +64,8 @@ impl Toys {
         let one = |toy: u64| {
             let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(self.seed);
             random.set_stream(first_stream + toy);
-            let fitter = Fitter { model, data: throw(model, &mean, &mut random) };
+            // q̃μ is zero for any best fit above μ, and some toys would send that fit off to infinity.
+            let fitter = Fitter { model, data: throw(model, &mean, &mut random), largest_mu: mu };
             let mut best = fitter.fit(None, &model.with_mu(truth, mu))?;
             fitter.q_tilde(mu, &mut best).map_err(|error| error.during(format!("toy {toy}")))
         };
@@ -77,20 +85,21 @@ impl Toys {
         Ok(all)
     }
 
-    /// The observed and the five expected CLs. `truths` are the fits to the data at `mu` and at zero.
-    pub(super) fn cls(&self, model: &Model, mu: f64, q: f64, truths: [&[f64]; 2]) -> Result<(f64, [f64; 5])> {
+    /// `truths` are the fits to the data at `mu` and at zero.
+    pub(super) fn cls(&self, model: &Model, mu: f64, q: f64, truths: [&[f64]; 2]) -> Result<ToyCls> {
         let signal = self.distribution(model, mu, truths[0], 0)?;
         let background = self.distribution(model, mu, truths[1], self.count)?;
         let at_least = |sorted: &[f64], q: f64| {
             (sorted.len() - sorted.partition_point(|&own| own < q - TIE * (1.0 + q))) as f64
         };
-        if at_least(&background, q) < 10.0 {
+        let deciding = at_least(&background, q);
+        if deciding < 10.0 {
             bail!("fewer than ten of {} background toys are as low as the data", self.count; "raise --toys");
         }
         let cls = |q: f64| (at_least(&signal, q) / at_least(&background, q)).min(1.0);
         let quantile = |sigmas: f64| {
             background[((normal::above(sigmas) * self.count as f64) as usize).min(background.len() - 1)]
         };
-        Ok((cls(q), BANDS.map(|sigmas| cls(quantile(sigmas)))))
+        Ok(ToyCls { observed: cls(q), expected: BANDS.map(|sigmas| cls(quantile(sigmas))), deciding })
     }
 }

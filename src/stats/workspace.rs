@@ -1,11 +1,14 @@
 //! A pyhf workspace, version 1.0.0 of its schema.
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::error::{Error, Result, bail, error};
 
 pub(crate) const VERSION: &str = "1.0.0";
+/// Stands in the name of every Monte Carlo error that tagcast writes, whatever modifier carries it.
+pub(crate) const MC_ERROR: &str = "_mc_stat_";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Workspace {
@@ -97,7 +100,31 @@ impl Effect {
     }
 }
 
+impl Sample {
+    /// As in pyhf, a modifier that is repeated counts once, as it is last given.
+    pub fn distinct_modifiers(&self) -> impl Iterator<Item = &Modifier> {
+        let mut distinct = IndexMap::new();
+        for modifier in &self.modifiers {
+            distinct.insert((&modifier.name, std::mem::discriminant(&modifier.effect)), modifier);
+        }
+        distinct.into_values()
+    }
+}
+
 impl ParameterSettings {
+    /// Whether the two give different values for one setting.
+    pub fn contradicts(&self, other: &Self) -> bool {
+        fn differ<T: PartialEq>(a: &Option<T>, b: &Option<T>) -> bool {
+            a.is_some() && b.is_some() && a != b
+        }
+        differ(&self.inits, &other.inits)
+            || differ(&self.bounds, &other.bounds)
+            || differ(&self.auxdata, &other.auxdata)
+            || differ(&self.factors, &other.factors)
+            || differ(&self.sigmas, &other.sigmas)
+            || differ(&self.fixed, &other.fixed)
+    }
+
     pub fn bounded(name: &str, bounds: Vec<[f64; 2]>) -> Self {
         Self { name: name.to_owned(), bounds: Some(bounds), ..Self::default() }
     }
@@ -123,7 +150,13 @@ impl Workspace {
     }
 
     pub fn observed(&self, channel: &str) -> Result<&[f64]> {
-        match self.observations.iter().find(|observation| observation.name == channel) {
+        let mut entries = self.observations.iter().filter(|observation| observation.name == channel);
+        let first = entries.next();
+        if first.is_some_and(|first| entries.any(|other| other.data != first.data)) {
+            bail!("the channel `{channel}` has two different lists of observed counts";
+                "keep one of them under `observations`");
+        }
+        match first {
             Some(found)
                 if !found.data.is_empty() && found.data.iter().all(|count| (0.0..1e100).contains(count)) =>
             {

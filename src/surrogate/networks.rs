@@ -12,7 +12,7 @@ use super::test_vectors::Responds;
 use crate::base::error::{Result, bail};
 use crate::base::parallel::lock;
 use crate::network::lower::{Port, lower};
-use crate::network::onnx::{FLOAT, Graph};
+use crate::network::onnx::{DOUBLE, FLOAT, Graph, with_output};
 use crate::network::program::{Program, Stage};
 use crate::network::runtime::Session;
 
@@ -38,6 +38,10 @@ fn ports(graph: &Graph, bundle: &Bundle) -> Result<[String; 2]> {
     let fits = |shape: Vec<Option<i64>>| {
         shape.len() == 2 && shape[1].is_none_or(|width| width == manifest.inputs.len() as i64)
     };
+    if input.element() == Some(DOUBLE) {
+        bail!("the tensor `{}` is float64, and tagcast runs networks in float32", input.name;
+            "export it in float32: in PyTorch after model.float(), in skl2onnx with a FloatTensorType");
+    }
     if !input.shape().is_none_or(fits) || input.element().is_some_and(|element| element != FLOAT) {
         bail!("the tensor `{}` is not float32 of shape [batch, {}]", input.name, manifest.inputs.len();
             "list every input, in the network's order");
@@ -63,7 +67,13 @@ impl Networks {
                 error.at(&member.place)
             });
             let graph = Graph::decode_model(&onnx).map_err(placed)?;
-            let names = ports(&graph, &bundle).map_err(placed)?;
+            let mut names = ports(&graph, &bundle).map_err(placed)?;
+            let mut onnx = onnx.to_vec();
+            // scikit-learn's exporter ends in a map from class to probability. Its input has them as columns.
+            if let Some(map) = graph.source(&names[1]).filter(|node| node.op_type == "ZipMap") {
+                names[1] = map.inputs.concat();
+                onnx = with_output(&onnx, &names[1]);
+            }
             let port = Port { name: &names[0], width: bundle.manifest.inputs.len(), stage: Stage::Fixed };
             engines.push(match choice.wants_native()?.then(|| lower(&graph, &[port], &names[1])).transpose() {
                 Ok(Some(program)) if program.output.len() == bundle.manifest.outputs.len() => Engine::Native(program),

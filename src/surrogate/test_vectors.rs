@@ -8,7 +8,7 @@ use super::bundle::Bundle;
 use super::manifest::Transform;
 use crate::base::error::{Result, bail};
 
-pub(super) const FILE_NAME: &str = "test_vectors.json";
+pub(crate) const FILE_NAME: &str = "test_vectors.json";
 /// In units of an output's scale. Engines differ by about 1e-5, from rounding in single precision.
 const TOLERANCE: f64 = 1e-3;
 

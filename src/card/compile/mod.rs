@@ -81,7 +81,8 @@ impl Plan {
         let objects = card.objects.keys().map(|name| compiler.named[name.as_str()].clone()).collect();
         let Compiler { collections, clustered, definitions, taggers, outputs, sources, doubts, .. } =
             compiler;
-        let doubts = card.import_doubts.iter().cloned().chain(doubts).collect();
+        let doubts =
+            card.import_doubts.iter().cloned().chain(doubts).chain(card.likelihood.unfitted(&card)).collect();
         let sources = sources.into_iter().collect();
         Ok(Self {
             card,

@@ -73,7 +73,7 @@ fn definitions<'c>(card: &'c Card, anywhere: &'c Place) -> Vec<(String, String, 
         section("surrogates", &card.surrogates),
         section("variables", &card.variables),
     ];
-    let counts = card.regions.iter().filter(|(_, own)| own.observed.is_some()).map(|(name, own)| {
+    let counts = card.regions.iter().filter(|(_, own)| own.has_counts()).map(|(name, own)| {
         entry(format!("{name}: counts"), &(&own.background, &own.observed, own.control), &name.place)
     });
     let likelihood =

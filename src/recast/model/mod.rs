@@ -1,22 +1,29 @@
 //! The statistical model of a signal in one fit of a card's regions.
 
+mod mc_errors;
+mod patches;
 mod samples;
 
-use serde_json::{Value, json};
+use std::collections::{BTreeMap, HashSet};
+
+use serde_json::Value;
 
 use super::prediction::Prediction;
 use crate::base::error::{Result, bail};
+use crate::base::files;
 use crate::base::yaml::Text;
 use crate::card::data::Mapping;
 use crate::card::layout::Kind;
 use crate::card::likelihood::Fit;
-use crate::run::yields::Share;
 use crate::stats::workspace::{
     self, Channel, Config, Effect, Measurement, Observation, ParameterSettings, Sample, Workspace,
 };
-use samples::{Bin, OutOfDomain, SURROGATE, Samples};
+use samples::{OutOfDomain, SURROGATE, Samples, Simulated};
 
 const SIGNAL: &str = "signal";
+const LUMINOSITY: &str = "lumi";
+/// A Monte Carlo error below this cannot move a limit, however the bins share it.
+const SMALL_MC_ERROR: f64 = 0.05;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
@@ -32,14 +39,29 @@ pub(crate) struct SignalModel {
     pub published: Option<Value>,
     /// Channels and bins in which a simulated yield, or a variation of it, was raised to zero.
     pub clipped: Vec<(String, usize)>,
+    pub warnings: Vec<String>,
 }
 
 struct Builder<'a> {
     prediction: &'a Prediction<'a>,
     samples: Samples,
+    warnings: Vec<String>,
 }
 
-impl Builder<'_> {
+/// The value around which `lumi` varies, if the workspace has that parameter. It is 1, or the luminosity itself.
+fn central_luminosity(workspace: &Workspace) -> Option<f64> {
+    let mut modifiers =
+        workspace.channels.iter().flat_map(|channel| &channel.samples).flat_map(|sample| &sample.modifiers);
+    if modifiers.any(|modifier| modifier.name == LUMINOSITY && !matches!(modifier.effect, Effect::Lumi(_))) {
+        return None;
+    }
+    let settings =
+        workspace.measurements[0].config.parameters.iter().find(|settings| settings.name == LUMINOSITY)?;
+    let centre = if settings.fixed == Some(true) { &settings.inits } else { &settings.auxdata };
+    Some(centre.iter().flatten().copied().next().unwrap_or(1.0))
+}
+
+impl<'a> Builder<'a> {
     fn slots(&self, region: &Text) -> Result<std::ops::Range<usize>> {
         Ok(self.prediction.layout.get(Kind::Region, region)?.bins.clone())
     }
@@ -53,7 +75,7 @@ impl Builder<'_> {
     }
 
     /// The background-only workspace from what the card gives, with a channel for each region.
-    fn counted<'a>(&mut self, regions: &[&'a Text]) -> Result<(Workspace, Vec<Mapping<'a>>)> {
+    fn counted<'r>(&mut self, regions: &[&'r Text]) -> Result<(Workspace, Vec<Mapping<'r>>)> {
         let (tallied, card) = (self.prediction.tallied, &self.prediction.tallied.card);
         let directions = card
             .likelihood
@@ -61,13 +83,27 @@ impl Builder<'_> {
             .as_ref()
             .map(|covariance| covariance.shifts(&card.regions))
             .transpose()?;
+        // Two searches may have cards of one name, and their workspaces may be joined.
+        let covariance =
+            format!("covariance_{}_{}", card.name, &files::sha256_of_value(&card.likelihood.covariance)[..8]);
+        let mut fates = BTreeMap::new();
+        for name in regions {
+            fates.extend(self.slots(name)?.map(|slot| (slot, self.fate(false))));
+        }
+        let mut simulated = Vec::new();
+        for ((name, source), (produced, shares)) in
+            card.likelihood.simulated.iter().zip(self.prediction.backgrounds())
+        {
+            simulated
+                .push((Simulated::new(name, shares, &fates, produced, tallied), source.normalisation_error));
+        }
         let (mut channels, mut observations, mut mappings) = (Vec::new(), Vec::new(), Vec::new());
         for &name in regions {
             let region = &card.regions[name];
             let mut samples: Vec<Sample> = region
                 .background
                 .iter()
-                .flat_map(|(sample, counts)| self.samples.published(sample, name, counts))
+                .flat_map(|(sample, counts)| self.samples.published(&card.name, sample, name, counts))
                 .collect();
             if let Some(first) =
                 card.likelihood.covariance.as_ref().and_then(|own| own.first_row(name, &card.regions))
@@ -77,27 +113,31 @@ impl Builder<'_> {
                     let [hi_data, lo_data] = [1.0, -1.0].map(|sign| {
                         data.iter().zip(&shifts[first..]).map(|(count, shift)| count + sign * shift).collect()
                     });
-                    Effect::Histosys { hi_data, lo_data }.named(format!("covariance_{index}"))
+                    Effect::Histosys { hi_data, lo_data }.named(format!("{covariance}_{index}"))
                 }));
             }
-            for ((sample, simulated), (produced, shares)) in
-                card.likelihood.simulated.iter().zip(self.prediction.backgrounds())
-            {
-                let bins: Vec<Bin> = shares[self.slots(name)?]
-                    .iter()
-                    .map(|share| Bin::new(share, produced, self.fate(false)))
-                    .collect();
-                let mut sample = self.samples.simulated(sample, name, &bins, tallied);
-                sample.modifiers.extend(
-                    simulated.normalisation_error.map(|error| samples::normalisation(&sample.name, error.0)),
-                );
+            let slots = Vec::from_iter(self.slots(name)?.map(Some));
+            for (background, normalisation_error) in &simulated {
+                let mut sample = self.samples.simulated(background, name, &slots, tallied);
+                if let Some(error) = normalisation_error {
+                    sample.modifiers.push(samples::normalisation(&card.name, &sample.name, error.0));
+                }
                 samples.push(sample);
             }
+            let mut names = HashSet::new();
+            for sample in &mut samples {
+                while !names.insert(sample.name.clone()) {
+                    sample.name.push('_');
+                }
+            }
+            let data = match &region.observed {
+                Some(counts) => counts.to_vec(),
+                None => {
+                    (0..slots.len()).map(|bin| samples.iter().map(|sample| sample.data[bin]).sum()).collect()
+                }
+            };
             channels.push(Channel { name: name.value.clone(), samples });
-            observations.push(Observation {
-                name: name.value.clone(),
-                data: region.observed.iter().flat_map(|counts| counts.to_vec()).collect(),
-            });
+            observations.push(Observation { name: name.value.clone(), data });
             mappings.push(Mapping { region: name, channel: name, bins: (0..region.bin_count()).collect() });
         }
         let config = Config { poi: "mu".into(), parameters: std::mem::take(&mut self.samples.parameters) };
@@ -105,37 +145,47 @@ impl Builder<'_> {
         Ok((Workspace { channels, observations, measurements, version: workspace::VERSION.into() }, mappings))
     }
 
-    fn signal(
+    fn signal(&mut self, mappings: &[Mapping], produced: f64, purpose: Purpose) -> Result<Simulated<'a>> {
+        let Prediction { tallied, signal, .. } = self.prediction;
+        let mut fates = BTreeMap::new();
+        for mapping in mappings {
+            let fate =
+                self.fate(purpose == Purpose::Exclusion && !tallied.card.regions[mapping.region].control);
+            fates.extend(self.slots(mapping.region)?.map(|slot| (slot, fate)));
+        }
+        let simulated = Simulated::new(SIGNAL, &signal.shares, &fates, produced, tallied);
+        let has_partial_events = fates.keys().any(|&slot| signal.shares[slot].events.fract() != 0.0);
+        if tallied.tally.blocks().any(|block| block.lacks_products)
+            && fates.len() > 1
+            && has_partial_events
+            && simulated.largest_mc_error() > SMALL_MC_ERROR
+        {
+            self.warnings.push(
+                "the bins' Monte Carlo errors are taken as independent, so the limit may be too strong; run the events again, in a fit of at most 500 bins".into(),
+            );
+        }
+        Ok(simulated)
+    }
+
+    fn signal_in(
         &mut self,
+        signal: &Simulated,
         channel: &str,
         size: usize,
         mappings: &[Mapping],
         produced: f64,
-        purpose: Purpose,
     ) -> Result<Sample> {
-        let Prediction { tallied, signal, interpolation, .. } = self.prediction;
+        let Prediction { tallied, interpolation, .. } = self.prediction;
         let mut slots = vec![None; size];
         for mapping in mappings.iter().filter(|mapping| mapping.channel == channel) {
-            let fate =
-                self.fate(purpose == Purpose::Exclusion && !tallied.card.regions[mapping.region].control);
-            mapping
-                .bins
-                .iter()
-                .zip(self.slots(mapping.region)?)
-                .for_each(|(&bin, slot)| slots[bin] = Some((slot, fate)));
+            for (&bin, slot) in mapping.bins.iter().zip(self.slots(mapping.region)?) {
+                slots[bin] = Some(slot);
+            }
         }
-        let empty: Share = tallied.empty_share();
-        let bin = |slot: &Option<(usize, OutOfDomain)>| match *slot {
-            Some((slot, fate)) => Bin::new(&signal.shares[slot], produced, fate),
-            None => Bin::new(&empty, produced, OutOfDomain::Trusted),
-        };
-        let mut sample =
-            self.samples.simulated(SIGNAL, channel, &slots.iter().map(bin).collect::<Vec<_>>(), tallied);
+        let mut sample = self.samples.simulated(signal, channel, &slots, tallied);
         for (name, residuals) in interpolation {
-            let shifts: Vec<_> = slots
-                .iter()
-                .map(|slot| [slot.map_or(0.0, |(slot, _)| produced * residuals[slot]); 2])
-                .collect();
+            let shifts: Vec<_> =
+                slots.iter().map(|slot| [slot.map_or(0.0, |slot| produced * residuals[slot]); 2]).collect();
             sample.modifiers.extend(self.samples.shape(
                 format!("interpolation_{name}"),
                 channel,
@@ -150,13 +200,19 @@ impl Builder<'_> {
 impl SignalModel {
     /// `produced` is the number of signal events before any cut.
     pub(super) fn new(prediction: &Prediction, fit: &Fit, produced: f64, purpose: Purpose) -> Result<Self> {
-        let mut builder = Builder { prediction, samples: Samples::default() };
+        let mut builder = Builder { prediction, samples: Samples::default(), warnings: Vec::new() };
         let (mut workspace, mappings) = match fit.published {
             Some(published) => published.resolve(&prediction.tallied.card.regions)?,
             None => builder.counted(&fit.regions)?,
         };
         let config = workspace.measurements[0].config.clone();
-        let has_luminosity = config.parameters.iter().any(|settings| settings.name == "lumi");
+        for sample in workspace.samples_mut() {
+            builder.samples.taken.extend(sample.modifiers.iter().map(|modifier| modifier.name.clone()));
+        }
+        // The signal's yield has the luminosity in it already, so `lumi` may only vary it.
+        let luminosity = central_luminosity(&workspace);
+        let produced = produced / luminosity.unwrap_or(1.0);
+        let simulated = builder.signal(&mappings, produced, purpose)?;
         for channel in &mut workspace.channels {
             if channel.samples.iter().any(|sample| sample.name == SIGNAL) {
                 bail!("a background in `{}` is called `{SIGNAL}`", channel.name; "rename it");
@@ -167,23 +223,28 @@ impl SignalModel {
             };
             if mappings.iter().any(|mapping| mapping.channel == channel.name) {
                 let mut signal =
-                    builder.signal(&channel.name, observed.data.len(), &mappings, produced, purpose)?;
+                    builder.signal_in(&simulated, &channel.name, observed.data.len(), &mappings, produced)?;
                 signal.modifiers.insert(0, Effect::Normfactor(None).named(&config.poi));
-                signal.modifiers.extend(has_luminosity.then(|| Effect::Lumi(None).named("lumi")));
+                if luminosity.is_some() {
+                    signal.modifiers.push(Effect::Lumi(None).named(LUMINOSITY));
+                }
                 channel.samples.insert(0, signal);
             }
         }
         let published = fit.published.and_then(|published| published.content.clone());
-        let mut model = Self { workspace, published, clipped: builder.samples.clipped };
+        let mut model =
+            Self { workspace, published, clipped: builder.samples.clipped, warnings: builder.warnings };
         model.allow_mu_up_to(10.0);
         Ok(model)
     }
 
-    /// Other tools search for the limit only within the bounds of μ.
+    /// Other tools search for the limit only within the bounds of μ. Their fits start without signal, since
+    /// from μ = 1 they stall on a signal that is far from the limit.
     pub(super) fn allow_mu_up_to(&mut self, most: f64) {
         let Config { poi, parameters } = &mut self.workspace.measurements[0].config;
         parameters.retain(|settings| settings.name != *poi);
-        parameters.insert(0, ParameterSettings::bounded(poi, vec![[0.0, most]]));
+        let bounded = ParameterSettings::bounded(poi, vec![[0.0, most]]);
+        parameters.insert(0, ParameterSettings { inits: Some(vec![0.0]), ..bounded });
     }
 
     /// The workspace as if the ensembles' means were exact.
@@ -193,43 +254,5 @@ impl SignalModel {
             .samples_mut()
             .for_each(|sample| sample.modifiers.retain(|modifier| !modifier.name.starts_with(SURROGATE)));
         workspace
-    }
-
-    pub fn background_only(&self) -> Value {
-        self.published.clone().unwrap_or_else(|| {
-            let mut workspace = self.workspace.clone();
-            workspace
-                .channels
-                .iter_mut()
-                .for_each(|channel| channel.samples.retain(|sample| sample.name != SIGNAL));
-            json!(workspace)
-        })
-    }
-
-    /// The JSON patch that turns `base` into this workspace. It only adds the signal and drops channels
-    /// if `base` is the model's own background.
-    pub fn patch_from(&self, base: &Value) -> Value {
-        let replace =
-            |key: &str, value: Value| json!({"op": "replace", "path": format!("/{key}"), "value": value});
-        let Workspace { channels, observations, measurements, .. } = &self.workspace;
-        let mut operations = vec![replace("measurements", json!(measurements))];
-        if *base != self.background_only() {
-            operations
-                .extend([replace("channels", json!(channels)), replace("observations", json!(observations))]);
-            return operations.into();
-        }
-        for key in ["channels", "observations"] {
-            for (index, entry) in base[key].as_array().map_or(&[][..], Vec::as_slice).iter().enumerate().rev()
-            {
-                let Some(channel) = channels.iter().find(|channel| entry["name"] == channel.name) else {
-                    operations.push(json!({"op": "remove", "path": format!("/{key}/{index}")}));
-                    continue;
-                };
-                let signal =
-                    channel.samples.first().filter(|sample| key == "channels" && sample.name == SIGNAL);
-                operations.extend(signal.map(|signal| json!({"op": "add", "path": format!("/channels/{index}/samples/0"), "value": signal})));
-            }
-        }
-        operations.into()
     }
 }

@@ -1,9 +1,15 @@
 //! The samples of a statistical model, and the modifiers that carry their uncertainties.
 
+use std::collections::{BTreeMap, HashSet};
+
+use super::mc_errors::McErrors;
 use crate::card::backgrounds::Background;
 use crate::run::tally::Tallied;
 use crate::run::yields::{Estimate, Share, member_shifts};
-use crate::stats::workspace::{Effect, Modifier, ParameterSettings, Sample};
+use crate::stats::workspace::{Effect, MC_ERROR, Modifier, ParameterSettings, Sample};
+
+/// A signal this many Monte Carlo errors below zero is interference, and not a fluctuation of negative weights.
+const SIGNIFICANT: f64 = 3.0;
 
 /// What becomes of the yield that rests on jets outside a surrogate's domain.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,19 +21,67 @@ pub(super) enum OutOfDomain {
 }
 
 /// The events of a simulated sample in one bin.
-pub(super) struct Bin {
+struct Bin {
+    /// What the model has: the estimate, or zero in place of a negative one.
+    events: f64,
     modelled: Estimate,
     /// The part of them that is uncertain by 100%.
     doubted: f64,
 }
 
-impl Bin {
-    /// `produced` is the number of events before any cut.
-    pub fn new(share: &Share, produced: f64, fate: OutOfDomain) -> Self {
-        let modelled = if fate == OutOfDomain::Dropped { &share.in_domain } else { &share.all };
-        let doubted =
-            if fate == OutOfDomain::Doubted { share.all.value - share.in_domain.value } else { 0.0 };
-        Self { modelled: modelled.scaled(produced), doubted: produced * doubted }
+/// A sample from events that went through the card, in all the bins of one fit.
+pub(super) struct Simulated<'a> {
+    name: &'a str,
+    /// Tells its shared Monte Carlo errors from those of another card.
+    card: &'a str,
+    /// By slot.
+    bins: BTreeMap<usize, Bin>,
+    /// For a channel's bin to which no region is mapped.
+    empty: Bin,
+    errors: McErrors,
+}
+
+impl<'a> Simulated<'a> {
+    /// `fates` are by slot, and `produced` is the number of events before any cut.
+    pub fn new(
+        name: &'a str,
+        shares: &[Share],
+        fates: &BTreeMap<usize, OutOfDomain>,
+        produced: f64,
+        tallied: &'a Tallied,
+    ) -> Self {
+        let drops_some = fates.values().any(|&fate| fate == OutOfDomain::Dropped);
+        let (mut bins, mut variances, mut covariances) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        for (&slot, &fate) in fates {
+            let Share { all, in_domain, .. } = &shares[slot];
+            let modelled = if fate == OutOfDomain::Dropped { in_domain } else { all }.scaled(produced);
+            let doubted = if fate == OutOfDomain::Doubted { all.value - in_domain.value } else { 0.0 };
+            let is_deficit =
+                name == super::SIGNAL && modelled.value < -SIGNIFICANT * modelled.variance.sqrt();
+            let events = if is_deficit { modelled.value } else { modelled.value.max(0.0) };
+            variances.insert(slot, if events == 0.0 { 0.0 } else { modelled.variance });
+            for (&earlier, covariance) in &if drops_some { in_domain } else { all }.covariances {
+                if *covariance != 0.0 {
+                    covariances.insert([earlier, slot], produced * produced * covariance);
+                }
+            }
+            bins.insert(slot, Bin { events, modelled, doubted: produced * doubted });
+        }
+        let mut errors = McErrors::new(&variances, &covariances);
+        // A `staterror` acts only on positive yields.
+        for (&slot, bin) in &bins {
+            if bin.events < 0.0 {
+                errors.shared.push(BTreeMap::from_iter(errors.independent.remove_entry(&slot)));
+            }
+        }
+        let empty = Bin { events: 0.0, modelled: tallied.empty_share().all, doubted: 0.0 };
+        Self { name, card: &tallied.card.name, bins, empty, errors }
+    }
+
+    /// The relative Monte Carlo error of the total, if all bins shared theirs.
+    pub fn largest_mc_error(&self) -> f64 {
+        let errors: f64 = self.bins.values().map(|bin| bin.modelled.variance.sqrt()).sum();
+        errors / self.bins.values().map(|bin| bin.events.abs()).sum::<f64>()
     }
 }
 
@@ -37,20 +91,26 @@ pub(super) struct Samples {
     pub parameters: Vec<ParameterSettings>,
     /// The channels and bins in which a yield or a variation of it was raised to zero.
     pub clipped: Vec<(String, usize)>,
+    /// The names that are in use.
+    pub taken: HashSet<String>,
 }
 
 impl Samples {
-    fn clip(&mut self, channel: &str, values: impl Iterator<Item = f64>) -> Vec<f64> {
-        let clip = |(bin, value): (usize, f64)| {
-            if value < 0.0 && !self.clipped.iter().any(|(name, known)| name == channel && *known == bin) {
-                self.clipped.push((channel.to_owned(), bin));
-            }
-            value.max(0.0)
-        };
-        values.enumerate().map(clip).collect()
+    /// Names are joined from the user's, so that bin 1 of `SR` and the region `SR_1` could get the same.
+    fn unused(&mut self, mut name: String) -> String {
+        while !self.taken.insert(name.clone()) {
+            name.push('_');
+        }
+        name
     }
 
-    /// `shifts` are up and down for each bin. An empty bin stays empty.
+    fn note_clipped(&mut self, channel: &str, bin: usize) {
+        if !self.clipped.iter().any(|(name, known)| name == channel && *known == bin) {
+            self.clipped.push((channel.to_owned(), bin));
+        }
+    }
+
+    /// `shifts` are up and down for each bin. An empty bin stays empty, and a positive one stays at zero or above.
     pub fn shape(
         &mut self,
         name: String,
@@ -58,25 +118,51 @@ impl Samples {
         data: &[f64],
         shifts: &[[f64; 2]],
     ) -> Option<Modifier> {
-        let [hi_data, lo_data] = [(0, 1.0), (1, -1.0)].map(|(side, sign)| {
-            self.clip(
-                channel,
-                data.iter().zip(shifts).map(|(&y, shift)| if y > 0.0 { y + sign * shift[side] } else { 0.0 }),
-            )
-        });
+        let (mut hi_data, mut lo_data) = (Vec::new(), Vec::new());
+        for (bin, (&events, &[up, down])) in data.iter().zip(shifts).enumerate() {
+            let mut ends = if events == 0.0 { [0.0; 2] } else { [events + up, events - down] };
+            if events > 0.0 {
+                // An error of exactly 100% can end below zero by rounding alone.
+                if ends[0].min(ends[1]) < -1e-9 * events {
+                    self.note_clipped(channel, bin);
+                }
+                ends = ends.map(|end| end.max(0.0));
+            }
+            hi_data.push(ends[0]);
+            lo_data.push(ends[1]);
+        }
         (hi_data != data || lo_data != data).then(|| Effect::Histosys { hi_data, lo_data }.named(name))
     }
 
-    /// A sample from events that went through the card.
-    pub fn simulated(&mut self, name: &str, channel: &str, bins: &[Bin], tallied: &Tallied) -> Sample {
+    /// The part of a simulated sample in one channel, whose bins have these `slots`.
+    pub fn simulated(
+        &mut self,
+        sample: &Simulated,
+        channel: &str,
+        slots: &[Option<usize>],
+        tallied: &Tallied,
+    ) -> Sample {
+        let name = sample.name;
+        let bins =
+            Vec::from_iter(slots.iter().map(|slot| slot.map_or(&sample.empty, |slot| &sample.bins[&slot])));
         let yields: Vec<&Estimate> = bins.iter().map(|bin| &bin.modelled).collect();
-        let data = self.clip(channel, yields.iter().map(|bin| bin.value));
-        let errors: Vec<f64> = yields
-            .iter()
-            .zip(&data)
-            .map(|(bin, &y)| if y > 0.0 { bin.variance.sqrt() } else { 0.0 })
-            .collect();
-        let mut modifiers = vec![Effect::Staterror(errors).named(format!("{name}_mc_stat_{channel}"))];
+        let data: Vec<f64> = bins.iter().map(|bin| bin.events).collect();
+        for (index, bin) in bins.iter().enumerate() {
+            if bin.events != bin.modelled.value {
+                self.note_clipped(channel, index);
+            }
+        }
+
+        let in_channel = |errors: &BTreeMap<usize, f64>| -> Vec<f64> {
+            slots.iter().map(|slot| slot.and_then(|slot| errors.get(&slot).copied()).unwrap_or(0.0)).collect()
+        };
+        let own_errors = Effect::Staterror(in_channel(&sample.errors.independent));
+        let mut modifiers = vec![own_errors.named(self.unused(format!("{name}{MC_ERROR}{channel}")))];
+        for (index, errors) in sample.errors.shared.iter().enumerate() {
+            let shifts: Vec<_> = in_channel(errors).into_iter().map(|shift| [shift; 2]).collect();
+            let parameter = format!("{name}{MC_ERROR}shared_{}_{index}", sample.card);
+            modifiers.extend(self.shape(parameter, channel, &data, &shifts));
+        }
 
         let shifts: Vec<Vec<f64>> = yields
             .iter()
@@ -128,8 +214,15 @@ impl Samples {
     }
 
     /// The samples for counts that a card gives: one, and one more for each bin that a `shapesys` cannot describe.
-    pub fn published(&mut self, name: &str, channel: &str, background: &Background) -> Vec<Sample> {
-        let shared = Vec::from_iter(background.normalisation_error.map(|error| normalisation(name, error.0)));
+    pub fn published(
+        &mut self,
+        card: &str,
+        name: &str,
+        channel: &str,
+        background: &Background,
+    ) -> Vec<Sample> {
+        let shared =
+            Vec::from_iter(background.normalisation_error.map(|error| normalisation(card, name, error.0)));
         let mut main =
             Sample { name: name.to_owned(), data: background.yields.to_vec(), modifiers: shared.clone() };
         let errors = background
@@ -140,25 +233,27 @@ impl Samples {
         let Some((ups, downs)) = errors else { return vec![main] };
         let (mut samples, mut symmetric) = (Vec::new(), vec![0.0; main.data.len()]);
         for (bin, (&up, &down)) in ups.iter().zip(downs.iter()).enumerate() {
-            let (count, parameter) = (main.data[bin], format!("{name}_error_{channel}_{bin}"));
+            let count = main.data[bin];
+            if (count == 0.0 && up == 0.0) || (count > 0.0 && up == down) {
+                symmetric[bin] = up;
+                continue;
+            }
+            let parameter = self.unused(format!("{name}_error_{channel}_{bin}"));
             let only =
                 |value: f64| (0..ups.len()).map(|other| if other == bin { value } else { 0.0 }).collect();
-            let effect = if count == 0.0 && up > 0.0 {
+            let effect = if count == 0.0 {
                 // No factor can raise a zero, so this is a shift, and only upwards.
                 self.parameters.push(ParameterSettings::bounded(&parameter, vec![[0.0, 10.0]]));
                 Effect::Histosys { hi_data: only(up), lo_data: only(-up) }
-            } else if count > 0.0 && up != down {
-                Effect::Normsys { hi: 1.0 + up / count, lo: lower_factor(down / count) }
             } else {
-                symmetric[bin] = up;
-                continue;
+                Effect::Normsys { hi: 1.0 + up / count, lo: lower_factor(down / count) }
             };
             main.data[bin] = 0.0;
             let modifiers = shared.iter().cloned().chain([effect.named(parameter)]).collect();
             samples.push(Sample { name: format!("{name}_bin_{bin}"), data: only(count), modifiers });
         }
         if symmetric.iter().any(|&error| error > 0.0) {
-            let parameter = format!("{name}_error_{channel}");
+            let parameter = self.unused(format!("{name}_error_{channel}"));
             // pyhf stops these factors at 10, which an error larger than its yield would reach.
             let reach = |(count, error): (&f64, &f64)| {
                 [1e-10, if *count > 0.0 { 10.0 + 10.0 * error / count } else { 10.0 }]
@@ -181,6 +276,8 @@ fn lower_factor(error: f64) -> f64 {
     (1.0 - error).max(0.05)
 }
 
-pub(super) fn normalisation(sample: &str, error: f64) -> Modifier {
-    Effect::Normsys { hi: 1.0 + error, lo: lower_factor(error) }.named(format!("{sample}_normalisation"))
+/// The card's name keeps it apart from another search's, when their workspaces are joined.
+pub(super) fn normalisation(card: &str, sample: &str, error: f64) -> Modifier {
+    Effect::Normsys { hi: 1.0 + error, lo: lower_factor(error) }
+        .named(format!("{sample}_normalisation_{card}"))
 }

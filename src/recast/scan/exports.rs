@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::grid::Grid;
 use super::points::Scan;
+use super::spacing::Spacing;
 use crate::base::text::{spreadsheet_text, to_csv};
 use crate::recast::verdict::Verdict;
 
@@ -35,6 +36,10 @@ pub(crate) struct ScanResult {
     pub points: Vec<Outcome>,
     /// The one or two parameters that the contours are in.
     pub axes: Vec<usize>,
+    /// By parameter, whether it is interpolated and drawn in its logarithm.
+    pub logarithmic: Vec<bool>,
+    /// About the scan as a whole.
+    pub warnings: Vec<String>,
     /// By curve, where the limit on μ is one: points in one dimension, and segments in two.
     pub contours: IndexMap<&'static str, Vec<Vec<Vec<f64>>>>,
 }
@@ -63,18 +68,36 @@ impl Outcome {
 
 impl ScanResult {
     pub fn new(card: &str, scan: &Scan, points: Vec<Outcome>) -> Self {
-        let grid = Grid::new(&Vec::from_iter(points.iter().map(|point| &point.values[..])));
-        let contour = |grid: &Grid, curve: usize| {
-            let height = |point: &Outcome| {
-                point.limits.as_ref().map(|_| point.curves()[curve].unwrap_or(NO_LIMIT).ln())
-            };
-            (CURVES[curve], grid.contour(&Vec::from_iter(points.iter().map(height))))
-        };
-        let contours =
-            grid.iter().flat_map(|grid| (0..CURVES.len()).map(|curve| contour(grid, curve))).collect();
-        let (parameters, labels, axes) =
-            (scan.parameters.clone(), scan.labels.clone(), grid.map(|grid| grid.axes).unwrap_or_default());
-        Self { format: FORMAT, card: card.to_owned(), parameters, labels, points, axes, contours }
+        let spacing = Spacing::of(&Vec::from_iter(points.iter().map(|point| &point.values[..])));
+        let positions = Vec::from_iter(points.iter().map(|point| spacing.position(&point.values)));
+        let (mut contours, mut axes, mut warnings) = (IndexMap::new(), Vec::new(), scan.warnings.clone());
+        if let Some(grid) = Grid::new(&Vec::from_iter(positions.iter().map(Vec::as_slice))) {
+            for (curve, name) in CURVES.into_iter().enumerate() {
+                let height = |point: &Outcome| {
+                    point.limits.as_ref().map(|_| point.curves()[curve].unwrap_or(NO_LIMIT).ln())
+                };
+                let mut contour = grid.contour(&Vec::from_iter(points.iter().map(height)));
+                for crossing in contour.iter_mut().flatten() {
+                    for (position, &axis) in crossing.iter_mut().zip(&grid.axes) {
+                        *position = spacing.value(axis, *position);
+                    }
+                }
+                contours.insert(name, contour);
+            }
+            axes = grid.axes;
+            warnings.extend(spacing.warnings(&scan.parameters));
+        }
+        Self {
+            format: FORMAT,
+            card: card.to_owned(),
+            parameters: scan.parameters.clone(),
+            labels: scan.labels.clone(),
+            points,
+            axes,
+            logarithmic: spacing.is_logarithmic,
+            warnings,
+            contours,
+        }
     }
 
     /// A row for each point. A number that does not exist is an empty cell.
@@ -107,7 +130,7 @@ impl ScanResult {
             let pb = of(|verdict| Some(verdict.cross_section_pb));
             let facts = [
                 pb,
-                of(|verdict| Some(verdict.limits.cls_obs)),
+                of(|verdict| verdict.limits.cls_obs),
                 of(|verdict| Some(verdict.limits.cls_exp[2])),
                 of(|verdict| Some(verdict.out_of_domain_share)),
                 of(|verdict| verdict.projection.as_ref()?.mu_up_exp[2]),
@@ -121,7 +144,7 @@ impl ScanResult {
                 point
                     .limits
                     .as_ref()
-                    .map(|verdict| u8::from(verdict.limits.excluded).to_string())
+                    .and_then(|verdict| Some(u8::from(verdict.limits.excluded?).to_string()))
                     .unwrap_or_default(),
             ]);
             row.extend(numbers.map(|number| number.map(|number| format!("{number:?}")).unwrap_or_default()));

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::exports;
 use super::grid::Grid;
 use super::scanner::point_folder;
+use super::spacing::Spacing;
 use crate::base::error::{Error, Place, Result, bail, error};
 use crate::base::files;
 use crate::base::text::percent;
@@ -27,6 +28,7 @@ const MIN_EVENTS: f64 = 20.0;
 
 struct Scanned {
     name: String,
+    /// With the logarithm of a parameter that is spaced so.
     values: Vec<f64>,
     signal: Efficiencies,
     pb: f64,
@@ -35,6 +37,7 @@ struct Scanned {
 
 pub(crate) struct Interpolator {
     pub parameters: Vec<String>,
+    spacing: Spacing,
     points: Vec<Scanned>,
     /// That of the first point, for the card, the bundles and the backgrounds.
     tallied: Tallied,
@@ -66,6 +69,7 @@ impl Interpolator {
             bail!(at Place::file(&path), "this is not a scan of format {}", exports::FORMAT;
                 "upgrade tagcast, or scan again");
         }
+        let spacing = Spacing::of(&Vec::from_iter(index.points.iter().map(|point| &point.values[..])));
         let (mut points, mut first) = (Vec::new(), None);
         for Listed { name, values, warnings, .. } in
             index.points.into_iter().filter(|point| point.error.is_none())
@@ -73,13 +77,20 @@ impl Interpolator {
             let own = result::read(&point_folder(folder, &name))?;
             check_same_analysis(&own, first.get_or_insert_with(|| own.clone()))?;
             let signal = Prediction::new(&own.1)?.signal;
+            let values = spacing.position(&values);
             points.extend(signal.cross_section_pb.map(|pb| Scanned { name, values, signal, pb, warnings }));
         }
         let (_, tallied) = first.ok_or_else(|| {
             error!("no point of the scan succeeded"; "see the errors in its limits.csv")
                 .at(&Place::file(&path))
         })?;
-        Ok(Self { parameters: index.parameters, points, layout: Layout::of(&tallied.card)?, tallied })
+        Ok(Self {
+            parameters: index.parameters,
+            spacing,
+            points,
+            layout: Layout::of(&tallied.card)?,
+            tallied,
+        })
     }
 
     /// The grid of all points but `without`, and the weights in it of the points around `values`.
@@ -105,16 +116,20 @@ impl Interpolator {
                 share.in_domain.add(weight, &own.in_domain);
             }
         }
-        (
-            weights.iter().map(|&(index, weight)| weight * self.points[index].pb.ln()).sum::<f64>().exp(),
-            shares,
-        )
+        // Interference can make all cross-sections negative. If their signs differ, this is NaN.
+        let sign = weights.first().map_or(1.0, |&(index, _)| self.points[index].pb.signum());
+        let logarithm: f64 =
+            weights.iter().map(|&(index, weight)| weight * (sign * self.points[index].pb).ln()).sum();
+        (sign * logarithm.exp(), shares)
     }
 
     /// By slot, what the other points miss this one's yield by, as a share of its cross-section.
     fn leave_one_out(&self, index: usize) -> Option<Vec<f64>> {
         let point = &self.points[index];
         let (pb, shares) = self.blend(&self.around(&point.values, Some(index))?);
+        if !(pb / point.pb).is_normal() {
+            return None;
+        }
         Some(
             shares
                 .iter()
@@ -129,7 +144,7 @@ impl Interpolator {
         let regions = || {
             self.layout
                 .of_kind(Kind::Region)
-                .filter(|region| self.tallied.card.regions[&region.name].observed.is_some())
+                .filter(|region| self.tallied.card.regions[&region.name].has_counts())
         };
         let each = regions().map(|region| (format!("`{}`", region.name), region.bins.clone().collect()));
         for (name, slots) in each.chain([(
@@ -206,8 +221,14 @@ impl Interpolator {
         let mut values = vec![f64::NAN; self.parameters.len()];
         for (name, value) in requested {
             let unknown = || Error::unknown("parameter", name, &self.parameters);
-            values[self.parameters.iter().position(|own| own == name).ok_or_else(unknown)?] = *value;
+            let given =
+                &mut values[self.parameters.iter().position(|own| own == name).ok_or_else(unknown)?];
+            if !given.is_nan() && given != value {
+                bail!("`{name}` is given twice, as {given} and {value}"; "run the command once for each point");
+            }
+            *given = *value;
         }
+        let values = self.spacing.position(&values);
         let grid = Grid::new(&Vec::from_iter(self.points.iter().map(|point| &point.values[..])));
         let grid = grid.ok_or_else(|| {
             error!("the scan's points do not span one or two parameters";
@@ -229,9 +250,14 @@ impl Interpolator {
         }
         let mut prediction = Prediction::new(&self.tallied)?;
         let (pb, shares) = self.blend(&weights);
+        if !pb.is_normal() {
+            bail!("the cross-section is zero or changes sign here, so its logarithm cannot be interpolated";
+                "scan this point itself");
+        }
         let used = weights.iter().map(|&(index, _)| &self.points[index]);
         let warnings = used
             .flat_map(|point| point.warnings.iter().map(|own| format!("{}: {own}", point.name)))
+            .chain(self.spacing.warnings(&self.parameters))
             .collect();
         prediction.signal =
             Efficiencies { processes: Vec::new(), cross_section_pb: Some(pb), shares, warnings };

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::points::Point;
 use super::scanner::Scanner;
@@ -36,8 +36,11 @@ struct Part<'a> {
 }
 
 fn is_current(job: &Job) -> bool {
-    let stored = files::read_json_bytes(&job.result).and_then(|bytes| files::parse_json(&bytes, &job.result));
-    stored.is_ok_and(|part: serde_json::Value| part["stamp"] == job.stamp)
+    #[derive(Deserialize)]
+    struct Stamped {
+        stamp: String,
+    }
+    files::read_json(&job.result).is_ok_and(|part: Stamped| part.stamp == job.stamp)
 }
 
 fn size_and_time(path: &Path) -> Result<(u64, std::time::SystemTime)> {

@@ -7,3 +7,4 @@ mod jobs;
 pub(crate) mod patches;
 pub(crate) mod points;
 pub(crate) mod scanner;
+mod spacing;

@@ -17,10 +17,7 @@ pub(crate) struct Patches {
 impl Patches {
     pub fn add(&mut self, point: &Point, model: &SignalModel) {
         let patch = model.patch_from(self.background.get_or_insert_with(|| model.background_only()));
-        let metadata = PatchMetadata {
-            name: point.name.clone(),
-            values: point.values.iter().map(|&value| value.into()).collect(),
-        };
+        let metadata = PatchMetadata { name: point.name.clone(), values: point.values.clone() };
         self.patches.push(NamedPatch { metadata, patch });
     }
 

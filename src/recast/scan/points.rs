@@ -36,12 +36,47 @@ pub(crate) struct Point {
     pub values: Vec<f64>,
     pub events: Vec<PathBuf>,
     pub process: Process,
+    pub warnings: Vec<String>,
 }
 
 pub(crate) struct Scan {
     pub parameters: Vec<String>,
     pub labels: Vec<String>,
     pub points: Vec<Point>,
+    pub warnings: Vec<String>,
+}
+
+/// Whether a key may be meant as a cross-section or K-factor. A model can have a `sigma` or a `k` of its own.
+fn may_be_a_scale(key: &str) -> bool {
+    const WORDS: [&str; 8] = ["xs", "cs", "kf", "sig", "ab", "fb", "pb", "nb"];
+    const PARTS: [&str; 7] = ["crosssec", "xsec", "xsct", "kfac", "sigma", "σ", "section"];
+    const ORDERS: [&str; 11] = ["", "f", "lo", "nlo", "nnlo", "nll", "nnll", "qcd", "ew", "nloqcd", "nlonll"];
+    let key = key.to_lowercase();
+    let letters = key.replace(|c: char| !c.is_alphabetic(), "");
+    let words = Vec::from_iter(key.split(|c: char| !c.is_alphabetic()));
+    // On its own, `nb` or `ab` is more likely a count or a coupling than a unit.
+    let is_named = |word: &&str| WORDS.contains(word) && (words.len() > 1 || !["nb", "ab"].contains(word));
+    let qualifies_k =
+        letters.strip_prefix('k').or(letters.strip_suffix('k')).is_some_and(|rest| ORDERS.contains(&rest));
+    words.iter().any(is_named)
+        || PARTS.iter().any(|part| letters.contains(part))
+        || letters.starts_with("xs")
+        || qualifies_k
+}
+
+/// Warnings about a point that lacks a scale which others have, as if its cell had been forgotten.
+fn missing_scales(point: &Entries, all: &[Entries]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for (start, fate) in [
+        ("cross_section", "no cross-section, unlike others, so that of its events is taken"),
+        ("k_factor", "no K-factor, unlike others, so it is 1"),
+    ] {
+        let has_it = |entries: &Entries| entries.keys().any(|key| key.starts_with(start));
+        if !has_it(point) && all.iter().any(has_it) {
+            warnings.push(format!("this point has {fate}"));
+        }
+    }
+    warnings
 }
 
 fn is_plain(c: char) -> bool {
@@ -98,6 +133,7 @@ fn point(entries: &Entries, parameters: &[String], folder: &Path) -> Result<Poin
         values,
         events,
         process: Process { cross_section: given.first().copied(), k_factor, ..Process::named(SIGNAL) },
+        warnings: Vec::new(),
     })
 }
 
@@ -136,12 +172,19 @@ impl Scan {
             bail!(at rows[0].place, "`{key}` looks like a cross-section or K-factor, and would be taken as a parameter";
                 "use one of {}", KEYS[2..].join(", "));
         }
+        let warning = |key: &String| {
+            format!(
+                "`{key}` is taken as a parameter, and scales no yield; if it is a cross-section or K-factor, call it one of {}",
+                KEYS[2..].join(", ")
+            )
+        };
+        let warnings = parameters.iter().filter(|key| may_be_a_scale(key)).map(warning).collect();
         if let Some(key) = labels.keys().find(|key| !parameters.contains(&key.value)) {
             return Err(Error::unknown("parameter", key, &parameters).at(&key.place));
         }
         let mut points: Vec<Point> = Vec::new();
         for row in &rows {
-            let point = point(row, &parameters, path.parent().unwrap_or(Path::new("")))
+            let mut point = point(row, &parameters, path.parent().unwrap_or(Path::new("")))
                 .map_err(|error| error.at(&row.place))?;
             if point.name.is_empty()
                 || points
@@ -151,9 +194,10 @@ impl Scan {
                 bail!(at row.place, "the point `{}` repeats another's name or parameters", point.name;
                     "list it once, with all its files or their folder under `events`");
             }
+            point.warnings = missing_scales(row, &rows);
             points.push(point);
         }
         let labels = parameters.iter().map(|key| labels.get(key.as_str()).unwrap_or(key).clone()).collect();
-        Ok(Self { parameters, labels, points })
+        Ok(Self { parameters, labels, points, warnings })
     }
 }

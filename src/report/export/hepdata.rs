@@ -55,8 +55,14 @@ fn column(name: &str, values: &[f64], errors: &[(&str, &[[f64; 2]])], qualifiers
     json!({"header": {"name": name}, "qualifiers": qualifiers, "values": Vec::from_iter(values.iter().enumerate().map(entry))})
 }
 
+/// HEPData refuses a label that reads as a range of numbers, such as 1-2, so that gets quotation marks.
 fn labelled(labels: impl IntoIterator<Item = String>) -> Vec<Value> {
-    labels.into_iter().map(|label| json!({"value": label})).collect()
+    let is_number = |text: &str| text.trim().parse::<f64>().is_ok();
+    let is_range = |label: &str| {
+        label.match_indices('-').any(|(dash, _)| is_number(&label[..dash]) && is_number(&label[dash + 1..]))
+    };
+    let quoted = |label: String| if is_range(&label) { format!("\"{label}\"") } else { label };
+    labels.into_iter().map(|label| json!({"value": quoted(label)})).collect()
 }
 
 fn yields(own: &Distribution, qualifiers: &Value) -> Value {
