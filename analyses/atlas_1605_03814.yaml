@@ -4,7 +4,7 @@ title: Squarks and gluinos, with no leptons, two to six jets and missing momentu
 citation: ATLAS, arXiv:1605.03814, EPJC 76 (2016) 392
 status: validated
 validated:
-  - Every step of all seven regions against Rivet's ATLAS_2016_I1458270, on the same events.
+  - Every step of all seven regions against Rivet's ATLAS_2016_I1458270, on the same events and with its ht_jet_pt of 20 GeV.
   - Acceptance × efficiency against ATLAS's, for gluinos (1400, 0) and squarks (1000, 400).
 not_verified:
   - The paper's text. The selection is that of Rivet and CheckMATE, which agree on every threshold.

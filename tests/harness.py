@@ -36,9 +36,9 @@ def tagcast(*arguments, status=0, stdin=b"", env=None, cwd=None):
     return done
 
 
-def refused(*arguments, says, **options):
-    """Asserts exit status 2 and a message that holds each text of `says`."""
-    message = tagcast(*arguments, status=2, **options).stderr
+def refused(*arguments, says, status=2, **options):
+    """Asserts the exit status, and a message that holds each text of `says`."""
+    message = tagcast(*arguments, status=status, **options).stderr
     for text in [says] if isinstance(says, str) else says:
         assert text in message, message
     return message
@@ -107,3 +107,7 @@ def assert_same_numbers(a, b, rel=1e-12, path=""):
         assert a == pytest.approx(b, rel=rel, abs=0), path
     else:
         assert a == b, path
+
+
+def warned(result, text):
+    return any(text in warning for warning in result["warnings"])

@@ -73,7 +73,7 @@ DOUBTS = [
     (with_cut("any(jets, any(jets, delta_r(it, it) < 1))"), "from itself"),
     (with_cut("count(jets[2:1]) > 0"), "empty part"),
     (with_cut("jets[0].noise == 1", "smearings: {noise: {mean: 1, width: 0.1}}"), "exactly equal"),
-    (with_cut("any(jets, energy > 5)", "variables: {energy: 'sum(jets, pt)'}"), "it.energy"),
+    (with_cut("any(jets, px > 5)", "variables: {px: 'sum(jets, pt)'}"), "it.px"),
     (with_cut("any(jets, pt > mass / 2) and mass > 0", "parameters: {mass: 500}"), "not the parameter"),
     (COUNTING_CARD + "parameters: {min_pt: 50}", "nothing uses the parameter `min_pt`"),
     (COUNTING_CARD.replace("a jet: count(jets) >= 1", "count(jets) >= 1\n        - jets[0].eta > 0"), "two cuts"),

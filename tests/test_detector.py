@@ -208,3 +208,45 @@ def test_an_ensemble_of_networks_scores_each_object(tmp_path):
     members = np.array([[score(model, [pt, 0.5]) / 2 for pt in (1.5, 0.3, 2.5)] for model in models])
     exact = [members.sum(axis=1).mean(), members.sum(axis=1).std(ddof=1), members[:, 2].mean()]
     assert region["yield"] + region["epistemic"] + region["out_of_domain"] == approx(exact, abs=1e-6)
+
+
+def two_columns(*nodes, element=TensorProto.FLOAT, output=None, **constants):
+    source, usual = (helper.make_tensor_value_info(name, element, ["batch", 2]) for name in ("in", "out"))
+    tensors = [numpy_helper.from_array(value, name) for name, value in constants.items()]
+    versions = [helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 1)]
+    graph = helper.make_graph(nodes, "network", [source], [output or usual], tensors)
+    return helper.make_model(graph, opset_imports=versions, ir_version=9)
+
+
+def describe_network(folder, model):
+    write(folder / "net.onnx", model.SerializeToString())
+    text = "format: 1\nname: net\nversion: '1'\nlicence: CC0-1.0\nkind: network\nmembers: [net.onnx]\n"
+    text += "inputs: [{name: a}, {name: b}]\noutputs: [{name: light}, {name: heavy}]\n"
+    return write(folder / "net.yaml", text)
+
+
+NORMALISE = helper.make_node("BatchNormalization", ["in", *["ones"] * 4], ["out", "m", "v"], training_mode=1)
+DROP = helper.make_node("Dropout", ["in", "half", "on"], ["out"])
+
+
+@pytest.mark.parametrize(
+    "model, says",
+    [
+        (two_columns(NORMALISE, ones=np.ones(2, "f4")), "BatchNormalization is in training mode"),
+        (two_columns(DROP, half=np.array(0.5, "f4"), on=np.array(True)), "Dropout is in training mode"),
+        (two_columns(helper.make_node("Tanh", ["in"], ["out"]), element=TensorProto.DOUBLE), "export it in float32"),
+    ],
+    ids=["normalisation", "dropout", "float64"],
+)
+def test_a_wrongly_exported_network_is_refused(model, says, tmp_path):
+    refused("surrogate", "pack", describe_network(tmp_path, model), "-o", tmp_path / "net", says=says)
+
+
+def test_a_map_of_classes_gives_its_probabilities(tmp_path):
+    number = helper.make_tensor_type_proto(TensorProto.FLOAT, [])
+    maps = helper.make_sequence_type_proto(helper.make_map_type_proto(TensorProto.INT64, number))
+    zipped = helper.make_node("ZipMap", ["p"], ["out"], domain="ai.onnx.ml", classlabels_int64s=[0, 1])
+    model = two_columns(helper.make_node("Softmax", ["in"], ["p"]), zipped, output=helper.make_value_info("out", maps))
+    tagcast("surrogate", "pack", describe_network(tmp_path, model), "-o", tmp_path / "net")
+    definitions = "surrogates: {net: {bundle: net, inputs: {a: 1, b: 2}}}"
+    assert values(tmp_path, definitions, ["heavy"], record(spread(50))) == approx([1 / (1 + np.exp(-1))], rel=1e-6)

@@ -166,3 +166,10 @@ def test_simulated_backgrounds_add_their_errors_to_the_stated_ones(tmp_path):
     assert [float(row["background_up"]) ** 2 for row in rows] == approx([25 + 12 + 9, 9 + 4 + 1, 5, 5, 5])
     clash = write(tmp_path / "card.yaml", text.replace("given", "sm"))
     refused("run", clash, tmp_path / "signal", "-o", tmp_path, says="both given here and simulated")
+
+
+def test_a_name_that_reads_as_a_range_passes_hepdata(tmp_path):
+    card = COUNTING_CARD.split("regions:")[0] + "regions: {'1-2': {cuts: ['0 - 1e3': count(jets) > 0]}}"
+    run(write(tmp_path / "card.yaml", card), write(tmp_path / "events", hepmc3([event(60)])), out=tmp_path / "out")
+    tables = in_hepdata(tmp_path / "out", tmp_path).values()
+    assert '"1-2"' in [row["value"] for table in tables for row in table["independent_variables"][0]["values"]]

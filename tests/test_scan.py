@@ -156,3 +156,35 @@ def test_interpolation_covers_a_point_that_was_not_scanned(scan, tmp_path):
 def test_what_interpolation_refuses(masses, at, says, scan, tmp_path):
     scan(points(tmp_path, masses))
     refused("interpolate", tmp_path / "scan", "--at", at, "-o", tmp_path / "between", says=says)
+
+
+def listed(folder, header, *rows):
+    events = resonance(folder, 300).name
+    return write(folder / "points.csv", "\n".join([f"{header},events", *(f"{row},{events}" for row in rows)]))
+
+
+@pytest.mark.parametrize("key", ["xs_fb", "sigma", "Sigma [pb]", "σ_NLO", "K", "K_NNLO", "prod_xsec"])
+def test_a_column_that_reads_as_a_scale_is_named(key, scan, tmp_path):
+    done = scan(listed(tmp_path, f"mass,{key}", "1,1.5", "2,1.4"))
+    assert f"`{key.lower().replace(' ', '_')}` is taken as a parameter" in done.stderr
+
+
+def test_a_forgotten_cross_section_is_named(scan, tmp_path):
+    assert "warning" not in scan(listed(tmp_path, "mass,kappa,cross_section_pb", "1,1,20", "2,1,10")).stderr
+    scan(listed(tmp_path, "mass,cross_section_pb", "1,20", "2,"))
+    warnings = [point["warnings"] for point in read_json(tmp_path / "scan/scan.json")["points"]]
+    assert warnings[0] == [] and "no cross-section" in warnings[1][0]
+
+
+def test_a_scan_in_decades_is_interpolated_in_the_logarithm(scan, tmp_path):
+    rows = [f"{coupling},{1e6 * coupling**2}" for coupling in (1e-4, 1e-3, 1e-2, 0.1)]
+    scan(listed(tmp_path, "g,cross_section_pb", *rows))
+    found = read_json(tmp_path / "scan/scan.json")
+    edge = 1e-3 * found["points"][1]["limits"]["mu_up_obs"] ** 0.5
+    assert found["contours"]["obs"] == [[[approx(edge, rel=1e-3)]]] and found["logarithmic"] == [True]
+    between = ["interpolate", tmp_path / "scan", "-o", tmp_path / "at", "--at"]
+    tagcast(*between, "g=0.003")
+    assert read_json(tmp_path / "at/interpolation.json")["limits"]["cross_section_pb"] == approx(9)
+    refused(*between, "g=0", says="outside the scanned points")
+    refused(*between, "g=0.003,g=0.004", says="`g` is given twice")
+    assert "far apart" in scan(listed(tmp_path, "g,cross_section_pb", "0,1e-3", *rows)).stderr

@@ -86,3 +86,19 @@ def test_collecting_refuses_missing_and_stale_jobs(points, tmp_path):
     refused(*scan, "--collect", "--seed", 1, says=["--job mass_2000.1", "1 of 2 points failed"])
     assert not (tmp_path / "out/points/mass_2000/result.json").exists()
     refused(*scan, "--job", "mass_2000.3", says="--list-jobs")
+
+
+def test_settings_reach_a_job_as_one_word(points, tmp_path):
+    """HTCondor splits a job's arguments at blanks, and drops their quotes."""
+    show = "\nprint(workflow.config_settings.config_args[0], SCAN[2:], sep='\\n')"
+    snakefile = write(tmp_path / "Snakefile", (ROOT / "workflow/Snakefile").read_text() + show)
+
+    def handed_on(*config):
+        command = [sys.executable, "-m", "snakemake", "-s", snakefile, "--list-rules", "--config", *config]
+        cache = environment({"XDG_CACHE_HOME": str(tmp_path / "cache")})
+        return subprocess.check_output(command, cwd=tmp_path, env=cache, text=True).splitlines()[:2]
+
+    settings = ["card=boosted_ttbar", f"points={points}", "output=my out", f"tagcast={BINARY}", "options=--toys 10000"]
+    word, command = handed_on(*settings)
+    assert not set(word) & set(" '\"") and command.endswith("'my out', '--toys', '10000']")
+    assert handed_on(word) == [word, command]

@@ -1,7 +1,8 @@
 """Compares every step of atlas_1605_03814 with Rivet's ATLAS_2016_I1458270 on the same events.
 
 Usage: rivet.py EVENTS.hepmc RIVET.yoda, after `rivet -a ATLAS_2016_I1458270 EVENTS.hepmc -o RIVET.yoda`.
-It exits with 1 if a step is further than three standard deviations from Rivet's.
+Rivet builds HT and aplanarity from jets above 20 GeV, and the card from those above 50 GeV, so the card is run both ways.
+It exits with 1 if, with Rivet's threshold, a step is further than three standard deviations from Rivet's.
 """
 
 import re
@@ -24,10 +25,12 @@ def cut_flow(yoda: str, region: str) -> list[float]:
     return [step / total for step in steps]
 
 
-def main(events: str, yoda: str) -> int:
+def compare(events: str, yoda: str, title: str, *options: str) -> float:
+    """Prints the table, and gives the largest pull."""
     with tempfile.TemporaryDirectory() as work:
-        result = run("atlas_1605_03814", events, "--set", "ht_jet_pt=20", out=Path(work))
-    rows, pulls = [], []
+        result = run("atlas_1605_03814", events, *options, out=Path(work))
+    rows: list[list[str]] = []
+    pulls: list[float] = []
     for name, region in result["regions"].items():
         ours, cells = {row["cut"]: row for row in region["cutflow"]}, {}
         labels, total = TWO_JETS if name.startswith("2") else MORE_JETS, ours["all"]["events"]
@@ -39,10 +42,15 @@ def main(events: str, yoda: str) -> int:
             pulls.append((mean - theirs) / error)
             cells[label] = f"{100 * mean:.2f} / {100 * theirs:.2f} ({pulls[-1]:+.1f})"
         rows.append([name, *(cells.get(label, "") for label in MORE_JETS[:-2]), *list(cells.values())[-2:]])
-    show("Efficiency in %, tagcast / Rivet (pull)", ["region", *MORE_JETS[:-2], "MET ratio", "meff"], rows)
+    show(f"{title}: efficiency in %, tagcast / Rivet (pull)", ["region", *MORE_JETS[:-2], "MET ratio", "meff"], rows)
     worst = max(map(abs, pulls))
     print(f"\nThe largest of {len(pulls)} pulls is {worst:.1f}.")
-    return int(worst > 3)
+    return worst
+
+
+def main(events: str, yoda: str) -> int:
+    compare(events, yoda, "As the card ships")
+    return int(compare(events, yoda, "With ht_jet_pt=20, as in Rivet", "--set", "ht_jet_pt=20") > 3)
 
 
 if __name__ == "__main__":

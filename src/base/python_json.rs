@@ -44,7 +44,7 @@ pub(crate) fn strict(text: &[u8]) -> Vec<u8> {
 pub(crate) fn parse(text: &[u8], path: &Path) -> Result<Value> {
     let values = outside_strings(text).filter(|(_, byte)| b",:[{".contains(byte)).count();
     if values > limits::JSON_VALUES {
-        bail!(at Place::file(path), "it has {values} keys and values, and the limit is {}", limits::JSON_VALUES;
+        bail!(at Place::file(path), "its {values} keys and values are past the limit of {}", limits::JSON_VALUES;
             "check that this is the file you meant");
     }
     files::parse_json(&strict(text), path)

@@ -211,8 +211,10 @@ fn explain(cause: &YamlError, lines: &[Place]) -> Error {
             let message = other.render_with_formatter(&UserMessageFormatter);
             let message = message.lines().next().unwrap_or_default();
             let error = Error::new(message.rsplit_once(" at line ").map_or(message, |(start, _)| start));
+            let text = place.excerpt.as_deref().unwrap_or_default();
+            let has_leading_mark = text.contains(": !") || text.contains("- !");
             match other {
-                YamlError::ExternalMessage { .. } if message.contains("tag") => error.help(
+                YamlError::ExternalMessage { .. } if message.contains("tag") || has_leading_mark => error.help(
                     "YAML reads a leading `!` as a tag: write `not` to negate a condition, or quote the text",
                 ),
                 YamlError::ExternalMessage { .. } => error.help(

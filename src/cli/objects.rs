@@ -9,6 +9,7 @@ use super::{Exit, output};
 use crate::base::error::{Error, Result};
 use crate::base::files::AtomicFile;
 use crate::base::inputs;
+use crate::events::ledger::Ledger;
 use crate::events::options::Shard;
 use crate::events::source::{Piece, Request};
 use crate::run::objects;
@@ -66,9 +67,13 @@ impl Objects {
             progress: &progress,
             columns: &columns,
         };
-        let write = |piece: Piece<String>| {
+        let mut ledger = Ledger::default();
+        let write = |piece: Piece<(String, Ledger)>| {
             match piece {
-                Piece::Chunk(rows) => file.append(rows.as_bytes())?,
+                Piece::Chunk((rows, more)) => {
+                    ledger.merge(&more);
+                    file.append(rows.as_bytes())?;
+                }
                 Piece::RunEnd(run) => warnings.extend(run.warnings),
             }
             Ok(())
@@ -79,6 +84,10 @@ impl Objects {
             write,
         )?;
         progress.finish_and_clear();
+        warnings.extend(ledger.census.warnings(ledger.events));
+        if ledger.groups < ledger.events {
+            warnings.push("the file has NLO groups, and the table numbers each event and counter-event by itself; a run on the table has the right yields, but too large a Monte Carlo error".into());
+        }
         output::warn(&warnings);
         file.commit()?;
         Ok(Exit::Success)

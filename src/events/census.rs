@@ -39,6 +39,9 @@ pub(crate) struct Census {
     pub displaced_ids: BTreeSet<u32>,
     /// Some ids of stable particles that count as invisible, and are not known to be.
     pub invisible_ids: BTreeSet<u32>,
+    /// Events whose final state is all invisible, and some ids in it.
+    pub invisible_events: u64,
+    pub invisible_event_ids: BTreeSet<u32>,
     /// Some ids of stable new particles that count as visible.
     pub charged_ids: BTreeSet<u32>,
 }
@@ -70,6 +73,12 @@ impl Census {
         self.events_without_hard_process += u64::from(!all().any(|particle| is_hard(particle.id)));
         self.events_with_displaced_decays += u64::from(!record.displaced_ids.is_empty());
         note(&mut self.displaced_ids, record.displaced_ids.iter().map(|id| id.unsigned_abs()));
+
+        let final_ids = || all().rev().filter(|particle| particle.status == 1).map(|particle| particle.id);
+        if !final_ids().any(pdg::is_visible) {
+            self.invisible_events += 1;
+            note(&mut self.invisible_event_ids, final_ids().map(i32::unsigned_abs));
+        }
 
         let telling = Vec::from_iter(all().filter(|particle| is_telling(particle)));
         self.add_flavours(&telling);
@@ -119,6 +128,7 @@ impl Census {
         for (count, more) in [
             (&mut self.parton_level_events, other.parton_level_events),
             (&mut self.events_without_decays, other.events_without_decays),
+            (&mut self.invisible_events, other.invisible_events),
             (&mut self.empty_events, other.empty_events),
             (&mut self.events_without_final_state, other.events_without_final_state),
             (&mut self.events_without_hard_process, other.events_without_hard_process),
@@ -133,6 +143,7 @@ impl Census {
             *count = count.saturating_add(more);
         }
         note(&mut self.displaced_ids, other.displaced_ids.iter().copied());
+        note(&mut self.invisible_event_ids, other.invisible_event_ids.iter().copied());
         note(&mut self.charged_ids, other.charged_ids.iter().copied());
         for &code in &other.invisible_ids {
             self.note_invisible(code);
@@ -147,6 +158,12 @@ impl Census {
         if without_final_state > 0 {
             found.push(format!(
                 "{without_final_state} of its {events} events have no final state, and so no jets, leptons or missing momentum; give stable particles the status 1"
+            ));
+        }
+        if self.invisible_events == events && !self.invisible_event_ids.is_empty() {
+            found.push(format!(
+                "its events hold only invisible particles, with PDG ids {:?}; shower them, or generate them with a jet",
+                Vec::from_iter(&self.invisible_event_ids)
             ));
         }
         if self.events_with_displaced_decays > 0 {

@@ -108,7 +108,7 @@ pub(super) fn are_consecutive(names: &[WeightName], members: &[usize], in_pairs:
     ids.windows(2).all(|pair| pair[1] == pair[0] + 1) && (!in_pairs || ids[ids.len() - 1] % 2 == 0)
 }
 
-fn is_at_90_percent(weight: &WeightName) -> bool {
+pub(super) fn is_at_90_percent(weight: &WeightName) -> bool {
     let text = format!("{} {}", weight.group.to_lowercase(), text_of(weight));
     let mut words = text.split(|c: char| !c.is_alphanumeric());
     let is_named =
@@ -144,8 +144,8 @@ fn parameter_members(names: &[WeightName], members: &[usize]) -> usize {
 
 impl PdfErrors {
     /// `members` are positions in `names`, in the order of the set.
-    pub(super) fn of(names: &[WeightName], members: &[usize], are_eigenvectors: bool) -> Self {
-        let is_wide = are_eigenvectors && members.iter().all(|&member| is_at_90_percent(&names[member]));
+    pub(super) fn of(names: &[WeightName], members: &[usize], are_pairs: bool) -> Self {
+        let is_wide = are_pairs && members.iter().all(|&member| is_at_90_percent(&names[member]));
         let sigmas = if is_wide { SIGMAS_AT_90_PERCENT } else { 1.0 };
         Self { sigmas, parameter_members: parameter_members(names, members) }
     }

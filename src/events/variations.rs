@@ -126,6 +126,13 @@ impl Variation {
                 "{context} is a PDF error, so {dropped} weights that vary the scales are left out of it"
             ));
         }
+        if self.combine != Combination::Hessian
+            && members.iter().all(|&member| pdf_sets::is_at_90_percent(&names[member]))
+        {
+            warnings.push(format!(
+                "the PDF set of {context} has pairs of eigenvectors at the 90% confidence level, so its size is wrong; combine it with `hessian`"
+            ));
+        }
         if !pdf_sets::are_consecutive(names, &members, self.combine == Combination::Hessian) {
             warnings.push(format!(
                 "by their LHAPDF ids, the weights of {context} are not the members of one whole PDF set, so its size is wrong; correct its pattern"
@@ -155,7 +162,7 @@ pub(super) fn select(
         streams.centred.push(pdf_sets::is_member_zero(&names[members[0]]));
         streams.pdf_errors.push(match variation.combine {
             Combination::Envelope => PdfErrors::default(),
-            combine => PdfErrors::of(names, &members, combine != Combination::Replicas),
+            combine => PdfErrors::of(names, &members, combine == Combination::Hessian),
         });
         streams.sets.push(members.into_iter().map(|index| tracked.insert_full(index).0).collect());
     }

@@ -148,9 +148,7 @@ impl<'a> Candidates<'a> {
         let has_spread = prediction.tallied.tally.bundles.iter().any(|bundle| bundle.members > 1);
         let without_epistemic =
             has_spread.then(|| infer(&model.without_epistemic(), toys, plain)).transpose()?;
-        let largest =
-            limits.mu_up_exp.iter().chain([&limits.mu_up_obs]).flatten().fold(0.0, |a: f64, &b| a.max(b));
-        model.allow_mu_up_to(10f64.powf((2.0 * largest).max(10.0).log10().ceil()));
+        model.suit_mu_to(&Vec::from_iter(limits.mu_up_exp.into_iter().chain([limits.mu_up_obs]).flatten()));
 
         let cross_section_pb = prediction.signal.cross_section_pb.unwrap_or_default();
         let in_pb = |mu: Option<f64>| mu.map(|mu| mu * cross_section_pb);

@@ -5,6 +5,7 @@ use super::settings::Settings;
 use super::truth::TruthEvent;
 use crate::base::error::Result;
 use crate::card::plan::{Plan, TruthList};
+use crate::events::ledger::Ledger;
 use crate::events::source::Chunk;
 use crate::expr::{Expr, Value};
 
@@ -12,13 +13,16 @@ pub(crate) fn header(list: &TruthList) -> String {
     format!("event,weight,jet,{}\n", Vec::from_iter(list.attributes.iter().map(|own| own.name())).join(","))
 }
 
-/// CSV rows for the objects of `list` in every event of `chunk`.
-pub(crate) fn rows(plan: &Plan, list: &TruthList, chunk: Chunk) -> Result<String> {
+/// CSV rows for the objects of `list` in every event of `chunk`, and the ledger of those events.
+pub(crate) fn rows(plan: &Plan, list: &TruthList, chunk: Chunk) -> Result<(String, Ledger)> {
+    let (header, mut ledger) = (chunk.header.clone(), Ledger::default());
     let (settings, mut text) = (Settings::default(), String::new());
     let columns =
         Vec::from_iter(list.attributes.iter().map(|&own| Expr::Attribute(Box::new(Expr::Local(0)), own)));
     for group in chunk.groups() {
-        for event in group? {
+        let group = group?;
+        ledger.add_group(&header, &group);
+        for event in group {
             let truth = TruthEvent::new(&event);
             let mut state = EventState::new(plan, &[], &settings, &truth);
             let objects = if let Some(Value::List(objects)) = list.expr.evaluate(&mut state) {
@@ -38,5 +42,5 @@ pub(crate) fn rows(plan: &Plan, list: &TruthList, chunk: Chunk) -> Result<String
             state.check()?;
         }
     }
-    Ok(text)
+    Ok((text, ledger))
 }

@@ -234,17 +234,23 @@ impl SignalModel {
         let published = fit.published.and_then(|published| published.content.clone());
         let mut model =
             Self { workspace, published, clipped: builder.samples.clipped, warnings: builder.warnings };
-        model.allow_mu_up_to(10.0);
+        model.suit_mu_to(&[]);
         Ok(model)
     }
 
-    /// Other tools search for the limit only within the bounds of μ. Their fits start without signal, since
-    /// from μ = 1 they stall on a signal that is far from the limit.
-    pub(super) fn allow_mu_up_to(&mut self, most: f64) {
+    /// Sets the bounds and the start of μ for other programs, given the upper limits that were found.
+    pub(super) fn suit_mu_to(&mut self, limits: &[f64]) {
         let Config { poi, parameters } = &mut self.workspace.measurements[0].config;
+        // They search for a limit only within the bounds.
+        let largest = limits.iter().copied().fold(0.0, f64::max);
+        let most = 10f64.powf((2.0 * largest).max(10.0).log10().ceil());
+        let mut settings = ParameterSettings::bounded(poi, vec![[0.0, most]]);
+        // From the usual μ = 1, their fits stall on a signal that is far from the limit.
+        if limits.iter().any(|limit| !(0.1..20.0).contains(limit)) {
+            settings.inits = Some(vec![0.0]);
+        }
         parameters.retain(|settings| settings.name != *poi);
-        let bounded = ParameterSettings::bounded(poi, vec![[0.0, most]]);
-        parameters.insert(0, ParameterSettings { inits: Some(vec![0.0]), ..bounded });
+        parameters.insert(0, settings);
     }
 
     /// The workspace as if the ensembles' means were exact.
