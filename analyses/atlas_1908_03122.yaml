@@ -109,7 +109,9 @@ references:
     tolerance: {relative: 20%}
     cutflows:
       SRA:
-        MET: {yield: 45.1, known_miss: "All rows are high, probably from the b-tag efficiency, which enters four times"}
+        MET:
+          yield: 45.1
+          known_miss: {ratio: 1.24, reason: "All rows are high, probably from the b-tag efficiency, which enters four times"}
         dphi: 20.9
         no taus: 19.3
         pT(b1): 18.2
@@ -121,6 +123,8 @@ references:
       SRA:
         yield: [0.4, 6.4, 7.0]
         tolerance: {relative: 20%, pull: 2}
-        known_miss: The first bin, 3% of the region, depends on soft events that Pythia alone may model badly
+        known_miss:
+          ratio: [2.09, 1.03, 1.18]
+          reason: The first bin, 3% of the region, depends on soft events that Pythia alone may model badly
 snapshots:
   sbottom_1100_330_200: ../examples/events/sbottom_1100_330_200.hepmc.gz

@@ -73,10 +73,12 @@ references:
         meff: 20.11
         two V tags:
           yield: 6.21
-          known_miss: &cross_tags >-
-            The published rates allow about 0.24 for two tags, and ATLAS has 0.31 to 0.34. Not published are the
-            rates for a W with only the Z tag, for the reverse, and for Higgs jets.
-        data over simulation: {yield: 5.28, known_miss: *cross_tags}
+          known_miss:
+            ratio: 0.54
+            reason: &cross_tags >-
+              The published rates allow about 0.24 for two tags, and ATLAS has 0.31 to 0.34. Not published are the
+              rates for a W with only the Z tag, for the reverse, and for Higgs jets.
+        data over simulation: {yield: 5.28, known_miss: {ratio: 0.54, reason: *cross_tags}}
   wino_wz_900_100:
     source: ATLAS's cut flow, as GAMBIT quotes it
     events: wino_wz_900_100.hepmc
@@ -94,8 +96,8 @@ references:
         at most one b-tag: 35.02
         MET > 300: 31.9
         meff: 23.74
-        two V tags: {yield: 8.0, known_miss: *cross_tags}
-        data over simulation: {yield: 6.76, known_miss: *cross_tags}
+        two V tags: {yield: 8.0, known_miss: {ratio: 0.63, reason: *cross_tags}}
+        data over simulation: {yield: 6.76, known_miss: {ratio: 0.64, reason: *cross_tags}}
   wino_wh_900_100:
     source: ATLAS's cut flow, as GAMBIT quotes it
     events: wino_wh_900_100.hepmc
@@ -113,7 +115,7 @@ references:
         at most one b-tag: 19.83
         MET > 300: 17.67
         meff: 12.66
-        two V tags: {yield: 0.78, known_miss: *cross_tags}
-        data over simulation: {yield: 0.73, known_miss: *cross_tags}
+        two V tags: {yield: 0.78, known_miss: {ratio: 0.44, reason: *cross_tags}}
+        data over simulation: {yield: 0.73, known_miss: {ratio: 0.40, reason: *cross_tags}}
 snapshots:
   wino_wz_900_100: ../examples/events/wino_wz_900_100.hepmc.gz

@@ -95,9 +95,9 @@ references:
     tolerance: {relative: 30%}
     regions:
       bveto: {efficiency: 3.25%}
-      WH: {efficiency: 0.125%, known_miss: &mistags Only mistags lead here; their rates are not published}
+      WH: {efficiency: 0.125%, known_miss: {ratio: 0, reason: &mistags Only mistags lead here; their rates are not published}}
       W: {efficiency: 0.996%}
-      H: {efficiency: 0.2%, known_miss: *mistags}
+      H: {efficiency: 0.2%, known_miss: {ratio: 0, reason: *mistags}}
   wino_wz_900_100:
     source: CMS's acceptance × efficiency, summed over MET
     events: wino_wz_900_100.hepmc
@@ -114,7 +114,7 @@ references:
     made_by: validation/pythia/generate wino_wh_900_100 6000 7 wino_wh_900_100.hepmc
     tolerance: {relative: 30%}
     regions:
-      bveto: {efficiency: 0.655%, known_miss: *mistags}
+      bveto: {efficiency: 0.655%, known_miss: {ratio: 0.00063, reason: *mistags}}
       WH: {efficiency: 3.58%}
       W: {efficiency: 3.09%}
       H: {efficiency: 5.58%}

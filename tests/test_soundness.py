@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pyhf
 import pytest
-from harness import read_json, refused, run, tagcast, warned, write
+from harness import EXAMPLE, read_json, refused, run, tagcast, warned, write
 from likelihoods import assert_pyhf_agrees, counting, limit, modifier, workspace
 from pytest import approx
 from scipy import stats
@@ -135,3 +135,9 @@ def test_toys_reach_the_exact_cls_with_a_very_uncertain_signal(tmp_path):
     factor = pyhf.infer.mle.fixed_poi_fit(1, [0, 1], model)[model.config.par_slice("mc")][0]
     # With no event, q̃ rises with the measured factor, so the tails are those of its normal distribution.
     assert found["cls_obs"] == approx(math.exp(-2 * factor) * stats.norm.sf(1, factor, 0.3) / 0.5, rel=0.2)
+
+
+@pytest.mark.parametrize("events", [1, 5, 20])
+def test_a_handful_of_events_still_gets_a_verdict(events, tmp_path):
+    result = run("boosted_ttbar", EXAMPLE, "--max-events", events, out=tmp_path)
+    assert result["limits"]["status"] == "no_finite_limit" and warned(result, "simulated signal events")

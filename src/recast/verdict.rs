@@ -148,7 +148,8 @@ impl<'a> Candidates<'a> {
         let has_spread = prediction.tallied.tally.bundles.iter().any(|bundle| bundle.members > 1);
         let without_epistemic =
             has_spread.then(|| infer(&model.without_epistemic(), toys, plain)).transpose()?;
-        model.suit_mu_to(&Vec::from_iter(limits.mu_up_exp.into_iter().chain([limits.mu_up_obs]).flatten()));
+        let largest = limits.mu_up_exp.into_iter().chain([limits.mu_up_obs]).flatten().fold(0.0, f64::max);
+        model.suit_mu_to(largest, limits.mu_up_exp[2].unwrap_or(1.0));
 
         let cross_section_pb = prediction.signal.cross_section_pb.unwrap_or_default();
         let in_pb = |mu: Option<f64>| mu.map(|mu| mu * cross_section_pb);

@@ -15,6 +15,8 @@ use crate::base::error::{Result, bail};
 
 /// A signal this many times all events in the model, and still not excluded, has no limit.
 const LARGEST_SIGNAL: f64 = 1e5;
+/// From this many times all events on, a fit may fail for lack of digits while it cancels a very uncertain signal.
+const HUGE_SIGNAL: f64 = 1e2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -169,11 +171,14 @@ impl<'a> Inference<'a> {
             .filter_map(|&(mu, observed, expected)| Some((mu, pick(observed, expected)?)))
             .collect();
         let events: f64 = self.fitted_background().iter().chain(&self.observed.data.counts).sum();
-        let largest =
-            LARGEST_SIGNAL * (events + 10.0) / self.signal.iter().map(|events| events.abs()).sum::<f64>();
-        upper_limit::search(&known, largest, if self.toys.is_some() { 0.05 } else { 1e-4 }, |mu| {
-            self.evaluate(mu, curve == Curve::Observed)
-                .map(|(observed, expected)| pick(observed, expected).unwrap_or(1.0))
+        let mu_of_all_events = (events + 10.0) / self.signal.iter().map(|events| events.abs()).sum::<f64>();
+        let precision = if self.toys.is_some() { 0.05 } else { 1e-4 };
+        upper_limit::search(&known, LARGEST_SIGNAL * mu_of_all_events, precision, |mu| {
+            match self.evaluate(mu, curve == Curve::Observed) {
+                Ok((observed, expected)) => Ok(pick(observed, expected).unwrap_or(1.0)),
+                Err(_) if mu > HUGE_SIGNAL * mu_of_all_events => Ok(1.0),
+                Err(error) => Err(error),
+            }
         })
     }
 

@@ -66,6 +66,11 @@ pub(crate) fn check_target(target: &Path, name: &str, new: &[&str]) -> Result<Ve
     }
     let earlier = inputs::unrecorded(|| Contents::open(&Found::Disk(target.to_owned())));
     let mut earlier = earlier.map_err(|_| occupied(""))?;
+    if let Ok(other) = inputs::unrecorded(|| earlier.manifest())
+        && other.name.value != name
+    {
+        bail!(at Place::file(target), "this holds the bundle {}, and not {name}", other.name; "choose a new folder or file");
+    }
     let present = earlier.names();
     let made = [manifest::FILE_NAME, test_vectors::FILE_NAME, density::FILE_NAME, README, RECIPE];
     let is_bundle = present.iter().any(|file| file == test_vectors::FILE_NAME);
@@ -76,11 +81,6 @@ pub(crate) fn check_target(target: &Path, name: &str, new: &[&str]) -> Result<Ve
             return Err(occupied(&format!(", such as `{file}`")));
         }
         inputs::protect(&target.join(file))?;
-    }
-    if let Ok(other) = inputs::unrecorded(|| earlier.manifest())
-        && other.name.value != name
-    {
-        bail!(at Place::file(target), "this holds the bundle {}, and not {name}", other.name; "choose a new folder or file");
     }
     Ok(present)
 }

@@ -234,19 +234,18 @@ impl SignalModel {
         let published = fit.published.and_then(|published| published.content.clone());
         let mut model =
             Self { workspace, published, clipped: builder.samples.clipped, warnings: builder.warnings };
-        model.suit_mu_to(&[]);
+        model.suit_mu_to(1.0, 1.0);
         Ok(model)
     }
 
-    /// Sets the bounds and the start of μ for other programs, given the upper limits that were found.
-    pub(super) fn suit_mu_to(&mut self, limits: &[f64]) {
+    /// Sets the bounds and the start of μ for other programs, given the largest upper limit and the median one.
+    pub(super) fn suit_mu_to(&mut self, largest: f64, median: f64) {
         let Config { poi, parameters } = &mut self.workspace.measurements[0].config;
         // They search for a limit only within the bounds.
-        let largest = limits.iter().copied().fold(0.0, f64::max);
         let most = 10f64.powf((2.0 * largest).max(10.0).log10().ceil());
         let mut settings = ParameterSettings::bounded(poi, vec![[0.0, most]]);
         // From the usual μ = 1, their fits stall on a signal that is far from the limit.
-        if limits.iter().any(|limit| !(0.1..20.0).contains(limit)) {
+        if !(0.1..20.0).contains(&median) {
             settings.inits = Some(vec![0.0]);
         }
         parameters.retain(|settings| settings.name != *poi);
