@@ -74,7 +74,9 @@ def test_bosons_that_decayed_in_the_matrix_element_are_missed_aloud(tmp_path):
 
 @pytest.mark.parametrize("pid, is_told", [(1000022, False), (1000039, False), (5000001, True), (1000024, True)])
 def test_only_unexpected_stable_particles_are_told(pid, is_told, tmp_path):
-    assert (str(pid) in warnings(tmp_path, "count(jets)", record([particle(pid, 99, mass=200), particle(211, 99)]))) == is_told
+    assert (
+        str(pid) in warnings(tmp_path, "count(jets)", record([particle(pid, 99, mass=200), particle(211, 99)]))
+    ) == is_told
 
 
 @pytest.mark.parametrize(
@@ -107,5 +109,7 @@ def test_a_table_may_declare_every_eta(tmp_path):
     "events", [jet_table([[(60, 0)]], total=4000), hepmc3([event(60)] * 4000)], ids=["rowless", "equal"]
 )
 def test_events_of_equal_content_have_their_own_draws(events, tmp_path):
-    definitions = COUNTING_CARD.split("1 /pb\n")[1].split("regions:")[0] + "smearings: {noise: {mean: 0, width: 1, per: event}}"
+    definitions = (
+        COUNTING_CARD.split("1 /pb\n")[1].split("regions:")[0] + "smearings: {noise: {mean: 0, width: 1, per: event}}"
+    )
     assert values(tmp_path, definitions, ["if(noise > 1, 1, 0)"], events) == approx([stats.norm.sf(1)], abs=0.005)

@@ -1,7 +1,7 @@
 """Compares every step of atlas_1605_03814 with Rivet's ATLAS_2016_I1458270 on the same events.
 
 Usage: rivet.py EVENTS.hepmc RIVET.yoda, after `rivet -a ATLAS_2016_I1458270 EVENTS.hepmc -o RIVET.yoda`.
-Rivet builds HT and aplanarity from jets above 20 GeV, and the card from those above 50 GeV, so the card is run both ways.
+Rivet builds HT and aplanarity from jets above 20 GeV, and the card from those above 50, so it is run both ways.
 It exits with 1 if, with Rivet's threshold, a step is further than three standard deviations from Rivet's.
 """
 

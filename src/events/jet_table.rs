@@ -213,7 +213,7 @@ impl JetTable {
             if jets.windows(2).any(|pair| pair[0].momentum == pair[1].momentum) {
                 bail!(at place, "event {} has the same jet twice", first[0]; "remove the repeated rows");
             }
-            let salt = repeats.salt_for_jets(&jets);
+            let salt = repeats.salt_for_momenta(jets.iter().map(|jet| jet.momentum));
             self.events += 1;
             self.progress.0.inc(self.progress.1);
             if self.shard.takes(self.events - 1) {

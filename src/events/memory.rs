@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 use super::fields::{check_momentum, check_weight};
 use super::header::{Format, Header, RunInfo, Stated};
 use super::listing::FINGERPRINTED_EVENTS;
+use super::repeats::Repeats;
 use super::source::Chunk;
 use super::{Content, Event};
 use crate::base::error::{Place, Result, bail};
@@ -30,6 +31,7 @@ pub(crate) fn read(
     let header = Arc::new(Header::new(NAME, Format::Memory, Stated::LastRecord));
     let (mut info, mut fingerprint, mut last, mut waiting) =
         (header.run.clone(), Sha256::new(), None, Vec::new());
+    let mut repeats = Repeats::new();
     for event in events {
         let Handed { number, weight, record } = event?;
         if last.replace(number) == Some(number) {
@@ -43,6 +45,7 @@ pub(crate) fn read(
         let weight = check_weight(weight, "the weight").map_err(blame)?;
         waiting.push(Event {
             number,
+            salt: repeats.salt_for_momenta(record.particles.iter().map(|particle| particle.momentum)),
             ..Event::new(info.events_read, Place::file(NAME), weight, Content::Particles(record))
         });
         info.events_read += 1;

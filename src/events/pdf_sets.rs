@@ -90,7 +90,7 @@ pub(super) fn sort_by_id(names: &[WeightName], members: &mut [usize]) {
 /// Removes those, and gives their number.
 pub(super) fn drop_scale_variations(names: &[WeightName], members: &mut Vec<usize>) -> usize {
     let unvaried = Vec::from_iter(members.iter().copied().filter(|&member| !varies_scales(&names[member])));
-    if !lhapdf_ids(names, &unvaried).is_some_and(|ids| ids.first() != ids.last()) {
+    if lhapdf_ids(names, &unvaried).is_none_or(|ids| ids.first() == ids.last()) {
         return 0;
     }
     let dropped = members.len() - unvaried.len();

@@ -9,7 +9,7 @@ use memchr::{memchr2, memmem};
 
 use super::framing::RawEvent;
 use super::header::Format;
-use super::jet_table::JetRow;
+use crate::physics::momentum::Momentum;
 
 /// Only so many contents are remembered. A content that is frequent enough to matter is nearly always among them.
 const REMEMBERED: usize = 1 << 16;
@@ -65,8 +65,8 @@ impl Repeats {
         }))
     }
 
-    pub fn salt_for_jets(&mut self, jets: &[JetRow]) -> Option<u64> {
-        let components = jets.iter().flat_map(|jet| [jet.momentum.px, jet.momentum.py, jet.momentum.pz]);
+    pub fn salt_for_momenta(&mut self, momenta: impl Iterator<Item = Momentum>) -> Option<u64> {
+        let components = momenta.flat_map(|momentum| [momentum.px, momentum.py, momentum.pz]);
         self.salt_for(components.map(f64::to_bits))
     }
 }
