@@ -8,12 +8,12 @@ use crate::base::error::Result;
 use crate::base::yaml;
 use crate::card::plan::Plan;
 use crate::card::types::FORMAT;
-use crate::events::options::Shard;
 use crate::network::lower::{Port, lower};
 use crate::network::onnx::Graph;
 use crate::network::program::Stage;
 use crate::recast::result::RunResult;
 use crate::run::runner::{Machine, Runner};
+use crate::run::session::Session;
 use crate::run::settings::Settings;
 
 const CARD: &str = "format: 1
@@ -33,9 +33,9 @@ fn run(plan: &Plan, events: &[u8], allow_truncated: bool) -> Result<RunResult> {
     std::fs::write(&file, events).expect("room for a temporary file");
     let mut settings = Settings::default();
     settings.read.allow_truncated = allow_truncated;
-    let mut runner =
-        Runner::new(plan, settings, Machine { threads: 1, batch: None, engine: Default::default() }, &[])?;
-    RunResult::new(&runner.run(&[vec![file.path().to_owned()]], Shard::WHOLE, &ProgressBar::hidden())?, 1)
+    let runner =
+        Runner::new(&[plan], settings, Machine { threads: 1, batch: None, engine: Default::default() }, &[])?;
+    RunResult::new(&Session::run(&runner, &[vec![file.path().to_owned()]], &ProgressBar::hidden())?[0], 1)
 }
 
 /// HepMC, LHE and jet tables, through clustering to the result.
@@ -60,7 +60,7 @@ pub fn expression(text: &str) {
 /// An ONNX file, translated for the native engine and run on one tile.
 pub fn onnx(data: &[u8]) {
     let ports = [("t", Stage::Varying), ("x", Stage::Varying), ("c", Stage::Fixed)]
-        .map(|(name, stage)| Port { name, width: 1, stage });
+        .map(|(name, stage)| Port { name: name.into(), width: 1, stage });
     if let Some(program) = Graph::decode_model(data).ok().and_then(|graph| lower(&graph, &ports, "v").ok()) {
         let mut features = program.features();
         for stage in [Stage::Fixed, Stage::Varying] {

@@ -7,6 +7,8 @@
 
 mod base;
 
+mod table;
+
 mod physics;
 
 mod events;

@@ -3,16 +3,21 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::{Error, Event, public};
+use indicatif::ProgressBar;
+
+use super::error::{Error, public};
+use super::event::Event;
 use crate::base::error::{self, bail, error};
 use crate::base::files;
 use crate::base::parallel::on_deep_stack;
 use crate::base::units::{CrossSection, is_scale};
 use crate::card::load::load;
 use crate::card::plan::Plan;
+use crate::events::memory;
 use crate::recast::result::RunResult;
 use crate::report::folder;
 use crate::run::runner::{Machine, Runner};
+use crate::run::session::Session;
 use crate::run::settings::Settings;
 
 /// A card with its imports, bundles and likelihoods loaded and checked. Threads may share it.
@@ -75,10 +80,14 @@ impl Analysis {
             let (mut settings, mut warnings) = (Settings::default(), Vec::new());
             settings.processes[0].cross_section = Some(CrossSection(cross_section_pb));
             let machine = Machine { threads: 1, batch: None, engine: Default::default() };
-            let mut runner = Runner::new(&self.plan, settings, machine, &self.data)?
-                .with_backgrounds(&self.data, &mut warnings)?;
-            let mut result =
-                RunResult::new(&runner.run_in_memory(events.into_iter().map(Event::hand_over))?, 1)?;
+            let runner =
+                Runner::new(&[&self.plan], settings, machine, &self.data)?.with_backgrounds(&mut warnings)?;
+            let progress = ProgressBar::hidden();
+            let mut session = Session::new(&runner, &progress);
+            let run = memory::read(events.into_iter().map(Event::hand_over), |chunk| session.push(chunk))?;
+            session.end_run(run)?;
+            session.end_process();
+            let mut result = RunResult::new(&session.finish()?[0], 1)?;
             result.warnings.extend(warnings);
             result
                 .warnings

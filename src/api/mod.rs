@@ -1,33 +1,11 @@
 //! All that other programs can call. It wraps the crate's own types, so that those stay free to change.
 
 mod analysis;
+mod error;
 mod event;
 mod surrogate;
 
-use std::fmt;
-
 pub use analysis::{Analysis, Results, Yields};
+pub use error::Error;
 pub use event::{Event, Particle};
 pub use surrogate::{Draws, Probability, Surrogate};
-
-/// Why something could not be done. It shows the file and line where there is one, the cause, and a remedy.
-pub struct Error(crate::base::error::Error);
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Display::fmt(&self.0, f)
-    }
-}
-
-/// As `Display`, since this is what a `main` that returns an error prints.
-impl fmt::Debug for Error {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl std::error::Error for Error {}
-
-fn public<T>(work: impl FnOnce() -> crate::base::error::Result<T>) -> Result<T, Error> {
-    work().map_err(Error)
-}

@@ -3,21 +3,23 @@
 use std::fmt;
 use std::path::Path;
 
+use ndarray::ArrayView1;
 use sha2::{Digest, Sha256};
 
-use super::{Error, public};
+use super::error::{Error, public};
 use crate::base::error::{self, bail};
 use crate::base::folder::Found;
 use crate::base::limits;
 use crate::surrogate::bundle::Bundle;
-use crate::surrogate::engine::EngineChoice;
-use crate::surrogate::ensemble::Ensemble;
+use crate::surrogate::engine::choice::EngineChoice;
+use crate::surrogate::model::Model;
+use crate::surrogate::model::questions::{AtLatents, Request};
 
 /// A bundle's ensemble of flows, ready to run on the CPU. Threads may share it.
 ///
 /// A jet is a slice with a value for each of [`attributes`](Self::attributes), with energies in GeV. It must have
 /// been clustered as [`jet_definition`](Self::jet_definition) says, which nothing here can check.
-pub struct Surrogate(Ensemble);
+pub struct Surrogate(Model);
 
 /// The chance that one jet passes a cut.
 #[derive(Clone, Debug)]
@@ -49,7 +51,7 @@ impl Probability {
 
 impl fmt::Debug for Surrogate {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_tuple("Surrogate").field(&self.0.bundle.describe()).finish()
+        f.debug_tuple("Surrogate").field(&self.0.bundle().describe()).finish()
     }
 }
 
@@ -58,31 +60,31 @@ impl Surrogate {
     pub fn open(bundle: impl AsRef<Path>) -> Result<Self, Error> {
         let bundle = &bundle.as_ref().to_string_lossy();
         public(|| {
-            Ensemble::open(Bundle::find(bundle, &Found::current_folder())?.into(), EngineChoice::default())
+            Model::open_flow(Bundle::find(bundle, &Found::current_folder())?.into(), EngineChoice::default())
                 .map(Self)
         })
     }
 
     /// The jet attributes that it reads, in the order in which it takes them.
     pub fn attributes(&self) -> Vec<&str> {
-        self.0.bundle.inputs.columns.iter().map(String::as_str).collect()
+        self.0.bundle().inputs.columns.iter().map(String::as_str).collect()
     }
 
     /// The names of what it models.
     pub fn outputs(&self) -> Vec<&str> {
-        self.0.bundle.manifest.outputs.iter().map(|output| output.name.as_str()).collect()
+        self.0.bundle().manifest.outputs.iter().map(|output| output.name.as_str()).collect()
     }
 
     /// The jets that it was trained on, as a card would write them.
     pub fn jet_definition(&self) -> String {
-        self.0.bundle.manifest.jets.as_ref().map(|jets| jets.value.to_string()).unwrap_or_default()
+        self.0.bundle().manifest.jets.as_ref().map(|jets| jets.value.to_string()).unwrap_or_default()
     }
 
     fn inputs(&self, jet: &[f64]) -> error::Result<Vec<f64>> {
         if jet.len() != self.attributes().len() || jet.iter().any(|value| !value.is_finite()) {
             bail!("a jet is {jet:?}"; "give a finite value for each of {}", self.attributes().join(", "));
         }
-        self.0.bundle.input_values(jet)
+        self.0.bundle().input_values(jet)
     }
 
     /// For each jet, the chance that `output` is above `threshold`. Many jets at once are faster than one at a time.
@@ -101,11 +103,9 @@ impl Surrogate {
             let inputs =
                 jets.iter().map(|jet| self.inputs(jet.as_ref())).collect::<error::Result<Vec<_>>>()?;
             let chances =
-                self.0.probabilities_above(&inputs, self.0.bundle.manifest.output(output)?, threshold)?;
-            let flags = self.0.flags(&Vec::from_iter(inputs.iter().map(Vec::as_slice)))?;
+                self.0.probabilities_above(&inputs, self.0.bundle().manifest.output(output)?, threshold)?;
             Ok(chances
                 .into_iter()
-                .zip(flags)
                 .map(|(members, flag)| Probability { members, in_domain: flag.is_none() })
                 .collect())
         })
@@ -123,19 +123,15 @@ impl Surrogate {
             let key = jet.iter().fold(Sha256::new_with_prefix(seed.to_le_bytes()), |key, value| {
                 key.chain_update(value.to_le_bytes())
             });
-            let (solved, outputs) =
-                (self.0.draw(&inputs, count, key.finalize().into())?, &self.0.bundle.manifest.outputs);
-            let decoded = |member, draw| {
-                outputs
-                    .iter()
-                    .zip(0..)
-                    .map(|(own, index)| own.decode(solved.get(member, draw, index)))
-                    .collect()
+            let outputs = &self.0.bundle().manifest.outputs;
+            let question = AtLatents::stratified(count, outputs.len(), key.finalize().into());
+            let answer = self.0.answer(&[Request { inputs: &inputs, question }])?.remove(0);
+            let decoded = |draw: ArrayView1<f32>| {
+                outputs.iter().zip(draw).map(|(output, &encoded)| output.decode(encoded.into())).collect()
             };
-            let members = (0..self.0.members())
-                .map(|member| (0..count).map(|draw| decoded(member, draw)).collect())
-                .collect();
-            Ok(Draws { members, in_domain: self.0.flags(&[&inputs])?[0].is_none() })
+            let members =
+                answer.reply?.0.outer_iter().map(|draws| draws.outer_iter().map(decoded).collect()).collect();
+            Ok(Draws { members, in_domain: answer.flag.is_none() })
         })
     }
 }

@@ -2,23 +2,23 @@
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 
 thread_local! {
     static EXPECTING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `work`, and gives the message of its panic in place of printing it.
+/// Keeps a caught panic from being printed. The hook belongs to the process, so the library never calls this.
+pub(crate) fn silence_caught_panics() {
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        if !EXPECTING.get() {
+            report(info);
+        }
+    }));
+}
+
+/// Runs `work`, and gives the message of its panic.
 pub(crate) fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let report = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            if !EXPECTING.get() {
-                report(info);
-            }
-        }));
-    });
     let before = EXPECTING.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
     EXPECTING.set(before);

@@ -25,11 +25,6 @@ pub(crate) fn fit_for_xml(text: &str) -> String {
     printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
-/// Escapes text for an element or an attribute of HTML or XML.
-pub(crate) fn markup(text: &str) -> String {
-    fit_for_xml(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
-}
-
 /// Escapes what Markdown would take for markup, a link or a table's edge.
 pub(crate) fn markdown(text: &str) -> String {
     let escaped = |c: char| "\\`*[]<>|&".contains(c).then_some('\\').into_iter().chain([c]);

@@ -104,6 +104,8 @@ impl<T: JsonSchema> JsonSchema for Located<T> {
 
 pub(crate) type Text = Located<String>;
 
+pub(crate) type Named<T> = indexmap::IndexMap<Text, T>;
+
 fn line(lines: &[Place], number: u64) -> Place {
     lines.get(number as usize).cloned().unwrap_or_else(|| lines[0].at_line(number))
 }

@@ -6,8 +6,8 @@ use statrs::distribution::{Discrete, Poisson};
 use super::grid::Grid;
 use crate::base::error::{Result, bail};
 use crate::base::limits;
-use crate::events::table::Table;
 use crate::expr::RowExprs;
+use crate::table::Table;
 
 #[derive(Serialize)]
 pub(crate) struct Direct {

@@ -8,7 +8,7 @@ use super::grid::Grid;
 use super::predict::{Predicted, Predictor};
 use crate::base::error::{Error, Result};
 use crate::expr::RowExprs;
-use crate::surrogate::manifest::Manifest;
+use crate::surrogate::bundle::manifest::Manifest;
 
 #[derive(Serialize)]
 pub(crate) struct Binned {
@@ -88,7 +88,7 @@ pub(super) fn measure(
     axes: &Axes,
     training_rows: Option<u64>,
 ) -> Vec<Binned> {
-    let (outputs, members) = (&predictor.ensemble.bundle.manifest.outputs, predictor.ensemble.members());
+    let (outputs, members) = (&predictor.model.bundle().manifest.outputs, predictor.model.members());
     let real: Vec<Vec<f64>> =
         jets.iter().map(|own| axes.exprs.evaluate(&own.jet.outputs).collect()).collect();
     let grids = Grid::ladder(&real);
@@ -100,7 +100,7 @@ pub(super) fn measure(
     let mut sums: Vec<Sums> = grids.iter().map(|grid| empty(grid.bins())).collect();
     for (own, real) in jets.iter().zip(&real) {
         let mut drawn = Vec::new();
-        for draw in (0..members).flat_map(|member| predictor.drawn(own, member)) {
+        for draw in own.draws.0.rows() {
             let values: Vec<f64> =
                 outputs.iter().zip(draw).map(|(output, &state)| output.decode(state.into())).collect();
             drawn.extend(axes.exprs.evaluate(&values));

@@ -34,13 +34,13 @@ pub(crate) struct Count {
 
 impl Count {
     fn of(jets: &[&Predicted], point: usize, predictor: &Predictor) -> Self {
-        let ((output, above), ensemble) = (predictor.working_points[point], predictor.ensemble);
+        let ((output, above), model) = (predictor.working_points[point], predictor.model);
         let mut count = Self {
-            output: ensemble.bundle.manifest.outputs[output].name.value.clone(),
+            output: model.bundle().manifest.outputs[output].name.value.clone(),
             above,
             ..Self::default()
         };
-        let (mut members, mut expected) = (vec![0.0; ensemble.members()], 0.0);
+        let (mut members, mut expected) = (vec![0.0; model.members()], 0.0);
         for own in jets {
             let (chance, weight) = (&own.chances[point], own.jet.weight);
             let mean = chance.mean();
@@ -54,7 +54,11 @@ impl Count {
         }
         // D draws underestimate p(1 − p) by (D − 1)/D, and add a share 1/D of their own.
         let draws = predictor.draws as f64;
-        let sampling = if ensemble.has_exact_probabilities() { 1.0 } else { (draws + 1.0) / (draws - 1.0) };
+        let sampling = if model.bundle().manifest.has_exact_probabilities() {
+            1.0
+        } else {
+            (draws + 1.0) / (draws - 1.0)
+        };
         Self {
             binomial: (sampling * count.binomial).sqrt(),
             epistemic: if members.len() > 1 { members.std_dev() } else { 0.0 },

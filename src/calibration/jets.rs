@@ -1,12 +1,16 @@
 //! The jets of a table, with the real tagger's outputs.
 
-use super::slices::Classes;
+use indexmap::IndexMap;
+
 use crate::base::error::{Result, bail};
 use crate::base::limits;
 use crate::base::yaml::Text;
-use crate::events::table::Table;
 use crate::expr::RowExprs;
 use crate::surrogate::bundle::Bundle;
+use crate::table::Table;
+
+/// Conditions on a table's columns, by name. A jet belongs to the first that it meets.
+pub(crate) type Classes = IndexMap<String, Text>;
 
 #[derive(Clone)]
 pub(crate) struct Jet {

@@ -6,19 +6,19 @@ use serde::{Deserialize, Serialize};
 use super::binned::{self, Axes, Binned};
 use super::counts::Counts;
 use super::held_out::HeldOut;
-use super::jets::{self, Jet};
+use super::jets::{self, Classes, Jet};
 use super::offsets::{self, Offset};
 use super::per_jet::{PerJet, Score};
 use super::predict::Predictor;
-use super::slices::{self, Classes, Slices};
+use super::slices::{self, Slices};
 use crate::base::error::{Result, bail};
 use crate::base::yaml::Text;
-use crate::events::table::Table;
-use crate::surrogate::draft::Draft;
-use crate::surrogate::engine::EngineChoice;
-use crate::surrogate::ensemble::Ensemble;
-use crate::surrogate::guard::FlagCounts;
-use crate::surrogate::manifest::Manifest;
+use crate::surrogate::bundle::draft::Draft;
+use crate::surrogate::bundle::manifest::Manifest;
+use crate::surrogate::domain::flag::FlagCounts;
+use crate::surrogate::engine::choice::EngineChoice;
+use crate::surrogate::model::Model;
+use crate::table::Table;
 
 const FORMAT: u32 = 1;
 pub(crate) const DEFAULT_MAX_ROWS: usize = 50_000;
@@ -121,7 +121,7 @@ pub(crate) fn working_points(
 
 struct Calibration<'a> {
     request: &'a Request,
-    ensemble: Ensemble,
+    model: Model,
     record: Record,
     classes: Classes,
     warnings: Vec<String>,
@@ -139,7 +139,7 @@ impl Calibration<'_> {
         }
         let (most, mut found) = (self.request.max_rows.unwrap_or(DEFAULT_MAX_ROWS), 0);
         let is_eligible = |row| held_out.is_none_or(|split| split.contains(row));
-        jets::read(table, &self.ensemble.bundle, &self.classes, None, |row| {
+        jets::read(table, self.model.bundle(), &self.classes, None, |row| {
             found += usize::from(is_eligible(row));
             false
         })?;
@@ -157,7 +157,7 @@ impl Calibration<'_> {
         };
         let weight = self.record.config.weight.as_ref().filter(|_| is_own);
         Ok((
-            jets::read(table, &self.ensemble.bundle, &self.classes, weight, is_wanted)?,
+            jets::read(table, self.model.bundle(), &self.classes, weight, is_wanted)?,
             digest,
             held_out.is_some(),
         ))
@@ -171,7 +171,7 @@ fn name(table: &Table) -> String {
 
 /// `tables` must not be empty. The draft comes back with its non-closure, if that was asked for.
 pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -> Result<(Draft, ModelCard)> {
-    let (bundle, ensemble) = (draft.bundle.clone(), Ensemble::open(draft.bundle.clone(), request.engine)?);
+    let (bundle, model) = (draft.bundle.clone(), Model::open_flow(draft.bundle.clone(), request.engine)?);
     let manifest = &bundle.manifest;
     let record =
         manifest.training.as_ref().and_then(|record| Record::deserialize(record).ok()).unwrap_or_default();
@@ -185,29 +185,25 @@ pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -
     given.extend(&request.working_points);
     let (axes, training_rows) =
         (Axes::new(manifest, &request.axes)?, request.training_rows.or(record.fitted_rows));
-    let mut calibration = Calibration { request, ensemble, record, classes, warnings: Vec::new() };
+    let mut calibration = Calibration { request, model, record, classes, warnings: Vec::new() };
     let read = tables.iter().map(|table| calibration.read(table)).collect::<Result<Vec<_>>>()?;
-    let Calibration { ensemble, classes, mut warnings, record, .. } = calibration;
+    let Calibration { model, classes, mut warnings, record, .. } = calibration;
     if request.sets_non_closure && read[0].1 == record.table_sha256 && !read[0].2 {
         bail!(at tables[0].place, "the bundle was trained on all of these rows, so they cannot measure its non-closure";
             "give jets that it has not seen first");
     }
 
     let slices = Slices::new(manifest, classes, &given, &request.pt_edges, &read[0].0)?;
-    let draws = request.draws.unwrap_or(Predictor::usual_draws(&ensemble));
-    let predictor = Predictor {
-        ensemble: &ensemble,
-        working_points: &slices.working_points,
-        draws,
-        threads: request.threads,
-    };
+    let draws = request.draws.unwrap_or(Predictor::usual_draws(&model));
+    let predictor =
+        Predictor { model: &model, working_points: &slices.working_points, draws, threads: request.threads };
     let mut non_closure: IndexMap<String, f64> =
         manifest.non_closure.iter().map(|(name, &shift)| (name.value.clone(), shift)).collect();
     let (mut tested, mut scores, mut offsets) = (Vec::new(), Vec::new(), IndexMap::new());
     for (table, (jets, sha256, held_out)) in tables.iter().zip(read) {
         let (predicted, flags) = predictor.predict_in_domain(&jets)?;
         if predicted.is_empty() {
-            bail!(at table.place, "every jet is out of the bundle's domain: {}", crate::surrogate::guard::commonest(&[flags]);
+            bail!(at table.place, "every jet is out of the bundle's domain: {}", crate::surrogate::domain::flag::commonest(&[flags]);
                 "check the columns' units, or leave this table out");
         }
         let mut counts = Counts::of(&predicted, &predictor, &slices);
@@ -252,7 +248,7 @@ pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -
         format: FORMAT,
         bundle: format!("{} {}", manifest.name, manifest.version),
         digest: draft.bundle.digest.clone(),
-        members: ensemble.members(),
+        members: model.members(),
         draws,
         non_closure,
         slices: slices.clone(),

@@ -33,7 +33,7 @@ pub(super) fn scan(
     predictor: &Predictor,
     scores: &[Score],
 ) -> Result<IndexMap<String, Vec<Offset>>> {
-    let (bundle, mut scans) = (&predictor.ensemble.bundle, IndexMap::new());
+    let (bundle, mut scans) = (predictor.model.bundle(), IndexMap::new());
     let jets: Vec<&Jet> = jets.iter().copied().step_by(jets.len().div_ceil(JETS).max(1)).collect();
     for (column, name) in bundle.inputs.columns.iter().enumerate() {
         let values = || jets.iter().map(|jet| jet.attributes[column]);
@@ -49,8 +49,7 @@ pub(super) fn scan(
                 Some(Jet { inputs: bundle.input_values(&attributes).ok()?, attributes, ..jet.clone() })
             };
             let Some(pushed) = jets.iter().map(push).collect::<Option<Vec<Jet>>>() else { break };
-            let flags =
-                predictor.ensemble.flags(&Vec::from_iter(pushed.iter().map(|jet| &jet.inputs[..])))?;
+            let flags = predictor.model.flags(pushed.iter().map(|jet| &jet.inputs))?;
             let predicted = predictor.predict(&Vec::from_iter(&pushed)).ok();
             let by_output = |of: &dyn Fn(&Score) -> Option<f64>| {
                 let named = |score: &Score| {

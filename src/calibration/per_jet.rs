@@ -1,13 +1,14 @@
 //! The measures of one output over single jets: coverage, spread, accuracy and the ROC curve.
 
 use indexmap::IndexMap;
+use ndarray::ArrayView1;
 use serde::Serialize;
 use statrs::statistics::Statistics;
 
 use super::amplification::divergence;
 use super::predict::{Predicted, Predictor};
 use super::slices::{DECISION, Slices};
-use crate::surrogate::manifest::Transform;
+use crate::surrogate::bundle::manifest::Transform;
 
 const LEVELS: usize = 50;
 const ACCURACY_BINS: usize = 20;
@@ -59,9 +60,9 @@ pub(super) fn weighted_mean<'a>(
     jets: impl IntoIterator<Item = &'a Predicted<'a>>,
     of: impl Fn(&Predicted) -> f64,
 ) -> f64 {
-    let sums = jets
-        .into_iter()
-        .fold((0.0, 0.0), |(sum, total), own| (sum + own.jet.weight * of(own), total + own.jet.weight));
+    let sums = jets.into_iter().fold((0.0, 0.0), |(sum, total), prediction| {
+        (sum + prediction.jet.weight * of(prediction), total + prediction.jet.weight)
+    });
     sums.0 / sums.1
 }
 
@@ -76,23 +77,28 @@ pub(super) struct Score<'a> {
 impl<'a> Score<'a> {
     /// A score's signal is the class in which the real tagger finds the largest share above 0.5.
     pub fn new(predictor: &'a Predictor, output: usize, jets: &[Predicted], classes: usize) -> Self {
-        let of = |class: usize| jets.iter().filter(move |own| own.jet.class == class);
+        let of = |class: usize| jets.iter().filter(move |prediction| prediction.jet.class == class);
         let present: Vec<usize> = (0..classes).filter(|&class| of(class).next().is_some()).collect();
-        let share = |class| weighted_mean(of(class), |own| f64::from(own.jet.outputs[output] > DECISION));
-        let is_score = predictor.ensemble.bundle.manifest.outputs[output].transform == Transform::Logit;
+        let share = |class| {
+            weighted_mean(of(class), |prediction| f64::from(prediction.jet.outputs[output] > DECISION))
+        };
+        let is_score = predictor.model.bundle().manifest.outputs[output].transform == Transform::Logit;
         let signal = present.iter().copied().max_by(|&a, &b| share(a).total_cmp(&share(b)));
         Self { predictor, output, signal: signal.filter(|_| is_score && present.len() > 1) }
     }
 
     pub fn spread(&self, jets: &[Predicted]) -> f64 {
-        weighted_mean(jets, |own| {
-            let mut ends = vec![(f32::MAX, f32::MIN); self.predictor.draws];
-            for member in 0..self.predictor.ensemble.members() {
-                for ((low, high), draw) in ends.iter_mut().zip(self.predictor.drawn(own, member)) {
-                    (*low, *high) = (low.min(draw[self.output]), high.max(draw[self.output]));
-                }
-            }
-            ends.iter().map(|(low, high)| f64::from(high - low)).mean()
+        weighted_mean(jets, |prediction| {
+            let range = |members: ArrayView1<f32>| {
+                members.fold(f32::MIN, |a, &b| a.max(b)) - members.fold(f32::MAX, |a, &b| a.min(b))
+            };
+            prediction
+                .draws
+                .of_output(self.output)
+                .columns()
+                .into_iter()
+                .map(|draw| f64::from(range(draw)))
+                .mean()
         })
     }
 
@@ -101,16 +107,18 @@ impl<'a> Score<'a> {
         let point =
             self.predictor.working_points.iter().position(|&point| point == (self.output, DECISION))?;
         let signal = self.signal?;
-        Some(move |own: &Predicted| {
-            let above = own.chances[point].mean();
-            if own.jet.class == signal { above } else { 1.0 - above }
+        Some(move |prediction: &Predicted| {
+            let above = prediction.chances[point].mean();
+            if prediction.jet.class == signal { above } else { 1.0 - above }
         })
     }
 
     fn coverage(&self, jets: &[Predicted]) -> Coverage {
         let levels: Vec<f64> = (0..LEVELS).map(|level| (level as f64 + 0.5) / LEVELS as f64).collect();
         let covered = |level: &f64| {
-            weighted_mean(jets, |own| f64::from((own.ranks[self.output] - 0.5).abs() < level / 2.0))
+            weighted_mean(jets, |prediction| {
+                f64::from((prediction.ranks[self.output] - 0.5).abs() < level / 2.0)
+            })
         };
         let covered: Vec<f64> = levels.iter().map(covered).collect();
         let mean_absolute_difference =
@@ -120,13 +128,16 @@ impl<'a> Score<'a> {
 
     fn accuracy(&self, jets: &[Predicted], slices: &Slices) -> Option<Accuracy> {
         let (predicted, signal) = (self.rightness()?, self.signal?);
-        let real = |own: &Predicted| {
-            f64::from((own.jet.outputs[self.output] > DECISION) == (own.jet.class == signal))
+        let real = |prediction: &Predicted| {
+            f64::from((prediction.jet.outputs[self.output] > DECISION) == (prediction.jet.class == signal))
         };
         let histogram = |of: &dyn Fn(&Predicted) -> f64| {
-            let bin = |own: &Predicted| ((of(own) * ACCURACY_BINS as f64) as usize).min(ACCURACY_BINS - 1);
+            let bin = |prediction: &Predicted| {
+                ((of(prediction) * ACCURACY_BINS as f64) as usize).min(ACCURACY_BINS - 1)
+            };
             Vec::from_iter(
-                (0..ACCURACY_BINS).map(|wanted| weighted_mean(jets, |own| f64::from(bin(own) == wanted))),
+                (0..ACCURACY_BINS)
+                    .map(|wanted| weighted_mean(jets, |prediction| f64::from(bin(prediction) == wanted))),
             )
         };
         let histogram = Compared { real: histogram(&real), predicted: histogram(&predicted) };
@@ -139,23 +150,26 @@ impl<'a> Score<'a> {
     }
 
     fn roc(&self, jets: &[Predicted], slices: &Slices) -> Option<Roc> {
-        let (ensemble, of) =
-            (self.predictor.ensemble, |class: usize| jets.iter().filter(move |own| own.jet.class == class));
-        let mut scores: Vec<f64> = of(self.signal?).map(|own| own.jet.outputs[self.output]).collect();
+        let (model, of) = (self.predictor.model, |class: usize| {
+            jets.iter().filter(move |prediction| prediction.jet.class == class)
+        });
+        let mut scores: Vec<f64> =
+            of(self.signal?).map(|prediction| prediction.jet.outputs[self.output]).collect();
         scores.sort_by(|a, b| b.total_cmp(a));
         let threshold = |efficiency: &f64| scores.get((efficiency * scores.len() as f64) as usize).copied();
         let thresholds: Vec<f64> = ROC_EFFICIENCIES.iter().map(threshold).collect::<Option<_>>()?;
-        let real = |own: &Predicted, threshold: f64| f64::from(own.jet.outputs[self.output] > threshold);
-        let predicted = |own: &Predicted, threshold: f64| {
-            let encoded = ensemble.bundle.manifest.outputs[self.output].encode(threshold) as f32;
-            let draws = (0..ensemble.members()).flat_map(|member| self.predictor.drawn(own, member));
-            draws.filter(|draw| draw[self.output] > encoded).count() as f64
-                / (ensemble.members() * self.predictor.draws) as f64
+        let real = |prediction: &Predicted, threshold: f64| {
+            f64::from(prediction.jet.outputs[self.output] > threshold)
+        };
+        let predicted = |prediction: &Predicted, threshold: f64| {
+            let encoded = model.bundle().manifest.outputs[self.output].encode(threshold) as f32;
+            let draws = prediction.draws.of_output(self.output);
+            draws.iter().filter(|&&draw| draw > encoded).count() as f64 / draws.len() as f64
         };
         let curve = |class, share: &dyn Fn(&Predicted, f64) -> f64| {
             thresholds
                 .iter()
-                .map(|&threshold| weighted_mean(of(class), |own| share(own, threshold)))
+                .map(|&threshold| weighted_mean(of(class), |prediction| share(prediction, threshold)))
                 .collect()
         };
         let present = slices.classes.keys().enumerate().filter(|&(class, _)| of(class).next().is_some());

@@ -1,5 +1,6 @@
-//! What an ensemble says of each jet, in the forms that the measures need.
+//! What a flow says of each jet, in the forms that the measures need.
 
+use ndarray::Array2;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal};
@@ -8,15 +9,17 @@ use super::jets::Jet;
 use crate::base::error::{Result, bail};
 use crate::base::parallel::map_in_order;
 use crate::base::{limits, normal};
-use crate::surrogate::ensemble::{Batch, Ensemble};
-use crate::surrogate::guard::FlagCounts;
+use crate::surrogate::bundle::manifest::Output;
+use crate::surrogate::domain::flag::FlagCounts;
+use crate::surrogate::model::Model;
+use crate::surrogate::model::questions::{Above, AtLatents, Draws, Probabilities, Request};
 
 const CHUNK_JETS: usize = 256;
 /// In widths. Draws give a probability's slope from shifts of this size either way.
 const SLOPE_STEP: f64 = 0.25;
 
 pub(crate) struct Predictor<'a> {
-    pub ensemble: &'a Ensemble,
+    pub model: &'a Model,
     /// An output's position and a threshold.
     pub working_points: &'a [(usize, f64)],
     /// Independent latent points for each jet, the same for every member.
@@ -37,8 +40,7 @@ pub(crate) struct Predicted<'a> {
     pub(super) ranks: Vec<f64>,
     /// By working point.
     pub(super) chances: Vec<Chance>,
-    /// Encoded, by member, draw and output.
-    draws: Vec<f32>,
+    pub(super) draws: Draws,
 }
 
 impl Chance {
@@ -49,28 +51,33 @@ impl Chance {
 
 impl Predictor<'_> {
     /// Exact probabilities need draws only for the plots.
-    pub fn usual_draws(ensemble: &Ensemble) -> usize {
-        if ensemble.has_exact_probabilities() { 4 } else { 16 }
+    pub fn usual_draws(model: &Model) -> usize {
+        if model.bundle().manifest.has_exact_probabilities() { 4 } else { 16 }
     }
 
-    /// The draws of one member for a jet, each with all encoded outputs.
-    pub(super) fn drawn<'a>(&self, predicted: &'a Predicted, member: usize) -> std::slice::Chunks<'a, f32> {
-        let width = predicted.jet.outputs.len();
-        predicted.draws[member * self.draws * width..][..self.draws * width].chunks(width)
+    fn outputs(&self) -> &[Output] {
+        &self.model.bundle().manifest.outputs
+    }
+
+    fn mean(&self, of_member: impl Fn(usize) -> f64) -> f64 {
+        (0..self.model.members()).map(of_member).sum::<f64>() / self.model.members() as f64
     }
 
     /// For the jets that are in the domain, and why the others are not.
     pub fn predict_in_domain<'a>(&self, jets: &'a [Jet]) -> Result<(Vec<Predicted<'a>>, FlagCounts)> {
-        let flags = self.ensemble.flags(&Vec::from_iter(jets.iter().map(|jet| &jet.inputs[..])))?;
-        let mut counts = FlagCounts::new();
-        flags.iter().flatten().for_each(|&flag| self.ensemble.bundle.count_flag(&mut counts, flag));
-        let inside = jets.iter().zip(flags).filter(|(_, flag)| flag.is_none()).map(|(jet, _)| jet);
-        Ok((self.predict(&Vec::from_iter(inside))?, counts))
+        let (mut inside, mut counts) = (Vec::new(), FlagCounts::new());
+        for (jet, flag) in jets.iter().zip(self.model.flags(jets.iter().map(|jet| &jet.inputs))?) {
+            match flag {
+                Some(flag) => flag.count(&self.model.bundle().manifest.inputs[flag.input].name, &mut counts),
+                None => inside.push(jet),
+            }
+        }
+        Ok((self.predict(&inside)?, counts))
     }
 
     pub(super) fn predict<'a>(&self, jets: &[&'a Jet]) -> Result<Vec<Predicted<'a>>> {
-        let outputs = &self.ensemble.bundle.manifest.outputs;
-        let each = self.ensemble.members() * (self.draws * outputs.len() + 2 * self.working_points.len());
+        let outputs = self.outputs();
+        let each = self.model.members() * (self.draws * outputs.len() + 2 * self.working_points.len());
         if jets.len() * each > limits::CALIBRATION_VALUES {
             bail!("jets times members, draws and outputs are past the limit of {}", limits::CALIBRATION_VALUES;
                 "use fewer rows or draws");
@@ -95,74 +102,82 @@ impl Predictor<'_> {
         ends: [f64; 2],
         random: &mut ChaCha8Rng,
     ) -> Result<Vec<Predicted<'a>>> {
-        let (outputs, members) = (&self.ensemble.bundle.manifest.outputs, self.ensemble.members());
-        let thresholds = || {
-            self.working_points.iter().map(|&(output, threshold)| (output, outputs[output].encode(threshold)))
-        };
-        let (mut latents, mut values) = (Batch::default(), Batch::default());
-        for jet in jets {
-            for _ in 0..self.draws {
-                latents.push(
-                    &Vec::from_iter(outputs.iter().map(|_| StandardNormal.sample(random))),
-                    &jet.inputs,
-                );
-            }
-            if self.ensemble.has_exact_probabilities() {
-                values.push(&[outputs[0].encode(jet.outputs[0]).clamp(ends[0], ends[1])], &jet.inputs);
-                thresholds().for_each(|(_, threshold)| _ = values.push(&[threshold], &jet.inputs));
+        let outputs = self.outputs();
+        let drawn = self.model.ask(jets.iter().map(|jet| &jet.inputs), |_| {
+            let latent = || Distribution::<f64>::sample(&StandardNormal, random) as f32;
+            AtLatents(Array2::from_shape_simple_fn((self.draws, outputs.len()), latent))
+        })?;
+        // The real value comes first, and then the working points.
+        let mut requests = Vec::new();
+        if self.model.bundle().manifest.has_exact_probabilities() {
+            for jet in jets {
+                let mut thresholds = vec![outputs[0].encode(jet.outputs[0]).clamp(ends[0], ends[1])];
+                thresholds
+                    .extend(self.working_points.iter().map(|&(_, threshold)| outputs[0].encode(threshold)));
+                requests.push(Request { inputs: &jet.inputs, question: Above::thresholds(&thresholds) });
             }
         }
-        let (drawn, solved) = (self.ensemble.to_outputs(&latents)?, self.ensemble.to_latent(&values)?);
-        let mean = |of: &dyn Fn(usize) -> f64| (0..members).map(of).sum::<f64>() / members as f64;
-        let predict = |(index, &jet): (usize, &&'a Jet)| {
-            let (rows, first) =
-                (index * self.draws..(index + 1) * self.draws, index * (1 + self.working_points.len()));
-            let real = outputs.iter().zip(&jet.outputs).map(|(output, &value)| output.encode(value));
-            let (ranks, chances) = if self.ensemble.has_exact_probabilities() {
-                let above = mean(&|member| normal::above(solved.get(member, first, 0)));
-                // A score of exactly 0 or 1 stands for anything beyond the others.
-                let rank = |real: f64| match real {
-                    f64::INFINITY => 1.0 - above * random.random::<f64>(),
-                    f64::NEG_INFINITY => (1.0 - above) * random.random::<f64>(),
-                    _ => 1.0 - above,
-                };
-                let chance = |row| Chance {
-                    members: (0..members).map(|member| normal::above(solved.get(member, row, 0))).collect(),
-                    slope: mean(&|member| normal::density(solved.get(member, row, 0))),
-                };
-                (
-                    real.map(rank).collect(),
-                    (first + 1..).take(self.working_points.len()).map(chance).collect(),
-                )
-            } else {
-                // With one member for each draw, the draws are independent ones from the whole ensemble.
-                let rank = |(output, real): (usize, f64)| {
-                    let below =
-                        rows.clone().filter(|&row| drawn.get(row % members, row, output) < real).count();
-                    (below as f64 + random.random::<f64>()) / (self.draws + 1) as f64
-                };
-                let chance = |(output, threshold): (usize, f64)| {
-                    let share = |member, threshold: f64| {
-                        rows.clone().filter(|&row| drawn.get(member, row, output) > threshold).count() as f64
-                            / self.draws as f64
-                    };
-                    let step = SLOPE_STEP * drawn.width(members, rows.clone(), output);
-                    Chance {
-                        members: (0..members).map(|member| share(member, threshold)).collect(),
-                        slope: mean(&|member| {
-                            share(member, threshold - step) - share(member, threshold + step)
-                        }) / (2.0 * SLOPE_STEP),
-                    }
-                };
-                (real.enumerate().map(rank).collect(), thresholds().map(chance).collect())
-            };
-            let entries = (0..members).flat_map(|member| rows.clone().map(move |row| (member, row)));
-            let drawn = &drawn;
-            let draws = entries.flat_map(|(member, row)| {
-                (0..outputs.len()).map(move |output| drawn.get(member, row, output) as f32)
+        let (mut exact, mut predicted) = (self.model.answer(&requests)?.into_iter(), Vec::new());
+        for (&jet, answer) in jets.iter().zip(drawn) {
+            predicted.push(match exact.next() {
+                Some(solved) => self.exactly(jet, answer.reply?, &solved.reply?, random),
+                None => self.by_counting(jet, predicted.len(), answer.reply?, random),
             });
-            Predicted { jet, ranks, chances, draws: draws.collect() }
+        }
+        Ok(predicted)
+    }
+
+    fn exactly<'a>(
+        &self,
+        jet: &'a Jet,
+        draws: Draws,
+        solved: &Probabilities,
+        random: &mut ChaCha8Rng,
+    ) -> Predicted<'a> {
+        let above = self.mean(|member| solved.above(member, 0));
+        // A score of exactly 0 or 1 stands for anything beyond the others.
+        let rank = match self.outputs()[0].encode(jet.outputs[0]) {
+            f64::INFINITY => 1.0 - above * random.random::<f64>(),
+            f64::NEG_INFINITY => (1.0 - above) * random.random::<f64>(),
+            _ => 1.0 - above,
         };
-        Ok(jets.iter().enumerate().map(predict).collect())
+        let chance = |threshold| Chance {
+            members: (0..self.model.members()).map(|member| solved.above(member, threshold)).collect(),
+            slope: self.mean(|member| normal::density(solved.latent(member, threshold))),
+        };
+        Predicted {
+            jet,
+            ranks: vec![rank],
+            chances: (1..=self.working_points.len()).map(chance).collect(),
+            draws,
+        }
+    }
+
+    /// The jet is the one at `position` of its chunk.
+    fn by_counting<'a>(
+        &self,
+        jet: &'a Jet,
+        position: usize,
+        draws: Draws,
+        random: &mut ChaCha8Rng,
+    ) -> Predicted<'a> {
+        let (outputs, members, mut ranks) = (self.outputs(), self.model.members(), Vec::new());
+        for (output, &real) in jet.outputs.iter().enumerate() {
+            // With the members taking turns, the draws are independent ones from the whole ensemble.
+            let drawn =
+                (0..self.draws).map(|draw| draws.get((position * self.draws + draw) % members, draw, output));
+            let below = drawn.filter(|&value| value < outputs[output].encode(real)).count();
+            ranks.push((below as f64 + random.random::<f64>()) / (self.draws + 1) as f64);
+        }
+        let chance = |&(output, threshold): &(usize, f64)| {
+            let (threshold, step) =
+                (outputs[output].encode(threshold), SLOPE_STEP * draws.width(members, output));
+            let share = |member, shift: f64| draws.share_above(member, output, threshold + shift);
+            Chance {
+                members: (0..members).map(|member| share(member, 0.0)).collect(),
+                slope: self.mean(|member| share(member, -step) - share(member, step)) / (2.0 * SLOPE_STEP),
+            }
+        };
+        Predicted { jet, ranks, chances: self.working_points.iter().map(chance).collect(), draws }
     }
 }

@@ -1,23 +1,18 @@
 //! The classes of jet, bins of pT and working points in which tags are counted.
 
-use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::jets::Jet;
+use super::jets::{Classes, Jet};
 use crate::base::error::{Result, bail};
 use crate::base::limits;
-use crate::base::yaml::Text;
-use crate::events::table::Table;
-use crate::surrogate::manifest::{Manifest, Transform};
+use crate::surrogate::bundle::manifest::{Manifest, Transform};
+use crate::table::Table;
 
 /// The threshold on whose right side an accurate score falls.
 pub(super) const DECISION: f64 = 0.5;
 const SCORE_WORKING_POINTS: [f64; 3] = [DECISION, 0.9, 0.99];
 /// For an output that is no score.
 const QUANTILE_WORKING_POINTS: [f64; 3] = [0.1, 0.5, 0.9];
-
-/// Conditions on a table's columns, by name. A jet belongs to the first that it meets.
-pub(crate) type Classes = IndexMap<String, Text>;
 
 #[derive(Clone, Serialize)]
 pub(crate) struct Slices {

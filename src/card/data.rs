@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use super::bin_labels;
 use super::likelihood::{Covariance, Published};
 use super::plan::Plan;
-use super::types::{Card, Named, Region};
+use super::types::{Card, Region};
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::folder::{find_data, find_published};
 use crate::base::shorthand::Either;
-use crate::base::yaml::Text;
+use crate::base::yaml::{Named, Text};
 use crate::base::{files, limits, python_json};
-use crate::events::table::read_matrix;
 use crate::stats::covariance::eigenvectors;
 use crate::stats::workspace::Workspace;
+use crate::table::read_matrix;
 
 impl Plan {
     /// Puts the covariance matrix and the workspaces into the card. `folders` are searched for them too.

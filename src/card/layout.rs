@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::backgrounds;
+use super::fits;
 use super::types::{Card, Cut};
 use crate::base::error::{Error, Result, bail};
 use crate::base::limits;
@@ -16,13 +16,13 @@ use crate::base::yaml::{Located, Text};
 pub(crate) const ALL_EVENTS: usize = 0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum SelectionKind {
     Cutflow,
     Region,
     Histogram,
 }
 
-impl Kind {
+impl SelectionKind {
     pub fn name(self) -> &'static str {
         match self {
             Self::Cutflow => "cutflow",
@@ -34,7 +34,7 @@ impl Kind {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Selection {
-    pub kind: Kind,
+    pub kind: SelectionKind,
     pub name: Text,
     /// Labels and conditions, the inherited ones first.
     pub cuts: Vec<(String, Text)>,
@@ -112,10 +112,11 @@ fn checked_edges(edges: &Located<Vec<Number>>) -> Result<Vec<f64>> {
 
 impl Layout {
     pub fn of(card: &Card) -> Result<Self> {
-        let cutflows = card.cutflows.iter().map(|(name, cuts)| (Kind::Cutflow, name, None, cuts, None));
+        let cutflows =
+            card.cutflows.iter().map(|(name, cuts)| (SelectionKind::Cutflow, name, None, cuts, None));
         let regions = card.regions.iter().map(|(name, region)| {
             (
-                Kind::Region,
+                SelectionKind::Region,
                 name,
                 region.after.as_ref(),
                 &region.cuts,
@@ -124,7 +125,7 @@ impl Layout {
         });
         let histograms = card.histograms.iter().map(|(name, histogram)| {
             (
-                Kind::Histogram,
+                SelectionKind::Histogram,
                 name,
                 histogram.after.as_ref(),
                 &histogram.cuts,
@@ -159,15 +160,15 @@ impl Layout {
                 reading: [total + 1, total + 2],
             });
         }
-        backgrounds::check(card)?;
+        fits::check(card)?;
         Ok(layout)
     }
 
-    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Selection> {
+    pub fn of_kind(&self, kind: SelectionKind) -> impl Iterator<Item = &Selection> {
         self.selections.iter().filter(move |selection| selection.kind == kind)
     }
 
-    pub fn position(&self, kind: Kind, name: &Text) -> Result<usize> {
+    pub fn position(&self, kind: SelectionKind, name: &Text) -> Result<usize> {
         self.selections
             .iter()
             .position(|selection| selection.kind == kind && selection.name == *name)
@@ -177,7 +178,7 @@ impl Layout {
             })
     }
 
-    pub fn get(&self, kind: Kind, name: &Text) -> Result<&Selection> {
+    pub fn get(&self, kind: SelectionKind, name: &Text) -> Result<&Selection> {
         Ok(&self.selections[self.position(kind, name)?])
     }
 }

@@ -4,11 +4,10 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::types::{Card, Named};
-use crate::base::error::{Error, Result, bail};
+use crate::base::error::{Result, bail};
 use crate::base::shorthand::{Either, List};
 use crate::base::units::{CrossSection, Fraction};
-use crate::base::yaml::{Located, Text};
+use crate::base::yaml::{Located, Named, Text};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
@@ -123,7 +122,7 @@ impl Likelihood {
     }
 
     /// The declared groups, and the regions of a covariance unless some are in one.
-    fn groups(&self) -> Vec<Vec<&Text>> {
+    pub(super) fn groups(&self) -> Vec<Vec<&Text>> {
         let is_declared = |name: &Text| self.exclusive.iter().flatten().any(|other| other == name);
         let correlated = self.covariance.iter().map(|covariance| &covariance.regions.value);
         let correlated = correlated.filter(|regions| !regions.iter().any(is_declared));
@@ -136,91 +135,5 @@ impl Likelihood {
             .into_iter()
             .chain(self.workspaces.iter().map(|published| published.channels.keys().collect()))
             .collect()
-    }
-
-    /// The fits among which the best expected one is chosen.
-    pub fn fits<'a>(&'a self, card: &'a Card) -> Vec<Fit<'a>> {
-        let is_counted = |name: &&Text| {
-            let region = &card.regions[*name];
-            region.has_counts()
-                && !self.is_published(name)
-                && !(region.background.is_empty() && self.simulated.is_empty())
-        };
-        let mut groups: Vec<Vec<&Text>> =
-            self.groups().into_iter().map(|group| group.into_iter().filter(is_counted).collect()).collect();
-        let alone = card
-            .regions
-            .keys()
-            .filter(is_counted)
-            .filter(|name| !groups.iter().flatten().any(|other| other == name));
-        groups.extend(alone.map(|name| vec![name]).collect::<Vec<_>>());
-        groups.retain(|group| group.iter().any(|name| !card.regions[*name].control));
-        let published = self
-            .workspaces
-            .iter()
-            .map(|own| Fit { regions: own.channels.keys().collect(), published: Some(own) });
-        groups.into_iter().map(|regions| Fit { regions, published: None }).chain(published).collect()
-    }
-
-    /// Warnings about regions that the card means to fit, and that are in no fit.
-    pub(super) fn unfitted(&self, card: &Card) -> Vec<String> {
-        let (fits, groups, mut warnings) = (self.fits(card), self.groups(), Vec::new());
-        for (name, region) in &card.regions {
-            let is_fitted = |name: &Text| fits.iter().any(|fit| fit.regions.contains(&name));
-            let is_in_fitted_group = groups
-                .iter()
-                .any(|group| group.contains(&name) && group.iter().any(|other| is_fitted(other)));
-            if fits.is_empty() || is_fitted(name) || !(region.has_counts() || is_in_fitted_group) {
-                continue;
-            }
-            let (cause, remedy) = if !region.has_counts() {
-                ("has no background and no observed counts", "add them, or take it out of `exclusive`")
-            } else if region.background.is_empty() && self.simulated.is_empty() {
-                ("has observed counts and no background", "add its `background`")
-            } else {
-                ("is a control region of no signal region", "list them together under `exclusive`")
-            };
-            warnings
-                .push(name.place.error(format!("`{name}` {cause}, so it is in no fit")).help(remedy).brief());
-        }
-        warnings
-    }
-
-    pub(super) fn check(&self, card: &Card) -> Result<()> {
-        let correlated: Vec<&Text> =
-            self.covariance.iter().flat_map(|covariance| covariance.regions.iter()).collect();
-        for group in self.exclusive_sets().iter().chain([&correlated]) {
-            for (index, &name) in group.iter().enumerate() {
-                if !card.regions.contains_key(name) {
-                    return Err(Error::unknown("region", name, card.regions.keys()).at(&name.place));
-                }
-                if group[..index].contains(&name) {
-                    bail!(at name.place, "`{name}` stands twice in one list"; "list it once");
-                }
-            }
-        }
-        for name in correlated {
-            let samples = &card.regions[name].background;
-            let has_errors = samples.values().any(|own| {
-                own.error.is_some() || own.error_up.is_some() || own.normalisation_error.is_some()
-            });
-            if samples.is_empty() || has_errors {
-                bail!(at name.place, "the covariance holds all uncertainty of the background in `{name}`";
-                    "give that region background yields, and no errors");
-            }
-        }
-        for published in &self.workspaces {
-            if published.channels.is_empty() {
-                bail!(at published.file.place, "no region is mapped to this workspace";
-                    "name a channel for each region under `channels`");
-            }
-            if let Some(name) = published.channels.keys().find(|name| {
-                card.regions[*name].observed.is_none() || !card.regions[*name].background.is_empty()
-            }) {
-                bail!(at name.place, "`{name}` takes its background from a workspace";
-                    "give it no `background`, and the `observed` counts from the paper, which check the order of its bins");
-            }
-        }
-        Ok(())
     }
 }

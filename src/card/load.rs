@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::types::{Card, FORMAT, Named};
+use super::types::{Card, FORMAT};
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::folder::{self, ANALYSES, Found};
-use crate::base::yaml::Text;
+use crate::base::yaml::{Named, Text};
 use crate::base::{files, limits, yaml};
 
 /// The names of the cards built into the binary.

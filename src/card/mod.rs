@@ -5,6 +5,7 @@ mod bin_labels;
 mod compile;
 pub(crate) mod data;
 pub(crate) mod detector;
+mod fits;
 pub(crate) mod layout;
 pub(crate) mod likelihood;
 pub(crate) mod load;

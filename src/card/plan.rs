@@ -10,7 +10,7 @@ use crate::base::yaml::Text;
 use crate::expr::{Expr, Type, Typed};
 use crate::physics::attribute::Attribute;
 use crate::physics::jet_definition::JetDefinition;
-use crate::surrogate::bundle::Bundle;
+use crate::surrogate::bundle::{Bundle, manifest};
 
 /// An object list, a variable, a cut or a binned value. Each is evaluated on first use.
 #[derive(Debug)]
@@ -103,6 +103,12 @@ impl Plan {
             });
         }
         found
+    }
+
+    /// What its bundle says of an output.
+    pub fn description(&self, output: usize) -> &manifest::Output {
+        let output = &self.outputs[output];
+        &self.taggers[output.tagger].bundle.manifest.outputs[output.index]
     }
 
     pub fn needs_hadrons(&self) -> bool {

@@ -2,8 +2,8 @@
 
 use super::plan::Plan;
 use crate::base::error::{Result, bail};
-use crate::events::jet_table::{Columns, Edge};
 use crate::events::options::TableDeclaration;
+use crate::events::request::{Columns, Edge};
 use crate::expr::{Comparison, Expr, Fold, Function};
 use crate::physics::attribute::Attribute;
 use crate::physics::jet_definition::{Particles, SoftDrop};
@@ -85,13 +85,7 @@ impl Plan {
                 edges.push(Edge { list: name.to_string(), max_eta, radius: jets.radius });
             }
         }
-        let outputs = self.outputs.iter().filter(|_| true_outputs).map(|output| output.name.clone());
         let has_draws = !self.sources.is_empty();
-        Ok(Columns {
-            attributes: attributes.into_iter().collect(),
-            outputs: outputs.collect(),
-            edges,
-            has_draws,
-        })
+        Ok(Columns { attributes: attributes.into_iter().collect(), outputs: Vec::new(), edges, has_draws })
     }
 }

@@ -4,10 +4,9 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::types::Named;
 use crate::base::shorthand::{Either, List};
 use crate::base::units::{CrossSection, Fraction};
-use crate::base::yaml::{Located, Text};
+use crate::base::yaml::{Located, Named, Text};
 
 /// A sample, and what somebody else found on it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -10,14 +10,12 @@ use super::likelihood::Likelihood;
 use super::references::Reference;
 use crate::base::shorthand::{Either, List, Scalar, or_empty};
 use crate::base::units::{Energy, Luminosity, Number};
-use crate::base::yaml::{Located, Text};
+use crate::base::yaml::{Located, Named, Text};
 use crate::expr::Map;
 use crate::physics::jet_definition::JetDefinition;
 use crate::physics::particles::Species;
 
 pub(crate) const FORMAT: u32 = 1;
-
-pub(crate) type Named<T> = IndexMap<Text, T>;
 
 /// A tagcast analysis card, or a file of definitions for cards to import.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

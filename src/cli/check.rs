@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::options::{Computing, Data};
-use super::{Exit, output};
+use super::output::{self, Exit};
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::files::AtomicFile;
 use crate::base::text::printable;

@@ -1,8 +1,8 @@
 //! `tagcast completions`
 
-use clap::{Args, CommandFactory};
+use clap::Args;
 
-use super::{Cli, Exit, output};
+use super::output::{self, Exit};
 use crate::base::error::Result;
 
 /// Print the script with which a shell completes tagcast's commands and options
@@ -13,9 +13,9 @@ pub(super) struct Completions {
 }
 
 impl Completions {
-    pub fn execute(self) -> Result<Exit> {
+    pub fn execute(self, mut program: clap::Command) -> Result<Exit> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "tagcast", &mut script);
+        clap_complete::generate(self.shell, &mut program, "tagcast", &mut script);
         output::print_verbatim(script).map(|()| Exit::Success)
     }
 }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use clap::Args;
 
 use super::options::Data;
-use super::{Exit, output};
+use super::output::{self, Exit};
 use crate::base::error::Result;
 use crate::base::folder::Found;
 use crate::base::text::printable;
 use crate::network::runtime::{Device, Runtime};
 use crate::surrogate::bundle::Bundle;
-use crate::surrogate::engine::{EngineChoice, EngineKind};
+use crate::surrogate::engine::choice::{EngineChoice, EngineKind};
 use crate::surrogate::model::Model;
 
 const MAX_GPUS: u16 = 64;

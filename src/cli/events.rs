@@ -5,15 +5,14 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::options::{Reading, Threads};
-use super::{Exit, output};
+use super::output::{self, Exit};
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::text::{printable, shorten, significant};
+use crate::events::folders::expand;
 use crate::events::header::Format;
-use crate::events::input::expand;
-use crate::events::jet_table::Columns;
 use crate::events::options::Shard;
-use crate::events::source::Request;
+use crate::events::request::{Columns, Request};
 use crate::events::survey::{Survey, survey};
 
 /// Describe event files: format, beams, units, weights, and the cross-section with its origin

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Exit, output};
+use super::output::{self, Exit};
 use crate::base::error::{Result, bail};
 use crate::base::replace::replace_files;
 use crate::base::text::printable;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::options::Threads;
-use super::{Exit, output};
+use super::output::{self, Exit};
 use crate::base::error::{Result, bail};
 use crate::base::{files, inputs};
 use crate::recast::distribution::Distribution;

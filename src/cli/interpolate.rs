@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use super::options::Threads;
-use super::{Exit, output};
+use super::output::{self, Exit};
 use crate::base::error::{Result, error};
 use crate::base::files;
 use crate::base::text::{percent, printable, significant};

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::options::{Threads, toy_count};
-use super::{Exit, output};
+use super::output::{self, Exit};
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::{files, python_json};
 use crate::report::verdict::{best_fit, conclusion, limits_table};
 use crate::stats::inference::{Counts, Inference, Toys};
-use crate::stats::model::Model;
+use crate::stats::model::StatisticalModel;
 use crate::stats::patch;
 use crate::stats::workspace::Workspace;
 
@@ -70,7 +70,7 @@ impl Limit {
         }
         let placed = |error: Error| error.at(&Place::file(&self.workspace));
         let model = Workspace::from_json(&document)
-            .and_then(|workspace| Model::new(&workspace, self.measurement.as_deref()))
+            .and_then(|workspace| StatisticalModel::new(&workspace, self.measurement.as_deref()))
             .map_err(placed)?;
         let toys = self.toys.map(|count| Toys { count, seed: self.seed, threads: self.threads.count() });
         let limits = Inference::new(&model, toys)

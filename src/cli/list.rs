@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use super::{Exit, output};
+use super::output::{self, Exit};
 use crate::base::error::Result;
 use crate::base::folder::SURROGATES;
 use crate::card::load::{load, on_search_path, shipped};

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::options::Threads;
-use super::{Exit, output};
+use super::output::{self, Exit};
 use crate::base::error::Result;
 use crate::recast::result::{self, RunResult};
 use crate::report::folder;
-use crate::run::merge::merge;
+use crate::run::tally::merge::merge;
 
 /// Join the results of shards, or of independent runs of one process
 #[derive(Args)]

@@ -25,7 +25,9 @@ mod validate;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use output::Exit;
 
 /// Recast LHC searches that cut on neural jet taggers, with Bayesian surrogate ensembles
 #[derive(Parser)]
@@ -63,20 +65,13 @@ enum Command {
     Completions(completions::Completions),
 }
 
-/// How a command ended, with the worst last.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Exit {
-    Success,
-    CheckFailed,
-    CouldNotRun,
-}
-
 pub(crate) fn main() -> ExitCode {
+    crate::base::guard::silence_caught_panics();
     let outcome = match Cli::parse().command {
         Command::Example(command) => command.execute(),
         Command::Report(command) => command.execute(),
         Command::Export(command) => command.execute(),
-        Command::Completions(command) => command.execute(),
+        Command::Completions(command) => command.execute(Cli::command()),
         Command::Run(command) => command.execute(),
         Command::Limit(command) => command.execute(),
         Command::Scan(command) => command.execute(),

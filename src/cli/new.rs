@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Exit, output};
+use super::output::{self, Exit};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::text::printable;

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::options::{Parameters, Reading, Threads};
-use super::{Exit, output};
+use super::output::{self, Exit};
 use crate::base::error::{Error, Result};
 use crate::base::files::AtomicFile;
 use crate::base::inputs;
 use crate::events::ledger::Ledger;
 use crate::events::options::Shard;
-use crate::events::source::{Piece, Request};
+use crate::events::request::Request;
+use crate::events::source::Piece;
 use crate::run::objects;
 
 /// Write a card's jets or other objects as a table, with a row for each

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::base::error::{Place, Result, bail};
+use crate::base::error::{Place, Result, bail, error};
 use crate::base::units::Number;
 use crate::base::yaml::Located;
 use crate::card::load::load;
@@ -16,7 +16,8 @@ use crate::events::options::{ReadOptions, TableDeclaration};
 use crate::network::runtime::Device;
 use crate::physics::cluster::Algorithm;
 use crate::run::runner::Machine;
-use crate::surrogate::engine::{EngineChoice, EngineKind};
+use crate::surrogate::bundle::manifest::Manifest;
+use crate::surrogate::engine::choice::{EngineChoice, EngineKind};
 
 const GPU_BATCH: u32 = 20_000;
 
@@ -164,4 +165,13 @@ impl Reading {
 /// Fewer than a hundred toys cannot resolve 5%.
 pub(super) fn toy_count() -> clap::builder::RangedU64ValueParser {
     clap::value_parser!(u64).range(100..=crate::base::limits::TOYS)
+}
+
+/// The output and threshold that `--above OUTPUT=VALUE` names.
+pub(super) fn working_point(text: &str, manifest: &Manifest) -> Result<(usize, f64)> {
+    let parsed =
+        text.split_once('=').and_then(|(name, value)| Some((name.trim(), value.parse::<Number>().ok()?.0)));
+    let (name, threshold) = parsed
+        .ok_or_else(|| error!("--above is `{text}`"; "write it as {}=0.99", manifest.outputs[0].name))?;
+    Ok((manifest.output(name)?, threshold))
 }

@@ -80,3 +80,11 @@ pub(super) fn publish(result: &RunResult, target: &Path, threads: usize) -> Resu
     result.failure.clone().map_or(Ok(()), Err)?;
     result.limits.as_ref().map_or(Ok(()), |limits| print(format!("\n{}", verdict::terminal(limits))))
 }
+
+/// How a command ended, with the worst last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Exit {
+    Success,
+    CheckFailed,
+    CouldNotRun,
+}

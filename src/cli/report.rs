@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::options::Threads;
-use super::{Exit, output};
+use super::output::{self, Exit};
 use crate::base::error::Result;
 use crate::base::output_folder::OutputFolder;
 use crate::base::{files, inputs};

@@ -5,18 +5,18 @@ use std::str::FromStr;
 
 use clap::Args;
 
+use super::output::{self, Exit};
 use super::run_options::RunOptions;
-use super::{Exit, output};
 use crate::base::error::{Error, Result, bail};
 use crate::base::inputs;
 use crate::base::units::{CrossSection, is_scale};
 use crate::card::plan::Plan;
 use crate::card::types::Card;
-use crate::events::input::expand;
+use crate::events::folders::expand;
 use crate::events::options::Shard;
 use crate::recast::result::RunResult;
 use crate::report::{folder, leftovers, summary, verdict};
-use crate::run::runner::run_together;
+use crate::run::session::Session;
 use crate::run::settings::{Process, SIGNAL};
 
 /// Run a card on events: yields, their uncertainties, the statistical model and the limits
@@ -146,24 +146,20 @@ impl Run {
         if folders.is_empty() {
             folders.push(self.output.clone());
         }
-        let mut runners = plans
-            .iter()
-            .map(|plan| self.options.runner(plan, processes.clone()))
-            .collect::<Result<Vec<_>>>()?;
+        let mut runner = self.options.runner(&Vec::from_iter(&plans), processes)?;
+        runner.shard = self.shard.unwrap_or(Shard::WHOLE);
         for (plan, target) in plans.iter().zip(&folders) {
             folder::check(target, &plan.card)?;
         }
-        let progress = output::reading(
-            paths.iter().chain(runners.iter().flat_map(|runner| &runner.background_files)).flatten(),
-        );
-        let tallies = run_together(&mut runners, &paths, self.shard.unwrap_or(Shard::WHOLE), &progress)?;
+        let progress = output::reading(paths.iter().flatten().chain(runner.background_files()));
+        let tallies = Session::run(&runner, &paths, &progress)?;
         progress.finish_and_clear();
         // One card's failed fit must not cost the others their results.
         let (mut exit, mut verdicts) = (Exit::Success, Vec::new());
         for (index, (tallied, folder)) in tallies.iter().zip(&folders).enumerate() {
             output::print(if index > 0 { "\n" } else { "" })?;
-            let published = RunResult::new(tallied, runners[0].threads).and_then(|result| {
-                output::publish(&result, folder, runners[0].threads).map(|()| verdict::brief(&result))
+            let published = RunResult::new(tallied, runner.machine.threads).and_then(|result| {
+                output::publish(&result, folder, runner.machine.threads).map(|()| verdict::brief(&result))
             });
             let brief = published.unwrap_or_else(|error| {
                 output::fail(&error);

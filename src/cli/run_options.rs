@@ -64,10 +64,11 @@ impl RunOptions {
         Ok(plan)
     }
 
-    pub fn runner<'a>(&self, plan: &'a Plan, processes: Vec<Process>) -> Result<Runner<'a>> {
-        let (data, mut warnings) = (&self.data.data, Vec::new());
-        let runner = Runner::new(plan, self.settings(processes)?, self.computing.machine(), data)?;
-        runner.with_backgrounds(data, &mut warnings).inspect(|_| output::warn(&warnings))
+    pub fn runner<'a>(&'a self, plans: &[&'a Plan], processes: Vec<Process>) -> Result<Runner<'a>> {
+        let mut warnings = Vec::new();
+        let runner =
+            Runner::new(plans, self.settings(processes)?, self.computing.machine(), &self.data.data)?;
+        runner.with_backgrounds(&mut warnings).inspect(|_| output::warn(&warnings))
     }
 
     fn settings(&self, processes: Vec<Process>) -> Result<Settings> {

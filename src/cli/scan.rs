@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::output::{self, Exit};
 use super::run_options::RunOptions;
-use super::{Exit, output};
 use crate::base::error::{Place, Result, bail};
 use crate::base::output_folder::OutputFolder;
 use crate::base::{files, inputs};
-use crate::events::input::expand;
+use crate::events::folders::expand;
 use crate::recast::result::RunResult;
-use crate::recast::scan::exports::{self, Outcome, ScanResult};
+use crate::recast::scan::exports::{self, PointResult, ScanResult};
 use crate::recast::scan::patches::Patches;
 use crate::recast::scan::points::Scan as Points;
 use crate::recast::scan::scanner::Scanner;
@@ -79,7 +79,7 @@ impl Scan {
         }
         output::warn(&scan.warnings);
         files::check_writable(&self.output)?;
-        let mut scanner = Scanner::new(self.options.runner(&plan, Vec::new())?, &self.output)?;
+        let mut scanner = Scanner::new(self.options.runner(&[&plan], Vec::new())?, &self.output)?;
         match &self.job {
             Some(name) => run_job(&mut scanner, &scan, name)?,
             None if self.list_jobs => list_jobs(&mut scanner, &scan)?,
@@ -105,7 +105,7 @@ impl Scan {
         };
         let (mut outcomes, mut patches) = (Vec::new(), Patches::default());
         for (point, number) in scan.points.iter().zip(1..) {
-            let mut outcome = Outcome {
+            let mut outcome = PointResult {
                 name: point.name.clone(),
                 values: point.values.clone(),
                 limits: None,

@@ -3,12 +3,12 @@
 use clap::{Args, ValueEnum};
 use schemars::schema_for;
 
-use super::{Exit, output};
+use super::output::{self, Exit};
 use crate::base::error::Result;
 use crate::base::files;
 use crate::card::types::Card;
 use crate::recast::result::RunResult;
-use crate::surrogate::manifest::Manifest;
+use crate::surrogate::bundle::manifest::Manifest;
 
 /// Print the JSON Schema of a file format, for editors and validators
 #[derive(Args)]

@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::options::Parameters;
-use super::{Exit, output};
+use super::output::{self, Exit};
 use crate::base::error::{Error, Result};
 use crate::report::card;
 

@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::options::Data;
-use super::{Exit, output};
+use super::output::{self, Exit};
 use crate::base::error::Result;
 use crate::base::text::printable;
 use crate::card::load::load;

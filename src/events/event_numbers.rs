@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::table::{Storage, Table};
 use crate::base::error::Result;
+use crate::table::{Storage, Table};
 
 /// Up to these numbers, a format holds every whole number.
 const EXACT_IN_HALF_PRECISION: f64 = 2048.0;

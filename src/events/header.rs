@@ -5,11 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::{Fields, check_weight, parse_float};
-use super::framing::RawEvent;
-use super::options::ReadOptions;
-use super::variations::Streams;
-use super::{Event, hepmc, lhe, weights};
+use super::fields::check_weight;
 use crate::base::error::{Result, bail};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -63,6 +59,36 @@ pub(crate) enum Stated {
         pb: Option<f64>,
         sum_weights: Option<f64>,
     },
+}
+
+/// How the members of one variation are to be read.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct PdfErrors {
+    /// How many standard deviations the members lie from the centre.
+    pub sigmas: f64,
+    /// How many members at the end are pairs that move a parameter, such as αs, down and up.
+    pub parameter_members: usize,
+}
+
+impl Default for PdfErrors {
+    fn default() -> Self {
+        Self { sigmas: 1.0, parameter_members: 0 }
+    }
+}
+
+/// The weights of a run that are summed beside the nominal one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Streams {
+    pub names: Vec<String>,
+    /// For each variation, its members as positions in `names`.
+    pub sets: Vec<Vec<usize>>,
+    /// For each variation, whether it starts with member 0 of a PDF set.
+    pub centred: Vec<bool>,
+    /// For each variation.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pdf_errors: Vec<PdfErrors>,
+    /// The stream that repeats the nominal setting.
+    pub central: Option<usize>,
 }
 
 /// A run of a generator: a file, or one listing of a concatenated file.
@@ -127,14 +153,6 @@ pub(crate) struct Header {
     pub(super) names_line: Vec<u8>,
 }
 
-/// The error that follows the cross-section in a HepMC event. Only warnings depend on it, so it need not be readable.
-fn recorded_error(raw: &RawEvent) -> Option<f64> {
-    let mut head = raw.lines().map(|(_, line)| line).take_while(|line| !matches!(line[0], b'P' | b'V'));
-    let numbers =
-        head.find_map(|line| line.strip_prefix(b"C ").or(line.strip_prefix(b"A 0 GenCrossSection")))?;
-    Fields(numbers).nth(1).and_then(parse_float).filter(|error| error.is_finite())
-}
-
 impl Header {
     pub(super) fn new(file: &str, format: Format, cross_section: Stated) -> Self {
         let run = RunInfo {
@@ -165,25 +183,6 @@ impl Header {
             nominal: None,
             other_nominals,
             names_line,
-        }
-    }
-
-    /// Takes from the first event what the lines before it do not say, and chooses the weights.
-    pub(super) fn complete(&mut self, first: &RawEvent, options: &ReadOptions) -> Result<()> {
-        match self.run.format {
-            Format::Lhe => lhe::complete_header(self, first)?,
-            _ => hepmc::complete_header(self, first)?,
-        }
-        weights::choose(self, options).map_err(|error| error.at(&first.place.at_line(0)))
-    }
-
-    pub(super) fn parse(&self, raw: &RawEvent) -> Result<Event> {
-        match self.run.format {
-            Format::Lhe => lhe::parse(self, raw),
-            _ => Ok(Event {
-                cross_section_error: recorded_error(raw).unwrap_or(0.0),
-                ..hepmc::parse(self, raw)?
-            }),
         }
     }
 

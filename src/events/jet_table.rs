@@ -5,51 +5,25 @@ use std::sync::Arc;
 
 use indicatif::ProgressBar;
 
+use super::event::{Content, Event, JetRow};
 use super::event_numbers::overlap_warning;
 use super::header::{Format, Header, Stated};
-use super::input::{Input, SNIFFED_BYTES};
 use super::options::Shard;
 use super::repeats::Repeats;
-use super::source::Request;
-use super::table::{Rows, Table};
+use super::request::{Edge, Request};
 use super::table_totals::{Keys, declare, leftover, survey};
-use super::{Content, Event, weights};
+use super::weights;
 use crate::base::error::{Result, bail};
+use crate::base::open_file::{OpenFile, SNIFFED_BYTES};
 use crate::base::units::CrossSection;
-use crate::physics::attribute::Attribute;
+use crate::physics::attribute::{Attribute, ByAttribute};
 use crate::physics::momentum::Momentum;
+use crate::table::{Rows, Table};
 
 /// The columns by which a table's header row is known.
 const USUAL_COLUMNS: [&str; 7] = ["event", "weight", "pt", "eta", "phi", "mass", "energy"];
 /// Up to this many events without a row get random numbers of their own. More than that share them evenly.
 const MAX_STAND_INS: u64 = 1_000_000;
-
-/// What is needed of each jet, beside its four-momentum.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Columns {
-    pub attributes: Vec<Attribute>,
-    /// The real tagger's outputs.
-    pub outputs: Vec<String>,
-    pub edges: Vec<Edge>,
-    /// The card has smearings or efficiencies, which may draw numbers even for an event without jets.
-    pub has_draws: bool,
-}
-
-/// A list of jets that reaches the `max_eta` of its clustering. The table must have been clustered with the same.
-#[derive(Clone, Debug)]
-pub(crate) struct Edge {
-    pub list: String,
-    pub max_eta: f64,
-    pub radius: f64,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct JetRow {
-    pub momentum: Momentum,
-    /// In the order of [`Attribute::ALL`]; NaN for those not asked for.
-    pub attributes: [f64; Attribute::ALL.len()],
-    pub outputs: Vec<f64>,
-}
 
 pub(super) struct JetTable {
     pub header: Arc<Header>,
@@ -84,10 +58,10 @@ struct Layout {
 }
 
 /// Opens a table that has the columns of jets, or says what else the file is.
-fn open_table(mut input: Input) -> Result<Table> {
+fn open_table(mut input: OpenFile) -> Result<Table> {
     let (place, likeness) = (input.place.clone(), input.likeness.take());
     let opened = Table::new(input, &USUAL_COLUMNS).and_then(|table| {
-        if USUAL_COLUMNS.iter().filter(|name| table.has(name)).count() < 2 && table.format() == Format::Csv {
+        if USUAL_COLUMNS.iter().filter(|name| table.has(name)).count() < 2 && table.is_text() {
             bail!(at place, "it is not HepMC or LHE, and no row of it is a table header with {}", USUAL_COLUMNS.join(", ");
                 "check that this is the file you meant, and that its columns are named");
         }
@@ -98,7 +72,7 @@ fn open_table(mut input: Input) -> Result<Table> {
 }
 
 impl JetTable {
-    pub fn open(input: Input, request: &Request) -> Result<Self> {
+    pub fn open(input: OpenFile, request: &Request) -> Result<Self> {
         let Request { options, shard, .. } = *request;
         let place = input.place.clone();
         let table = open_table(input)?;
@@ -165,7 +139,8 @@ impl JetTable {
 
         let pb = table.metadata("cross_section_pb", signed_cross_section)?;
         let stated = Stated::Table { pb, sum_weights: declaration.sum_weights };
-        let mut header = Header::new(&place.file, table.format(), stated);
+        let format = if table.is_text() { Format::Csv } else { Format::Parquet };
+        let mut header = Header::new(&place.file, format, stated);
         header.run.warnings = warnings;
         weights::choose(&mut header, options).map_err(|error| error.at(&place))?;
         if declaration.jet_algorithm.is_none() || declaration.jet_radius.is_none() {
@@ -207,9 +182,7 @@ impl JetTable {
                 jets.push(self.layout.jet(row).map_err(|error| self.rows.blame(error))?);
                 self.read_ahead()?;
             }
-            jets.sort_by(|a, b| {
-                b.attributes[Attribute::Pt as usize].total_cmp(&a.attributes[Attribute::Pt as usize])
-            });
+            jets.sort_by(|a, b| b.attributes[Attribute::Pt].total_cmp(&a.attributes[Attribute::Pt]));
             if jets.windows(2).any(|pair| pair[0].momentum == pair[1].momentum) {
                 bail!(at place, "event {} has the same jet twice", first[0]; "remove the repeated rows");
             }
@@ -276,11 +249,11 @@ impl Layout {
             Attribute::Mass => Momentum::from_pt_eta_phi_mass(pt, eta, phi, size),
             _ => Momentum::from_pt_eta_phi_energy(pt, eta, phi, size),
         };
-        let mut attributes = Attribute::ALL.map(|(attribute, _)| attribute.of(&momentum).unwrap_or(f64::NAN));
+        let mut attributes = ByAttribute::new(|attribute| attribute.of(&momentum).unwrap_or(f64::NAN));
         for (&attribute, &value) in self.attributes.iter().zip(values) {
             // Some tables count φ from 0 to 2π.
             if attribute != Attribute::Phi || value.abs() <= std::f64::consts::PI {
-                attributes[attribute as usize] = value;
+                attributes[attribute] = value;
             }
         }
         Ok(JetRow { momentum, attributes, outputs: outputs.to_vec() })

@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::census::Census;
+use super::event::{Content, Event};
 use super::fields::check_weight;
 use super::header::Header;
-use super::{Content, Event};
 
 /// Sums of weights that differ by less than this share are the same, but for rounding.
 const SAME_SUMS: f64 = 1e-6;

@@ -8,11 +8,11 @@ use sha2::{Digest, Sha256};
 use super::framing::{Frame, Framer, RawEvent, check_size};
 use super::header::{Format, Header, RunInfo, Stated};
 use super::hepmc::{self, HepMCFramer};
-use super::input::{Input, Kind};
 use super::lhe::LheFramer;
 use super::lines::Lines;
 use super::options::ReadOptions;
 use crate::base::error::{Result, bail};
+use crate::base::open_file::{FileKind, OpenFile};
 use crate::base::{files, limits};
 
 pub(super) const FINGERPRINTED_EVENTS: u64 = 16;
@@ -47,9 +47,12 @@ pub(super) struct Listing {
 }
 
 impl Listing {
-    pub fn new(input: Input, options: &ReadOptions) -> Self {
-        let framer: Box<dyn Framer> =
-            if input.kind == Kind::Lhe { Box::<LheFramer>::default() } else { Box::new(HepMCFramer::new()) };
+    pub fn new(input: OpenFile, options: &ReadOptions) -> Self {
+        let framer: Box<dyn Framer> = if input.kind == FileKind::Lhe {
+            Box::<LheFramer>::default()
+        } else {
+            Box::new(HepMCFramer::new())
+        };
         let lines = Lines::new(input.stream, input.place);
         let (open, ready) = Default::default();
         Self {

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
+use super::event::{Content, Event};
 use super::fields::{check_momentum, check_weight};
 use super::header::{Format, Header, RunInfo, Stated};
 use super::listing::FINGERPRINTED_EVENTS;
 use super::repeats::Repeats;
 use super::source::Chunk;
-use super::{Content, Event};
 use crate::base::error::{Place, Result, bail};
 use crate::base::files;
 use crate::physics::record::Record;

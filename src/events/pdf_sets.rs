@@ -5,11 +5,8 @@
 
 use std::ops::Range;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::header::WeightName;
-use super::weights::{MIN_LHAPDF_ID, member_number, pdf_id, text_of, varies_scales};
+use super::header::{PdfErrors, WeightName};
+use super::weight_names::{MIN_LHAPDF_ID, member_number, pdf_id, text_of, varies_scales};
 
 /// The half-width of a normal distribution's central 90%, in standard deviations.
 const SIGMAS_AT_90_PERCENT: f64 = 1.644_853_626_951_472_2;
@@ -36,21 +33,6 @@ const SETS_WITH_ALPHA_S: [(u64, &[u64]); 4] = [
         ],
     ),
 ];
-
-/// How the members of one variation are to be read.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct PdfErrors {
-    /// How many standard deviations the members lie from the centre.
-    pub sigmas: f64,
-    /// How many members at the end are pairs that move a parameter, such as αs, down and up.
-    pub parameter_members: usize,
-}
-
-impl Default for PdfErrors {
-    fn default() -> Self {
-        Self { sigmas: 1.0, parameter_members: 0 }
-    }
-}
 
 fn lhapdf_id(weight: &WeightName) -> Option<u64> {
     pdf_id(weight).filter(|&id| id >= MIN_LHAPDF_ID).map(|id| id as u64)

@@ -5,18 +5,17 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use indicatif::ProgressBar;
-
-use super::Event;
+use super::event::Event;
 use super::framing::RawEvent;
 use super::header::{Header, RunInfo};
-use super::input::{Input, Kind};
-use super::jet_table::{Columns, JetTable};
+use super::jet_table::JetTable;
 use super::listing::{Listing, Step};
-use super::options::{ReadOptions, Shard, TableDeclaration};
+use super::options::Shard;
 use super::repeats::Repeats;
+use super::request::Request;
 use crate::base::error::Result;
 use crate::base::limits::MIB;
+use crate::base::open_file::{FileKind, OpenFile};
 use crate::base::parallel::map_in_order;
 
 const CHUNK_GROUPS: usize = 256;
@@ -66,17 +65,6 @@ impl<T> Piece<T> {
     }
 }
 
-/// How to read a set of files.
-#[derive(Clone, Copy)]
-pub(crate) struct Request<'a> {
-    pub options: &'a ReadOptions,
-    pub shard: Shard,
-    pub threads: usize,
-    pub progress: &'a ProgressBar,
-    /// What to read of a jet table that makes this declaration, or why it will not do.
-    pub columns: &'a (dyn Fn(&TableDeclaration) -> Result<Columns> + Sync),
-}
-
 impl Request<'_> {
     /// Calls `work` on every chunk of `paths`, on several threads, and `reduce` in the files' order.
     pub fn read<T: Send>(
@@ -91,7 +79,7 @@ impl Request<'_> {
                 return Ok(Some(piece));
             }
             let Some(path) = paths.next() else { return Ok(None) };
-            source = Some(Source::new(Input::open(path, self.progress)?, self)?);
+            source = Some(Source::new(OpenFile::open(path, self.progress)?, self)?);
         };
         map_in_order(self.threads, produce, |piece| piece.try_map(&work), reduce)
     }
@@ -112,11 +100,11 @@ struct Source {
 }
 
 impl Source {
-    fn new(input: Input, request: &Request) -> Result<Self> {
+    fn new(input: OpenFile, request: &Request) -> Result<Self> {
         let Request { options, shard, .. } = *request;
         let reader = match input.kind {
-            Kind::HepMC | Kind::Lhe => Reader::Listing(Box::new(Listing::new(input, options))),
-            Kind::Parquet | Kind::Text => Reader::Table(Box::new(JetTable::open(input, request)?)),
+            FileKind::HepMC | FileKind::Lhe => Reader::Listing(Box::new(Listing::new(input, options))),
+            FileKind::Parquet | FileKind::Text => Reader::Table(Box::new(JetTable::open(input, request)?)),
         };
         Ok(Self { reader, shard, groups: 0, repeats: Repeats::new(), pending: None })
     }

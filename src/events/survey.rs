@@ -7,11 +7,12 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
-use super::Content;
+use super::event::Content;
 use super::header::{Beams, Format, Header, RunInfo};
 use super::ledger::{Ledger, add_to};
 use super::normalisation::{Run, normalise};
-use super::source::{Chunk, Piece, Request};
+use super::request::Request;
+use super::source::{Chunk, Piece};
 use crate::base::error::{Result, error};
 
 /// Where runs differ, the format, beams, unit and weight names are those of the first.

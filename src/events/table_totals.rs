@@ -3,10 +3,10 @@
 use super::event_numbers::Precision;
 use super::fields::check_weight;
 use super::options::TableDeclaration;
-use super::table::{Rows, Table};
 use crate::base::error::{Place, Result, bail, error};
 use crate::base::limits;
 use crate::base::units::Number;
+use crate::table::{Rows, Table};
 
 /// Doubles tell whole numbers apart up to here.
 const MAX_EVENT_NUMBER: f64 = 9e15;

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
-use super::header::WeightName;
-use super::pdf_sets::{self, PdfErrors};
-use super::weights::is_hidden_from;
+use super::header::{PdfErrors, Streams, WeightName};
+use super::pdf_sets;
+use super::weight_names::is_hidden_from;
 use crate::base::error::{Error, Result, bail};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -48,21 +48,6 @@ impl FromStr for Variation {
             patterns: patterns.split(',').map(|p| p.trim().to_owned()).collect(),
         })
     }
-}
-
-/// The weights of a run that are summed beside the nominal one.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Streams {
-    pub names: Vec<String>,
-    /// For each variation, its members as positions in `names`.
-    pub sets: Vec<Vec<usize>>,
-    /// For each variation, whether it starts with member 0 of a PDF set.
-    pub centred: Vec<bool>,
-    /// For each variation.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub pdf_errors: Vec<PdfErrors>,
-    /// The stream that repeats the nominal setting.
-    pub central: Option<usize>,
 }
 
 /// The positions of the weights that one pattern means.

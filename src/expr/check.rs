@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::map::Map;
-use super::object::Kind;
+use super::object::ObjectKind;
 use super::syntax::{Form, Node, parse};
 use super::tree::{Arithmetic, Comparison, Expr, Function, Operation};
 use crate::base::error::{Error, Result, bail, error};
@@ -17,8 +17,8 @@ pub(crate) enum Type {
     Number(Option<i8>),
     Bool,
     Vector,
-    Object(Kind),
-    List(Kind),
+    Object(ObjectKind),
+    List(ObjectKind),
     /// What only a step of a cut flow may be.
     Weight,
 }
@@ -33,8 +33,8 @@ impl fmt::Display for Type {
             Self::Bool => write!(f, "a condition"),
             Self::Vector => write!(f, "a four-vector"),
             Self::Weight => write!(f, "a weight"),
-            Self::Object(Kind { depth: 1.., .. }) => write!(f, "a group of objects"),
-            Self::List(Kind { depth: 1.., .. }) => write!(f, "a list of groups"),
+            Self::Object(ObjectKind { depth: 1.., .. }) => write!(f, "a group of objects"),
+            Self::List(ObjectKind { depth: 1.., .. }) => write!(f, "a list of groups"),
             Self::Object(_) => write!(f, "an object"),
             Self::List(_) => write!(f, "a list of objects"),
         }
@@ -59,10 +59,10 @@ pub(crate) trait Scope {
     /// For suggestions.
     fn names(&self) -> Vec<String>;
     /// An attribute that is not built in, as an expression on the innermost local.
-    fn attribute(&mut self, _objects: Kind, _name: &str) -> Result<Option<Typed>> {
+    fn attribute(&mut self, _objects: ObjectKind, _name: &str) -> Result<Option<Typed>> {
         Ok(None)
     }
-    fn attribute_names(&self, _objects: Kind) -> Vec<String> {
+    fn attribute_names(&self, _objects: ObjectKind) -> Vec<String> {
         Vec::new()
     }
     fn map(&self, _name: &str) -> Option<(Text, Arc<Map>)> {
@@ -86,7 +86,7 @@ pub(crate) fn compile(text: &str, scope: &mut dyn Scope) -> Result<Typed> {
 /// Compiles what is evaluated inside `loops`, outermost first. The one without a name has the current object.
 pub(crate) fn compile_within(
     text: &str,
-    loops: &[(Option<&str>, Kind)],
+    loops: &[(Option<&str>, ObjectKind)],
     scope: &mut dyn Scope,
 ) -> Result<Typed> {
     let loops = loops.iter().map(|&(name, kind)| (name.map(str::to_owned), kind)).collect();
@@ -96,7 +96,7 @@ pub(crate) fn compile_within(
 pub(super) struct Checker<'a> {
     pub scope: &'a mut dyn Scope,
     /// The enclosing loops, each with the name of its object if it has one.
-    pub loops: Vec<(Option<String>, Kind)>,
+    pub loops: Vec<(Option<String>, ObjectKind)>,
     /// The nodes that attributes have brought in.
     pub size: usize,
 }
@@ -230,7 +230,7 @@ impl Checker<'_> {
             .expr)
     }
 
-    pub fn list(&mut self, node: &Node) -> Result<(Expr, Kind)> {
+    pub fn list(&mut self, node: &Node) -> Result<(Expr, ObjectKind)> {
         match self.check(node)? {
             Typed { expr, kind: Type::List(kind) } => Ok((expr, kind)),
             other => Err(mismatch(node, other.kind, "a list of objects")),
@@ -238,7 +238,7 @@ impl Checker<'_> {
     }
 
     /// Checks what is evaluated for each object of a list.
-    pub fn for_each(&mut self, node: &Node, kind: Kind) -> Result<Typed> {
+    pub fn for_each(&mut self, node: &Node, kind: ObjectKind) -> Result<Typed> {
         if self.loops.len() == limits::NESTED_LOOPS {
             bail!("loops over objects are nested deeper than the limit of {}", limits::NESTED_LOOPS;
                 "use variables");

@@ -60,6 +60,10 @@ pub(crate) trait Context {
     fn undefined(&mut self) {}
     /// Told that a network gives no output, because the input from this column is missing.
     fn missing_input(&mut self, _tagger: usize, _column: usize) {}
+    /// Whether a value is missing only until a model has answered.
+    fn is_waiting(&self) -> bool {
+        false
+    }
     /// How many outputs of surrogates the value in hand rests on so far. The next two count by it.
     fn reads(&self) -> usize {
         0
@@ -335,7 +339,16 @@ impl<C: Context> Evaluator<'_, C> {
     fn fold(&mut self, fold: Fold, list: &[Object], body: &Expr) -> Option<Value> {
         let holds = |this: &mut Self, object: &Object| this.with(object, body, Self::truth);
         let numbers = |this: &mut Self| -> Option<Vec<f64>> {
-            list.iter().map(|object| this.with(object, body, Self::number)).collect()
+            let mut numbers = Vec::with_capacity(list.len());
+            for object in list {
+                match this.with(object, body, Self::number) {
+                    Some(number) => numbers.push(number),
+                    // The other objects' questions then go into the same round.
+                    None if this.context.is_waiting() => {}
+                    None => return None,
+                }
+            }
+            (numbers.len() == list.len()).then_some(numbers)
         };
         let number = match fold {
             Fold::Count if *body == Expr::Bool(true) => list.len() as f64,

@@ -1,7 +1,7 @@
 //! The built-in functions and the types that they take.
 
 use super::check::{Checker, Type, Typed, apply, arithmetic, common, mismatch, raised};
-use super::object::Kind;
+use super::object::ObjectKind;
 use super::syntax::Node;
 use super::tree::{Arithmetic, Expr, Fold, Function, Operation};
 use crate::base::error::{Error, Result, bail, error};
@@ -288,7 +288,7 @@ impl Checker<'_> {
         Ok(Typed { kind: common(node, a.kind, b.kind)?, expr: arithmetic(operator, a.expr, b.expr) })
     }
 
-    fn fold(&mut self, mut fold: Fold, list: Expr, objects: Kind, node: &Node) -> Result<Typed> {
+    fn fold(&mut self, mut fold: Fold, list: Expr, objects: ObjectKind, node: &Node) -> Result<Typed> {
         let body = self.for_each(node, objects)?;
         let kind = match (fold, body.kind) {
             (Fold::Count, Type::Bool) | (Fold::Skewness, Type::Number(_)) => PURE,

@@ -19,7 +19,7 @@ mod tree;
 pub(crate) use check::{Scope, Type, Typed, compile_within};
 pub(crate) use evaluate::{Context, Value};
 pub(crate) use map::Map;
-pub(crate) use object::{Identity, Kind, List, Object, PARTICLES, sort_by_pt};
+pub(crate) use object::{Identity, List, Object, ObjectKind, PARTICLES, sort_by_pt};
 pub(crate) use row::RowExprs;
 pub(crate) use syntax::is_name;
 pub(crate) use tree::{Arithmetic, Comparison, Expr, Fold, Function, Operation};

@@ -1,7 +1,7 @@
 //! What a name or an attribute means where it stands.
 
 use super::check::{Checker, Type, Typed, mismatch};
-use super::object::Kind;
+use super::object::ObjectKind;
 use super::syntax::Node;
 use super::tree::Expr;
 use crate::base::error::{Error, Result, bail};
@@ -74,7 +74,7 @@ impl Checker<'_> {
 
     fn lacks(owner: Type, name: &str) -> Option<Error> {
         let (attribute, is_group) =
-            (Attribute::named(name)?, matches!(owner, Type::Object(Kind { depth: 1.., .. })));
+            (Attribute::named(name)?, matches!(owner, Type::Object(ObjectKind { depth: 1.., .. })));
         let remedy = match attribute.is_of_jets() {
             _ if is_group => {
                 "a pair or reclustered jet has only kinematic attributes; its `parts` have the others"
@@ -137,7 +137,7 @@ impl Checker<'_> {
         }
         let Some(current) = current else {
             if Attribute::named(name).is_some()
-                || self.scope.attribute_names(Kind::ANY).iter().any(|own| own == name)
+                || self.scope.attribute_names(ObjectKind::ANY).iter().any(|own| own == name)
             {
                 bail!("unknown name `{name}`: it is an attribute, and there is no object here"; "name one, as in jets[0].{name}");
             }

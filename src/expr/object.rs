@@ -11,14 +11,14 @@ pub(crate) const PARTICLES: usize = 127;
 
 /// Where the objects of a list may come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Kind {
+pub(crate) struct ObjectKind {
     /// A bit for each collection. With none, any attribute goes.
     collections: u128,
     /// 0 for the objects themselves, 1 for groups of them such as pairs, and so on.
     pub(super) depth: u8,
 }
 
-impl Kind {
+impl ObjectKind {
     /// For checking an attribute that nothing uses yet.
     pub const ANY: Self = Self { collections: 0, depth: 0 };
 

@@ -9,9 +9,9 @@ use super::onnx::{BOOL, DOUBLE, FLOAT, Graph, INT32, INT64, Node};
 use super::program::{Program, Stage};
 
 /// An input of shape [batch, width].
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Port<'a> {
-    pub name: &'a str,
+#[derive(Clone, Debug)]
+pub(crate) struct Port {
+    pub name: String,
     pub width: usize,
     pub stage: Stage,
 }
@@ -56,7 +56,7 @@ pub(crate) fn lower(graph: &Graph, ports: &[Port], output: &str) -> Result<Progr
         }
         let (features, values) = lowering.builder.input(port.width, port.stage).ok_or_else(too_large)?;
         inputs.push(features);
-        lowering.tensors.insert(port.name, Rc::new(Tensor::Batch(values)));
+        lowering.tensors.insert(&port.name, Rc::new(Tensor::Batch(values)));
     }
     for node in &graph.nodes {
         match lowering.node(node).zip(node.outputs.first()) {

@@ -13,7 +13,7 @@ pub(crate) const DOUBLE: i32 = 11;
 const MAX_MESSAGES: usize = 200_000;
 
 #[derive(Clone, PartialEq, Message)]
-pub(crate) struct Model {
+pub(crate) struct OnnxFile {
     #[prost(int64, tag = "1")]
     pub ir_version: i64,
     #[prost(string, tag = "2")]
@@ -202,8 +202,8 @@ fn inspect(mut bytes: &[u8], kind: Nested, depth: usize, budget: &mut usize) -> 
 impl Graph {
     pub fn decode_model(bytes: &[u8]) -> Result<Self> {
         inspect(bytes, Nested::Model, 0, &mut { MAX_MESSAGES })?;
-        match Model::decode(bytes) {
-            Ok(Model { graph: Some(graph), .. }) => {
+        match OnnxFile::decode(bytes) {
+            Ok(OnnxFile { graph: Some(graph), .. }) => {
                 if let Some(node) = graph.nodes.iter().find(|node| graph.is_training(node)) {
                     bail!("its {} is in training mode, so it does not compute what was trained", node.op_type;
                         "export it for inference: in PyTorch after model.eval(), in Keras with training=False");
@@ -262,7 +262,7 @@ impl Graph {
 pub(crate) fn with_output(model: &[u8], name: &str) -> Vec<u8> {
     let kind = Some(Type { tensor: Some(TensorType { element: FLOAT, shape: None }) });
     let graph = Graph { outputs: vec![ValueInfo { name: name.to_owned(), kind }], ..Graph::default() };
-    [model, &Model { graph: Some(graph), ..Model::default() }.encode_to_vec()].concat()
+    [model, &OnnxFile { graph: Some(graph), ..OnnxFile::default() }.encode_to_vec()].concat()
 }
 
 impl ValueInfo {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::OnceLock;
 
+use ndarray::ArrayD;
 use ort::environment::Environment;
 use ort::logging::LogLevel;
 use ort::session::builder::GraphOptimizationLevel;
@@ -13,7 +14,7 @@ use ort::value::Tensor;
 use prost::Message;
 
 use super::locate::find_library;
-use super::onnx::{FLOAT, Graph, Model, OperatorSet, ValueInfo};
+use super::onnx::{FLOAT, Graph, OnnxFile, OperatorSet, ValueInfo};
 use crate::base::error::{Error, Result, bail, error};
 
 pub(crate) const HOW_TO_INSTALL: &str = "install ONNX Runtime with `pip install onnxruntime` (onnxruntime-gpu for CUDA), or set ORT_DYLIB_PATH to its library";
@@ -81,8 +82,10 @@ impl Runtime {
         let sum = graph.operator("Add", &["x", "x"]);
         graph.outputs.push(ValueInfo::of_any_shape(&sum, FLOAT));
         let operator_sets = vec![OperatorSet { version: 17 }];
-        let model = Model { ir_version: 8, graph: Some(graph), operator_sets, ..Model::default() };
-        self.session(&model.encode_to_vec(), device)?.run(&[("x", vec![1, 1], &[1.0])], &sum, &mut [0.0])
+        let model = OnnxFile { ir_version: 8, graph: Some(graph), operator_sets, ..OnnxFile::default() };
+        self.session(&model.encode_to_vec(), device)?
+            .run(vec![("x", ArrayD::ones(vec![1, 1]))], &sum, 1)
+            .map(drop)
     }
 
     pub fn session(&self, model: &[u8], device: Device) -> Result<Session> {
@@ -136,26 +139,21 @@ fn failed(cause: impl fmt::Display) -> Error {
 pub(crate) struct Session(OrtSession);
 
 impl Session {
-    /// `inputs` are names, shapes and values.
-    pub fn run(
-        &mut self,
-        inputs: &[(&str, Vec<usize>, &[f32])],
-        output: &str,
-        result: &mut [f32],
-    ) -> Result<()> {
+    /// Gives the values of `output`, of which there must be `count`.
+    pub fn run(&mut self, inputs: Vec<(&str, ArrayD<f32>)>, output: &str, count: usize) -> Result<Vec<f32>> {
         let mut feed: Vec<(&str, SessionInputValue)> = Vec::new();
-        for (name, shape, values) in inputs {
-            feed.push((name, Tensor::from_array((shape.clone(), values.to_vec())).map_err(failed)?.into()));
+        for (name, values) in inputs {
+            let tensor = Tensor::from_array((values.shape().to_vec(), values.into_raw_vec_and_offset().0));
+            feed.push((name, tensor.map_err(failed)?.into()));
         }
         let outputs = self.0.run(feed).map_err(failed)?;
         let Some(tensor) = outputs.get(output) else { bail!("the network has no output `{output}`") };
         let (_, values) = tensor.try_extract_tensor::<f32>().map_err(failed)?;
-        if values.len() != result.len() {
-            bail!("the output `{output}` has {} values where {} are expected", values.len(), result.len();
+        if values.len() != count {
+            bail!("the output `{output}` has {} values where {count} are expected", values.len();
                 "list one entry under `outputs` for each of its columns");
         }
-        result.copy_from_slice(values);
-        Ok(())
+        Ok(values.to_vec())
     }
 }
 

@@ -139,3 +139,27 @@ impl Attribute {
         self.is_of_jets() && !self.is_kinematic() && self != Self::Label
     }
 }
+
+/// A number for each attribute.
+#[derive(Clone, Debug)]
+pub(crate) struct ByAttribute([f64; Attribute::ALL.len()]);
+
+impl ByAttribute {
+    pub fn new(value: impl Fn(Attribute) -> f64) -> Self {
+        Self(Attribute::ALL.map(|(attribute, _)| value(attribute)))
+    }
+}
+
+impl std::ops::Index<Attribute> for ByAttribute {
+    type Output = f64;
+
+    fn index(&self, attribute: Attribute) -> &f64 {
+        &self.0[attribute as usize]
+    }
+}
+
+impl std::ops::IndexMut<Attribute> for ByAttribute {
+    fn index_mut(&mut self, attribute: Attribute) -> &mut f64 {
+        &mut self.0[attribute as usize]
+    }
+}

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use super::prediction::Prediction;
 use crate::base::text::file_stem;
 use crate::base::units::Fraction;
-use crate::card::layout::{Kind, Selection};
+use crate::card::layout::{Selection, SelectionKind};
 use crate::card::types::Card;
-use crate::run::yields::Estimate;
+use crate::run::tally::yields::Estimate;
 
 pub(crate) const MONTE_CARLO: &str = "mc_stat";
 pub(crate) const EPISTEMIC: &str = "epistemic";
@@ -29,7 +29,7 @@ pub(crate) struct Background {
 
 #[derive(Debug)]
 pub(crate) struct Distribution {
-    pub kind: Kind,
+    pub kind: SelectionKind,
     pub name: String,
     /// Unique in its result, and fit for a file's name.
     pub stem: String,
@@ -49,7 +49,7 @@ pub(crate) struct Distribution {
 /// In quadrature: what the card states for a region, and the simulated samples' normalisation and Monte Carlo errors.
 fn background_errors(prediction: &Prediction, selection: &Selection) -> Option<Vec<[f64; 2]>> {
     let (card, name) = (&prediction.tallied.card, &selection.name);
-    let region = card.regions.get(name).filter(|_| selection.kind == Kind::Region);
+    let region = card.regions.get(name).filter(|_| selection.kind == SelectionKind::Region);
     let covariance = card.likelihood.covariance.as_ref().filter(|_| region.is_some());
     let correlated = covariance.and_then(|own| own.matrix.as_ref().zip(own.first_row(name, &card.regions)));
     let normalisation =
@@ -97,7 +97,13 @@ impl Background {
 }
 
 impl Distribution {
-    fn of_signal(prediction: &Prediction, kind: Kind, name: &str, bins: Bins, slots: &[usize]) -> Self {
+    fn of_signal(
+        prediction: &Prediction,
+        kind: SelectionKind,
+        name: &str,
+        bins: Bins,
+        slots: &[usize],
+    ) -> Self {
         let (scale, tallied) = (prediction.produced().unwrap_or(1.0), prediction.tallied);
         let shares = || slots.iter().map(|&slot| &prediction.signal.shares[slot]);
         // `sizes` are how far the signal goes up, and how far down.
@@ -129,7 +135,7 @@ impl Distribution {
             kind,
             name: name.to_owned(),
             stem: String::new(),
-            variable: if kind == Kind::Cutflow { "Cut" } else { "Region" }.into(),
+            variable: if kind == SelectionKind::Cutflow { "Cut" } else { "Region" }.into(),
             unit: None,
             bins,
             has_yields: prediction.produced().is_some(),
@@ -144,7 +150,7 @@ impl Distribution {
     fn of_cuts(prediction: &Prediction, selection: &Selection) -> Self {
         let (cuts, slots): (_, Vec<_>) =
             selection.labelled_rows().map(|(cut, slot)| (cut.to_owned(), slot)).unzip();
-        Self::of_signal(prediction, Kind::Cutflow, &selection.name, Bins::Named(cuts), &slots)
+        Self::of_signal(prediction, SelectionKind::Cutflow, &selection.name, Bins::Named(cuts), &slots)
     }
 
     fn of_bins(prediction: &Prediction, selection: &Selection) -> Self {
@@ -165,7 +171,7 @@ impl Distribution {
             let errors = background_errors(prediction, selection);
             let given = Background { values: (0..own.signal.len()).map(sum).collect(), errors };
             (own.background, own.observed) =
-                match published(card, selection).filter(|_| selection.kind == Kind::Region) {
+                match published(card, selection).filter(|_| selection.kind == SelectionKind::Region) {
                     Some((background, observed)) => (Some(background), Some(observed)),
                     None => (Some(given).filter(|_| !binned.backgrounds.is_empty()), binned.observed),
                 };
@@ -178,11 +184,11 @@ impl Distribution {
         let selections = &prediction.layout.selections;
         let cuts = selections
             .iter()
-            .filter(|own| own.kind != Kind::Histogram)
+            .filter(|own| own.kind != SelectionKind::Histogram)
             .map(|own| Self::of_cuts(prediction, own));
         let bins = selections
             .iter()
-            .filter(|own| own.kind != Kind::Cutflow)
+            .filter(|own| own.kind != SelectionKind::Cutflow)
             .map(|own| Self::of_bins(prediction, own));
         let (mut all, mut taken) = (Vec::from_iter(cuts.chain(bins)), HashSet::new());
         for (index, own) in all.iter_mut().enumerate() {

@@ -5,8 +5,8 @@ use crate::events::census::Census;
 use crate::events::header::Format;
 use crate::events::ledger::Ledger;
 use crate::physics::pdg;
-use crate::run::needs::Needs;
-use crate::run::tally::{RunTally, Tallied};
+use crate::run::tally::needs::Needs;
+use crate::run::tally::sums::{RunTally, Tallied};
 
 /// In QCD, fewer events than this have a pair of quarks at a boson's mass by chance.
 const MAX_CHANCE_PAIRS: f64 = 0.3;

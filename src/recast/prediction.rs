@@ -7,11 +7,11 @@ use serde::Serialize;
 use crate::base::error::{Result, bail};
 use crate::base::units::Number;
 use crate::base::yaml::Text;
-use crate::card::layout::{Kind, Layout, Selection};
+use crate::card::layout::{Layout, Selection, SelectionKind};
 use crate::events::options::Shard;
 use crate::run::settings::Process;
-use crate::run::tally::Tallied;
-use crate::run::yields::{Efficiencies, Estimate, Share};
+use crate::run::tally::sums::Tallied;
+use crate::run::tally::yields::{Efficiencies, Estimate, Share};
 
 pub(crate) struct Prediction<'a> {
     pub tallied: &'a Tallied,
@@ -128,7 +128,7 @@ impl<'a> Prediction<'a> {
     }
 
     pub fn out_of_domain_share_of(&self, regions: &[&Text]) -> Result<f64> {
-        let totals = regions.iter().map(|name| Ok(self.layout.get(Kind::Region, name)?.total));
+        let totals = regions.iter().map(|name| Ok(self.layout.get(SelectionKind::Region, name)?.total));
         Ok(self.signal.out_of_domain_share(&totals.collect::<Result<Vec<_>>>()?))
     }
 
@@ -193,7 +193,7 @@ impl<'a> Prediction<'a> {
         let (tally, variations) = (&self.tallied.tally, &self.tallied.settings.read.variations);
         let [reading, outside] = selection.reading.map(|slot| self.signal.shares[slot].all.value);
         let card = &self.tallied.card;
-        let region = card.regions.get(&selection.name).filter(|_| selection.kind == Kind::Region);
+        let region = card.regions.get(&selection.name).filter(|_| selection.kind == SelectionKind::Region);
         let given = region
             .iter()
             .flat_map(|region| &region.background)

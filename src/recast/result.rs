@@ -13,11 +13,11 @@ use super::verdict::{Candidates, Verdict};
 use super::warnings::warnings;
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::{files, limits};
-use crate::card::layout::{Kind, Layout};
-use crate::run::bundle_info::BundleInfo;
-use crate::run::tally::Tallied;
-use crate::run::yields::ProcessSummary;
-use crate::surrogate::guard::FlagCounts;
+use crate::card::layout::{Layout, SelectionKind};
+use crate::run::tally::bundle_info::BundleInfo;
+use crate::run::tally::sums::Tallied;
+use crate::run::tally::yields::ProcessSummary;
+use crate::surrogate::domain::flag::FlagCounts;
 
 pub(crate) const FORMAT: u32 = 1;
 pub(crate) const FILE_NAME: &str = "result.json";
@@ -85,7 +85,7 @@ impl RunResult {
         };
         let cutflows = prediction
             .layout
-            .of_kind(Kind::Cutflow)
+            .of_kind(SelectionKind::Cutflow)
             .map(|own| (own.name.value.clone(), prediction.cutflow(own)));
         let mut counts = tally.input_counts().into_iter();
         let inputs = |bundle: &BundleInfo| {
@@ -121,8 +121,8 @@ impl RunResult {
             cross_section_pb: prediction.signal.cross_section_pb,
             processes: prediction.signal.processes.clone(),
             cutflows: cutflows.collect(),
-            regions: binned(Kind::Region),
-            histograms: binned(Kind::Histogram),
+            regions: binned(SelectionKind::Region),
+            histograms: binned(SelectionKind::Histogram),
             surrogate_inputs: tally.bundles.iter().map(inputs).collect(),
             domain_flags: tally.bundles.iter().map(BundleInfo::label).zip(tally.flag_counts()).collect(),
             distributions: Distribution::all(&prediction),

@@ -10,7 +10,7 @@ use crate::card::likelihood::Fit;
 use crate::card::types::Status;
 use crate::events::options::Shard;
 use crate::stats::inference::{Counts, Curve, Inference, Limits, MEDIAN, Toys};
-use crate::stats::model::Model;
+use crate::stats::model::StatisticalModel;
 use crate::stats::workspace::Workspace;
 
 /// Limits are at 95% confidence, and null where none is finite.
@@ -69,7 +69,7 @@ fn infer<T>(
     toys: Option<Toys>,
     ask: impl FnOnce(&mut Inference) -> Result<T>,
 ) -> Result<T> {
-    ask(&mut Inference::new(&Model::new(workspace, None)?, toys)?)
+    ask(&mut Inference::new(&StatisticalModel::new(workspace, None)?, toys)?)
 }
 
 fn names(fit: &Fit) -> Vec<String> {
@@ -77,7 +77,7 @@ fn names(fit: &Fit) -> Vec<String> {
 }
 
 /// The median expected limit of each model, and the position of the best.
-fn rank(models: &[Model]) -> Result<(Vec<Option<f64>>, usize)> {
+fn rank(models: &[StatisticalModel]) -> Result<(Vec<Option<f64>>, usize)> {
     let medians = models.iter().map(|model| Inference::new(model, None)?.upper_limit(MEDIAN));
     let medians = medians.collect::<Result<Vec<_>>>()?;
     let size = |index: &usize| medians[*index].unwrap_or(f64::INFINITY);
@@ -122,8 +122,11 @@ impl<'a> Candidates<'a> {
     pub fn verdict(&self, threads: usize) -> Result<(Verdict, SignalModel)> {
         let (prediction, settings) = (self.prediction, &self.prediction.tallied.settings);
         let toys = settings.toys.map(|count| Toys { count, seed: settings.seed, threads });
-        let built =
-            self.models.iter().map(|model| Model::new(&model.workspace, None)).collect::<Result<Vec<_>>>()?;
+        let built = self
+            .models
+            .iter()
+            .map(|model| StatisticalModel::new(&model.workspace, None))
+            .collect::<Result<Vec<_>>>()?;
         let (medians, best) = rank(&built)?;
         let (fit, mut model) = (&self.fits[best], self.models[best].clone());
         let counts = self.counts();

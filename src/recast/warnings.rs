@@ -7,11 +7,11 @@ use indexmap::IndexSet;
 use super::event_warnings::about_events;
 use super::prediction::Prediction;
 use crate::base::text::percent;
-use crate::card::layout::Kind;
+use crate::card::layout::SelectionKind;
 use crate::events::options::Shard;
-use crate::run::tally::{Tallied, Tally};
-use crate::run::yields::ProcessSummary;
-use crate::surrogate::guard::commonest;
+use crate::run::tally::sums::{Tallied, Tally};
+use crate::run::tally::yields::ProcessSummary;
+use crate::surrogate::domain::flag::commonest;
 
 pub(crate) fn warnings(prediction: &Prediction) -> Vec<String> {
     let Prediction { tallied, signal, layout, simulated, .. } = prediction;
@@ -36,7 +36,8 @@ pub(crate) fn warnings(prediction: &Prediction) -> Vec<String> {
         );
     }
     for (sample, own) in card.likelihood.simulated.keys().zip(simulated) {
-        let fitted = layout.of_kind(Kind::Region).filter(|region| card.regions[&region.name].has_counts());
+        let fitted =
+            layout.of_kind(SelectionKind::Region).filter(|region| card.regions[&region.name].has_counts());
         for region in fitted.filter(|region| region.bins.clone().any(|slot| own.shares[slot].events == 0.0)) {
             all.insert(format!("the simulated background `{sample}` has no event in a bin of {}, and counts as exactly zero there; simulate more, or merge bins", region.name));
         }
@@ -54,7 +55,7 @@ pub(crate) fn warnings(prediction: &Prediction) -> Vec<String> {
         }
     }
     let shares = layout
-        .of_kind(Kind::Region)
+        .of_kind(SelectionKind::Region)
         .map(|region| (region, prediction.signal.out_of_domain_share(&[region.total])));
     let outside: Vec<String> = shares
         .filter(|(_, share)| share.abs() > 1e-4)

@@ -5,14 +5,13 @@ use plotters::style::{BLACK, RGBColor};
 use super::axis::Axis;
 use super::canvas::PALETTE;
 use super::figure::{Layer, Line, Mark, figure};
-use super::model_card::title;
 use crate::base::error::Result;
 use crate::calibration::binned::Binned;
 use crate::calibration::counts::Count;
-use crate::calibration::model_card::ModelCard;
+use crate::calibration::model_card::{ModelCard, Tested};
 use crate::calibration::offsets::Offset;
 use crate::calibration::per_jet::{Accuracy, Roc};
-use crate::surrogate::store::Files;
+use crate::surrogate::bundle::store::Files;
 
 /// A model card of many outputs would otherwise pass a bundle's limit on files.
 const MAX_OUTPUTS: usize = 16;
@@ -194,4 +193,8 @@ pub(super) fn plots(card: &ModelCard) -> Result<Files> {
         ]);
     }
     Ok(plots.into_iter().map(|(name, svg)| (format!("plot_{name}.svg"), svg.into_bytes())).collect())
+}
+
+pub(super) fn title(table: &Tested) -> String {
+    if table.held_out { "held-out rows".into() } else { table.name.trim_end_matches(".parquet").into() }
 }

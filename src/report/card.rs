@@ -2,7 +2,7 @@
 
 use super::summary::lines;
 use super::table::Table;
-use crate::card::layout::Kind;
+use crate::card::layout::SelectionKind;
 use crate::card::plan::Plan;
 use crate::card::types::Card;
 
@@ -74,17 +74,17 @@ pub(crate) fn show(plan: &Plan) -> String {
     ];
     for selection in &plan.layout.selections {
         let (kind, after, region) = match selection.kind {
-            Kind::Cutflow => ("cut flow", None, None),
-            Kind::Region => {
+            SelectionKind::Cutflow => ("cut flow", None, None),
+            SelectionKind::Region => {
                 ("region", card.regions[&selection.name].after.as_ref(), card.regions.get(&selection.name))
             }
-            Kind::Histogram => ("histogram", card.histograms[&selection.name].after.as_ref(), None),
+            SelectionKind::Histogram => ("histogram", card.histograms[&selection.name].after.as_ref(), None),
         };
         let parent = plan
             .layout
             .selections
             .iter()
-            .find(|other| other.kind != Kind::Histogram && Some(&other.name) == after);
+            .find(|other| other.kind != SelectionKind::Histogram && Some(&other.name) == after);
         let cuts = selection.cuts.iter().skip(parent.map_or(0, |parent| parent.cuts.len()));
         let cuts = cuts.map(
             |(label, text)| if *label == text.value { label.clone() } else { format!("{label}: {text}") },

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
 use super::table::Table;
 use crate::base::error::Place;
 use crate::base::folder::in_checkout;
-use crate::base::text::{markup, printable};
+use crate::base::text::{fit_for_xml, printable};
 use crate::recast::check::comparison::{CheckStatus, Checked, Comparison, Grade};
 use crate::recast::check::snapshots::REMEDY;
 
@@ -62,24 +64,30 @@ pub(crate) fn terminal(checked: &Checked) -> String {
 }
 
 pub(crate) fn summary(all: &[Checked]) -> String {
-    let line = |(kind, are_references): (&str, bool)| {
-        let own = Vec::from_iter(all.iter().filter(|checked| checked.source.is_some() == are_references));
-        let count = |is: fn(&Checked) -> bool| own.iter().filter(|checked| is(checked)).count();
-        let (failed, skipped) =
-            (count(Checked::has_failed), count(|own| matches!(own.status, CheckStatus::Skipped(_))));
-        let not_run = count(|own| matches!(own.status, CheckStatus::NotRun(_)));
-        let has_known_miss = |own: &Checked| matches!(&own.status, CheckStatus::Compared(rows) if !own.has_failed() && rows.iter().any(|row| row.grade != Grade::Passed));
-        let known = Some(count(has_known_miss))
-            .filter(|&count| count > 0)
-            .map(|count| format!(" ({count} with known misses)"));
-        let skips = (skipped > 0).then(|| format!(", {skipped} skipped"));
-        let (passed, [known, skips]) =
-            (own.len() - failed - skipped - not_run, [known, skips].map(Option::unwrap_or_default));
-        (!own.is_empty()).then(|| {
-            format!("{kind}: {passed} passed{known}, {failed} failed, {not_run} could not be run{skips}\n")
-        })
-    };
-    [("snapshots", false), ("references", true)].into_iter().filter_map(line).collect()
+    let mut lines = String::new();
+    for (kind, are_references) in [("snapshots", false), ("references", true)] {
+        let [mut passed, mut known, mut failed, mut not_run, mut skipped] = [0; 5];
+        for checked in all.iter().filter(|checked| checked.source.is_some() == are_references) {
+            match &checked.status {
+                CheckStatus::Skipped(_) => skipped += 1,
+                CheckStatus::NotRun(_) => not_run += 1,
+                CheckStatus::Compared(_) if checked.has_failed() => failed += 1,
+                CheckStatus::Compared(rows) => {
+                    passed += 1;
+                    known += usize::from(rows.iter().any(|row| row.grade != Grade::Passed));
+                }
+            }
+        }
+        if passed + failed + not_run + skipped > 0 {
+            let known = if known > 0 { format!(" ({known} with known misses)") } else { String::new() };
+            let skips = if skipped > 0 { format!(", {skipped} skipped") } else { String::new() };
+            lines += &format!(
+                "{kind}: {passed} passed{known}, {failed} failed, {not_run} could not be run{skips}
+"
+            );
+        }
+    }
+    lines
 }
 
 fn difference(row: &Comparison) -> String {
@@ -89,47 +97,37 @@ fn difference(row: &Comparison) -> String {
 
 /// A suite for each reference or snapshot, and a test case for each number.
 pub(crate) fn junit(all: &[Checked]) -> String {
-    let suite = |checked: &Checked| {
-        let cases: Vec<(&str, Option<(&str, String)>)> = match &checked.status {
-            CheckStatus::Skipped(error) => vec![("run", Some(("skipped", error.brief())))],
-            CheckStatus::NotRun(error) => vec![("run", Some(("error", error.brief())))],
-            CheckStatus::Compared(rows) => Vec::from_iter(rows.iter().map(|row| match &row.grade {
-                Grade::Passed => (&*row.quantity, None),
-                Grade::Failed => (&*row.quantity, Some(("failure", difference(row)))),
-                Grade::KnownMiss(reason) => {
-                    (&*row.quantity, Some(("skipped", format!("known miss: {}; {reason}", difference(row)))))
+    let mut report = Report::new("tagcast check");
+    for checked in all {
+        let kind = if checked.source.is_some() { "references" } else { "snapshots" };
+        let name = fit_for_xml(&format!("{}.{kind}.{}", checked.card, checked.name));
+        let mut suite = TestSuite::new(&name);
+        let mut add = |quantity: &str, mut status: TestCaseStatus, message: String| {
+            status.set_message(fit_for_xml(&message));
+            let mut case = TestCase::new(fit_for_xml(quantity), status);
+            case.set_classname(&name);
+            suite.add_test_case(case);
+        };
+        let (skipped, failed) = (TestCaseStatus::skipped, TestCaseStatus::non_success);
+        match &checked.status {
+            CheckStatus::Skipped(error) => add("run", skipped(), error.brief()),
+            CheckStatus::NotRun(error) => add("run", failed(NonSuccessKind::Error), error.brief()),
+            CheckStatus::Compared(rows) => {
+                for row in rows {
+                    let (status, note) = match &row.grade {
+                        Grade::Passed => (TestCaseStatus::success(), String::new()),
+                        Grade::Failed => (failed(NonSuccessKind::Failure), difference(row)),
+                        Grade::KnownMiss(reason) => {
+                            (skipped(), format!("known miss: {}; {reason}", difference(row)))
+                        }
+                    };
+                    add(&row.quantity, status, note);
                 }
-            })),
-        };
-        let name = markup(&format!(
-            "{}.{}.{}",
-            checked.card,
-            if checked.source.is_some() { "references" } else { "snapshots" },
-            checked.name
-        ));
-        let [failures, errors, skipped] = ["failure", "error", "skipped"].map(|tag| {
-            cases.iter().filter(|(_, fault)| fault.as_ref().is_some_and(|own| own.0 == tag)).count()
-        });
-        let case = |(quantity, fault): &(&str, Option<(&str, String)>)| {
-            let fault = fault
-                .as_ref()
-                .map(|(tag, message)| format!("<{tag} message=\"{}\"/>", markup(message)))
-                .unwrap_or_default();
-            format!("<testcase classname=\"{name}\" name=\"{}\">{fault}</testcase>\n", markup(quantity))
-        };
-        let counts = format!(
-            "tests=\"{}\" failures=\"{failures}\" errors=\"{errors}\" skipped=\"{skipped}\"",
-            cases.len()
-        );
-        format!(
-            "<testsuite name=\"{name}\" {counts}>\n{}</testsuite>\n",
-            String::from_iter(cases.iter().map(case))
-        )
-    };
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n{}</testsuites>\n",
-        String::from_iter(all.iter().map(suite))
-    )
+            }
+        }
+        report.add_test_suite(suite);
+    }
+    report.to_string().expect("it is written to memory")
 }
 
 fn annotation(level: &str, place: Option<&Place>, title: &str, message: &str) -> String {

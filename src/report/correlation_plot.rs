@@ -6,7 +6,7 @@ use super::axis::number;
 use super::canvas::{self, Anchor, FONT, PALETTE, write};
 use crate::base::error::Result;
 use crate::recast::result::RunResult;
-use crate::run::yields::member_shifts;
+use crate::run::tally::yields::member_shifts;
 
 /// More could not be labelled.
 const MAX_BINS: usize = 40;

@@ -1,111 +1,87 @@
 //! `report.html`: the verdict, tables and plots of a run, in one self-contained page.
 
+use indexmap::IndexSet;
+use minijinja::value::{Serde, Value};
+use minijinja::{Environment, context, escape_formatter};
+use serde::Serialize;
+
 use super::plots::{Plot, Subject};
-use super::table::Table;
 use super::{summary, verdict};
 use crate::base::limits;
-use crate::base::text::markup;
-use crate::card::layout::Kind;
+use crate::base::text::fit_for_xml;
+use crate::card::layout::SelectionKind;
 use crate::recast::result::RunResult;
 
-const HEAD: &str = r#"<!DOCTYPE html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-"#;
-const STYLE: &str = include_str!("report.css");
 const METHOD: &str =
     "Bieringer, Kasieczka, Kieseler and Trabs, EPJC 84 (2024) 972, for classifier surrogates";
 const STATISTICS: &str = "Cowan, Cranmer, Gross and Vitells, EPJC 71 (2011) 1554, and Read, J. Phys. G 28 (2002) 2693, for the limits";
-const BANDS: &str = "The Monte Carlo error shrinks with more generated events. The epistemic error is the spread of the surrogates' \
-    members, and non-closure is what they missed on held-out jets; more events change neither. Backgrounds are shown before any fit.";
 
-fn element(tag: &str, text: &str) -> String {
-    format!("<{tag}>{}</{tag}>\n", markup(text))
+#[derive(Serialize)]
+enum Part<'a> {
+    Figure(&'a str),
+    Table(Vec<Vec<String>>),
 }
 
-fn elements(tag: &str, lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    lines.into_iter().map(|line| element(tag, line.as_ref().trim())).collect()
-}
-
-/// Nothing, if it has no content.
-fn section(title: &str, content: String) -> String {
-    if content.is_empty() { content } else { element("h2", title) + &content }
-}
-
-fn table(table: &Table) -> String {
-    let row = |(index, cells): (usize, Vec<String>)| {
-        format!("<tr>{}</tr>", elements(if index == 0 { "th" } else { "td" }, cells))
+fn sections<'a>(result: &RunResult, plots: &'a [Plot]) -> [(&'static str, Vec<Part<'a>>); 5] {
+    let figures = |subject: Subject| {
+        Vec::from_iter(
+            plots.iter().filter(|plot| plot.subject == subject).map(|plot| Part::Figure(&plot.svg)),
+        )
     };
-    format!(
-        "<div class=\"table\"><table>{}</table></div>\n",
-        String::from_iter(table.filled().into_iter().enumerate().map(row))
-    )
-}
-
-fn conclusion(result: &RunResult) -> String {
-    let (limits, mut lines) = result.limits.as_ref().map(verdict::parts).unzip();
-    let headline = lines.as_mut().and_then(Vec::pop).unwrap_or("No limits, and so no verdict".into());
-    let warnings = Some(elements("li", &result.warnings)).filter(|items| !items.is_empty());
+    let (mut cutflows, mut regions, mut histograms) = (Vec::new(), figures(Subject::Counts), Vec::new());
+    for (kind, name, table) in summary::tables(result) {
+        let section = match kind {
+            SelectionKind::Cutflow => &mut cutflows,
+            SelectionKind::Region => &mut regions,
+            SelectionKind::Histogram => &mut histograms,
+        };
+        section.extend(figures(Subject::Bins(kind, name)));
+        section.push(Part::Table(table.filled()));
+    }
     [
-        format!("<h2 class=\"verdict\">{}</h2>\n", markup(&headline)),
-        warnings.map(|items| format!("<ul class=\"warnings\">{items}</ul>\n")).unwrap_or_default(),
-        limits.as_ref().map(table).unwrap_or_default(),
-        elements("p", lines.unwrap_or_default()),
+        ("Cut flows", cutflows),
+        ("Regions", regions),
+        ("Histograms", histograms),
+        ("Epistemic correlation", figures(Subject::Correlation)),
+        ("Inputs against the training domain", figures(Subject::Inputs)),
     ]
-    .concat()
-}
-
-fn provenance(result: &RunResult) -> String {
-    let (card, tally, own) = (&result.tallied.card, &result.tallied.tally, &result.provenance);
-    let mut lines = summary::heading(result).split_off(1);
-    lines.extend(tally.runs().map(|run| format!("{}: {} events read", run.info.file, run.info.events_read)));
-    lines.push(format!("tagcast {}, seed {}, card digest {}", own.tagcast, own.seed, own.card_digest));
-    lines.extend(tally.bundles.iter().map(|bundle| format!("{} digest {}", bundle.name, bundle.digest)));
-    let mut citations = indexmap::IndexSet::from([card.citation.clone()]);
-    citations.extend(tally.bundles.iter().map(|bundle| bundle.citation.clone()));
-    let lacks_method = tally.bundles.iter().any(|bundle| !bundle.is_network)
-        && !citations.iter().any(|own| own.contains("EPJC 84 (2024) 972"));
-    citations.extend(lacks_method.then(|| METHOD.into()));
-    citations.extend(result.limits.as_ref().map(|_| STATISTICS.into()));
-    citations.insert(format!("tagcast {}", own.tagcast));
-    let list = |items: String| format!("<ul>{items}</ul>\n");
-    section("Provenance", list(elements("li", lines)))
-        + &section("What to cite", list(elements("li", citations.iter().filter(|own| !own.is_empty()))))
 }
 
 /// `has_more` says that some plots were left out.
 pub(super) fn page(result: &RunResult, plots: &[Plot], has_more: bool) -> String {
-    let figures = |subject: Subject| -> String {
-        plots
-            .iter()
-            .filter(|plot| plot.subject == subject)
-            .map(|plot| format!("<figure>{}</figure>\n", plot.svg))
-            .collect()
+    let (tally, made) = (&result.tallied.tally, &result.provenance);
+    let has_surrogates = tally.bundles.iter().any(|bundle| !bundle.is_network);
+    let mut provenance = summary::heading(result);
+    let heading = provenance.remove(0);
+    provenance
+        .extend(tally.runs().map(|run| format!("{}: {} events read", run.info.file, run.info.events_read)));
+    provenance
+        .push(format!("tagcast {}, seed {}, card digest {}", made.tagcast, made.seed, made.card_digest));
+    provenance.extend(tally.bundles.iter().map(|bundle| format!("{} digest {}", bundle.name, bundle.digest)));
+
+    let mut citations = IndexSet::from([result.tallied.card.citation.clone()]);
+    citations.extend(tally.bundles.iter().map(|bundle| bundle.citation.clone()));
+    if has_surrogates && !citations.iter().any(|citation| citation.contains("EPJC 84 (2024) 972")) {
+        citations.insert(METHOD.into());
+    }
+    if result.limits.is_some() {
+        citations.insert(STATISTICS.into());
+    }
+    citations.insert(format!("tagcast {}", made.tagcast));
+
+    let (limits, verdict) = result.limits.as_ref().map(verdict::parts).unzip();
+    let values = context! {
+        name => &result.name, style => include_str!("report.css"), warnings => Serde(&result.warnings),
+        limits => Serde(limits.map(|table| table.filled())), verdict => verdict.unwrap_or_default(),
+        most_plots => has_more.then_some(limits::PLOTS), sections => Serde(sections(result, plots)),
+        citations => Serde(citations), heading, has_surrogates, provenance,
     };
-    let tables = summary::tables(result);
-    let of_kind = |kind: Kind| -> String {
-        let own = tables.iter().filter(|(own, ..)| *own == kind);
-        own.map(|(_, name, own)| figures(Subject::Bins(kind, name)) + &table(own)).collect()
-    };
-    let has_surrogates = result.tallied.tally.bundles.iter().any(|bundle| !bundle.is_network);
-    let note = |is_due: bool, text: &str| if is_due { element("p", text) } else { String::new() };
-    let body = [
-        element("h1", &summary::heading(result)[0]),
-        conclusion(result),
-        note(has_more, &format!("Only the first {} plots are drawn.", limits::PLOTS)),
-        section("Cut flows", of_kind(Kind::Cutflow)),
-        section(
-            "Regions",
-            note(has_surrogates && !result.regions.is_empty(), BANDS)
-                + &figures(Subject::Counts)
-                + &of_kind(Kind::Region),
-        ),
-        section("Histograms", of_kind(Kind::Histogram)),
-        section("Epistemic correlation", figures(Subject::Correlation)),
-        section("Inputs against the training domain", figures(Subject::Inputs)),
-        provenance(result),
-    ];
-    format!("{HEAD}{}<style>\n{STYLE}</style>\n{}</html>\n", element("title", &result.name), body.concat())
+    let mut templates = Environment::new();
+    templates.set_formatter(|page, state, value| match value.as_str() {
+        Some(text) if !value.is_safe() => escape_formatter(page, state, &Value::from(fit_for_xml(text))),
+        _ => escape_formatter(page, state, value),
+    });
+    templates
+        .render_named_str("report.html", include_str!("report.html"), values)
+        .expect("the template is built in")
 }

@@ -6,7 +6,7 @@ use plotters::prelude::*;
 use super::canvas::{self, Anchor, PALETTE, WARNING, WIDTH, write};
 use crate::base::error::Result;
 use crate::base::text::{percent, significant};
-use crate::run::bundle_info::{BundleInfo, INPUT_BINS, InputAxis};
+use crate::run::tally::bundle_info::{BundleInfo, INPUT_BINS, InputAxis};
 
 const COLUMNS: usize = 4;
 const MAX_INPUTS: usize = 64;

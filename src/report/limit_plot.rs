@@ -6,7 +6,7 @@ use super::axis::Axis;
 use super::canvas::PALETTE;
 use super::figure::{Layer, Line, Mark, figure};
 use crate::base::error::Result;
-use crate::recast::scan::exports::{CURVES, Outcome, ScanResult};
+use crate::recast::scan::exports::{CURVES, PointResult, ScanResult};
 
 // These are the colours of arXiv:2107.02270, which suit colour-blind readers.
 const INNER_BAND: RGBColor = RGBColor(133, 209, 251);
@@ -14,16 +14,16 @@ const OUTER_BAND: RGBColor = RGBColor(255, 223, 127);
 const THEORY: RGBColor = PALETTE[0];
 
 fn against_parameter(scan: &ScanResult, axis: usize) -> Vec<Layer> {
-    let mut points: Vec<&Outcome> = scan.points.iter().collect();
+    let mut points: Vec<&PointResult> = scan.points.iter().collect();
     points.sort_by(|a, b| a.values[axis].total_cmp(&b.values[axis]));
-    let theory = |point: &Outcome| Some((point.values[axis], point.limits.as_ref()?.cross_section_pb));
-    let limit = |point: &Outcome, curve: usize| {
+    let theory = |point: &PointResult| Some((point.values[axis], point.limits.as_ref()?.cross_section_pb));
+    let limit = |point: &PointResult, curve: usize| {
         theory(point).zip(point.curves()[curve]).map(|((x, pb), mu)| (x, pb * mu))
     };
     // A line breaks at a point without a limit; it is never drawn across one.
     let runs =
         |curve: usize| points.split(move |point| limit(point, curve).is_none()).filter(|run| !run.is_empty());
-    let along = |run: &[&Outcome], curve: usize| -> Line {
+    let along = |run: &[&PointResult], curve: usize| -> Line {
         run.iter().filter_map(|point| limit(point, curve)).collect()
     };
     let line = |curve: usize| runs(curve).map(|run| along(run, curve)).collect();
@@ -65,7 +65,7 @@ fn contours(scan: &ScanResult, [x, y]: [usize; 2]) -> Vec<Layer> {
         let all = curves.iter().flat_map(|&curve| &scan.contours[CURVES[curve]]);
         all.map(|ends| ends.iter().map(|end| (end[0], end[1])).collect()).collect()
     };
-    let points = |keep: &dyn Fn(&Outcome) -> bool| {
+    let points = |keep: &dyn Fn(&PointResult) -> bool| {
         vec![
             scan.points
                 .iter()
@@ -74,7 +74,7 @@ fn contours(scan: &ScanResult, [x, y]: [usize; 2]) -> Vec<Layer> {
                 .collect(),
         ]
     };
-    let excluded = |point: &Outcome| point.limits.as_ref().and_then(|verdict| verdict.limits.excluded);
+    let excluded = |point: &PointResult| point.limits.as_ref().and_then(|verdict| verdict.limits.excluded);
     vec![
         Layer {
             label: "Not excluded".into(),
@@ -89,7 +89,11 @@ fn contours(scan: &ScanResult, [x, y]: [usize; 2]) -> Vec<Layer> {
         Layer { label: "Expected ± 1σ".into(), mark: Mark::Dashed(INNER_BAND), shapes: segments(&[2, 4]) },
         Layer { label: "Expected".into(), mark: Mark::Dashed(THEORY), shapes: segments(&[3]) },
         Layer { label: "Observed".into(), mark: Mark::Solid(BLACK), shapes: segments(&[0]) },
-        Layer { label: "Out of domain".into(), mark: Mark::Ring, shapes: points(&Outcome::is_out_of_domain) },
+        Layer {
+            label: "Out of domain".into(),
+            mark: Mark::Ring,
+            shapes: points(&PointResult::is_out_of_domain),
+        },
         Layer { label: "Failed".into(), mark: Mark::Cross, shapes: points(&|point| point.limits.is_none()) },
     ]
 }

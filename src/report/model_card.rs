@@ -1,18 +1,14 @@
 //! A bundle's model card as tables and as the files of its `calibration` folder.
 
-use super::calibration_plots;
+use super::calibration_plots::{self, title};
 use super::summary::shown;
 use super::table::Table;
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::text::{markdown, percent, printable, significant};
 use crate::calibration::model_card::{ModelCard, Tested};
-use crate::surrogate::guard::commonest;
-use crate::surrogate::store::{CALIBRATION_NUMBERS, Files, README};
-
-pub(super) fn title(table: &Tested) -> String {
-    if table.held_out { "held-out rows".into() } else { table.name.trim_end_matches(".parquet").into() }
-}
+use crate::surrogate::bundle::store::{CALIBRATION_NUMBERS, Files, README};
+use crate::surrogate::domain::flag::commonest;
 
 fn overview(card: &ModelCard) -> Table {
     let outputs = card.tables[0].outputs.keys().map(|output| format!("{output} coverage"));

@@ -4,7 +4,7 @@ use super::{correlation_plot, input_plot, yield_plot};
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::base::text::file_stem;
-use crate::card::layout::Kind;
+use crate::card::layout::SelectionKind;
 use crate::recast::distribution::{Bins, Distribution};
 use crate::recast::result::RunResult;
 
@@ -13,7 +13,7 @@ const REGIONS_IN_A_PLOT: usize = 7;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Subject<'a> {
     /// A region or histogram, by name.
-    Bins(Kind, &'a str),
+    Bins(SelectionKind, &'a str),
     /// The regions that have one bin.
     Counts,
     Correlation,
@@ -31,7 +31,8 @@ pub(super) struct Plot<'a> {
 pub(super) fn plots(result: &RunResult) -> Result<(Vec<Plot<'_>>, bool)> {
     let luminosity = result.luminosity_per_fb.map(|own| format!(", {own} fb⁻¹")).unwrap_or_default();
     let title = |name: &str| format!("{}{name}{luminosity}", result.name);
-    let is_counted = |own: &&Distribution| own.kind == Kind::Region && matches!(own.bins, Bins::Named(_));
+    let is_counted =
+        |own: &&Distribution| own.kind == SelectionKind::Region && matches!(own.bins, Bins::Named(_));
     let counted = Vec::from_iter(result.distributions.iter().filter(is_counted));
     let counts = counted.chunks(REGIONS_IN_A_PLOT).zip(1..).map(|(regions, number)| {
         (Subject::Counts, format!("regions_{number}"), yield_plot::counted(&title(""), regions))

@@ -2,7 +2,7 @@
 
 use super::table::Table;
 use crate::base::text::{percent, printable, significant};
-use crate::card::layout::Kind;
+use crate::card::layout::SelectionKind;
 use crate::card::types::Status;
 use crate::recast::prediction::{Binned, Row};
 use crate::recast::result::RunResult;
@@ -127,22 +127,22 @@ fn bins(title: &str, binned: &Binned) -> Table {
 }
 
 /// Each with the kind and name of what it shows. A region's cuts count as a cut flow.
-pub(super) fn tables(result: &RunResult) -> Vec<(Kind, &str, Table)> {
+pub(super) fn tables(result: &RunResult) -> Vec<(SelectionKind, &str, Table)> {
     let mut tables = Vec::new();
     for (name, rows) in &result.cutflows {
-        tables.push((Kind::Cutflow, name.as_str(), cutflow(&format!("cut flow {name}"), rows)));
+        tables.push((SelectionKind::Cutflow, name.as_str(), cutflow(&format!("cut flow {name}"), rows)));
     }
     for ((name, binned), region) in result.regions.iter().zip(result.tallied.card.regions.values()) {
         // One cut after a flow that is shown already needs no table: the region's total is its row.
         let inherits =
             region.after.as_ref().is_some_and(|after| result.cutflows.contains_key(after.as_str()));
         if !inherits || region.cuts.len() > 1 {
-            tables.push((Kind::Cutflow, name, cutflow(&format!("cuts of {name}"), &binned.cutflow)));
+            tables.push((SelectionKind::Cutflow, name, cutflow(&format!("cuts of {name}"), &binned.cutflow)));
         }
-        tables.push((Kind::Region, name, bins(&format!("region {name}"), binned)));
+        tables.push((SelectionKind::Region, name, bins(&format!("region {name}"), binned)));
     }
     for (name, binned) in &result.histograms {
-        tables.push((Kind::Histogram, name, bins(&format!("histogram {name}"), binned)));
+        tables.push((SelectionKind::Histogram, name, bins(&format!("histogram {name}"), binned)));
     }
     tables
 }

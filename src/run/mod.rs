@@ -1,23 +1,17 @@
-//! The event loop: outcomes of each event, their raw sums, and the efficiencies made from those.
+//! The event loop. docs/architecture.md follows one event through it.
+//!
+//! A `runner` links the cards into one `graph`, and opens their models. A `session` is pushed chunks of events.
+//! Each `event` is followed through its outcomes, in as many `rounds` as its questions to models need, and the
+//! `tally` adds up what it reached.
 
-pub(crate) mod bundle_info;
-mod chunk;
-mod draws;
-mod event_state;
-mod exploration;
-mod gaps;
+mod event;
 mod gather;
-pub(crate) mod merge;
-pub(crate) mod needs;
+mod graph;
 pub(crate) mod objects;
-mod outcomes;
-mod pass;
-mod products;
-mod randomness;
+mod rounds;
 pub(crate) mod runner;
+pub(crate) mod session;
 pub(crate) mod settings;
-mod tagging;
 pub(crate) mod tally;
-mod truth;
-mod variations;
-pub(crate) mod yields;
+#[cfg(test)]
+mod tests;

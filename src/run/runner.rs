@@ -1,160 +1,161 @@
-//! Runs a plan over the files of each process.
+//! Cards with their models open, ready for any number of sessions.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
-use indicatif::ProgressBar;
-
-use super::bundle_info::BundleInfo;
-use super::chunk::find_outcomes;
-use super::needs::Needs;
-use super::pass::Pass;
+use super::event::following::Course;
+use super::graph::Graph;
+use super::rounds::{self, FollowedChunk};
 use super::settings::Settings;
-use super::tally::{Blocks, RunTally, Tallied, Tally, merge_blocks};
+use super::tally::bundle_info::BundleInfo;
+use super::tally::chances;
+use super::tally::counter::Counter;
+use super::tally::sums::{Blocks, RunTally};
 use crate::base::error::{Result, bail};
 use crate::base::folder::find_data;
 use crate::base::limits;
-use crate::base::parallel::on_deep_stack;
 use crate::card::plan::Plan;
-use crate::events::input::expand;
-use crate::events::memory::{self, Handed};
-use crate::events::options::{ReadOptions, Shard};
+use crate::events::folders::expand;
+use crate::events::options::{Shard, TableDeclaration};
+use crate::events::request::Columns;
+use crate::events::source::Chunk;
 use crate::network::runtime::Device;
-use crate::surrogate::engine::EngineChoice;
+use crate::surrogate::engine::choice::EngineChoice;
 use crate::surrogate::model::Model;
 
 /// How to compute. The numbers do not depend on the threads, and on the rest only through rounding.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Machine {
     pub threads: usize,
-    /// The events to gather for one solve. Without it, each thread solves its own chunks.
+    /// The events to gather for the last round. Without it, each thread solves its own chunks.
     pub batch: Option<usize>,
     pub engine: EngineChoice,
 }
 
+/// A card's simulated backgrounds.
+#[derive(Default)]
+pub(super) struct Backgrounds {
+    /// By sample.
+    pub files: Vec<Vec<PathBuf>>,
+    /// They are run once, however many points a scan has.
+    pub tallies: OnceLock<Vec<Vec<RunTally>>>,
+}
+
 pub(crate) struct Runner<'a> {
-    pub plan: &'a Plan,
     pub settings: Settings,
-    /// One for each of the plan's taggers; none with true outputs.
+    pub machine: Machine,
+    pub shard: Shard,
+    /// Folders in which to look for the files that cards and bundles only name.
+    pub(super) data: &'a [PathBuf],
+    pub(super) course: Course<'a>,
+    /// One for each of the graph's bundles, and none with true outputs.
     pub(super) models: Vec<Model>,
-    pub(super) bundles: Vec<BundleInfo>,
-    pub threads: usize,
-    pub(super) batch: Option<usize>,
-    device: Device,
-    /// Of each simulated background of the card.
-    pub background_files: Vec<Vec<PathBuf>>,
-    /// Their tallies, which the points of a scan share.
-    backgrounds: Option<(Shard, Vec<Vec<RunTally>>)>,
+    /// These two are by card.
+    pub(super) counters: Vec<Counter>,
+    pub(super) backgrounds: Vec<Backgrounds>,
 }
 
 impl<'a> Runner<'a> {
-    /// `data` are folders in which to look for the files that the card's bundles only name.
-    pub fn new(plan: &'a Plan, settings: Settings, machine: Machine, data: &[PathBuf]) -> Result<Self> {
-        if plan.layout.selections.is_empty() {
+    pub fn new(
+        plans: &[&'a Plan],
+        settings: Settings,
+        machine: Machine,
+        data: &'a [PathBuf],
+    ) -> Result<Self> {
+        if let Some(plan) = plans.iter().find(|plan| plan.layout.selections.is_empty()) {
             bail!("the card {} has no cut flow, region or histogram", plan.card.name;
                 "add one, or write its jets with `tagcast objects`");
         }
-        if let Some(tagger) =
-            plan.taggers.iter().find(|own| settings.true_outputs && !own.bundle.manifest.is_flow())
-        {
-            bail!("--true-outputs stands in for flows, and {} is a plain network", tagger.bundle.manifest.name; "leave it out");
+        let (graph, mut models, mut counters) = (Graph::new(plans, &settings)?, Vec::new(), Vec::new());
+        for bundle in &graph.bundles {
+            if !settings.true_outputs {
+                models.push(Model::open(bundle.clone(), machine.engine, data)?.varying_nuisances());
+            } else if !bundle.manifest.is_flow() {
+                bail!("--true-outputs stands in for flows, and {} is a plain network", bundle.manifest.name; "leave it out");
+            }
         }
-        let taggers = plan.taggers.iter().filter(|_| !settings.true_outputs);
-        let models: Vec<_> = taggers
-            .map(|tagger| Model::open(tagger.bundle.clone(), machine.engine, data))
-            .collect::<Result<_>>()?;
-        let bundles = models.iter().map(|model| BundleInfo::of(model.bundle())).collect();
-        Ok(Self {
-            plan,
-            settings,
-            models,
-            device: machine.engine.device,
-            bundles,
-            threads: machine.threads,
-            batch: machine.batch,
-            background_files: Vec::new(),
-            backgrounds: None,
-        })
+        for (position, card) in graph.cards.iter().enumerate() {
+            let opened = card.bundles.iter().filter_map(|&bundle| models.get(bundle));
+            counters.push(Counter::new(
+                position,
+                card,
+                opened.map(|model| BundleInfo::of(model.bundle())).collect(),
+            ));
+        }
+        let (course, backgrounds) =
+            (Course::new(graph, &settings), plans.iter().map(|_| Backgrounds::default()).collect());
+        Ok(Self { settings, machine, shard: Shard::WHOLE, data, course, models, counters, backgrounds })
     }
 
-    /// Makes runs take in the card's simulated backgrounds. `folders` are searched for their files too.
-    pub fn with_backgrounds(mut self, folders: &[PathBuf], warnings: &mut Vec<String>) -> Result<Self> {
-        for simulated in self.plan.card.likelihood.simulated.values() {
-            let paths = simulated.events.iter().map(|name| find_data(name, &simulated.events.place, folders));
-            self.background_files.push(expand(&paths.collect::<Result<Vec<_>>>()?, warnings)?);
+    /// Makes sessions take in the cards' simulated backgrounds.
+    pub fn with_backgrounds(mut self, warnings: &mut Vec<String>) -> Result<Self> {
+        for (card, backgrounds) in self.course.graph.cards.iter().zip(&mut self.backgrounds) {
+            for simulated in card.plan.card.likelihood.simulated.values() {
+                let paths =
+                    simulated.events.iter().map(|name| find_data(name, &simulated.events.place, self.data));
+                backgrounds.files.push(expand(&paths.collect::<Result<Vec<_>>>()?, warnings)?);
+            }
         }
         Ok(self)
     }
 
-    pub(super) fn variants(&self) -> usize {
-        self.bundles.iter().map(BundleInfo::variants).sum()
+    pub fn plans(&self) -> impl Iterator<Item = &'a Plan> {
+        self.course.graph.cards.iter().map(|card| card.plan)
     }
 
-    pub(super) fn check_size(&self, streams: usize) -> Result<()> {
-        if self.plan.layout.slots * (1 + self.variants() + streams) > limits::TALLY_SUMS {
-            bail!("bins times members and weight variations are past the limit of {}", limits::TALLY_SUMS;
-                "use fewer bins or variations");
+    pub fn background_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.backgrounds.iter().flat_map(|backgrounds| backgrounds.files.iter().flatten())
+    }
+
+    pub(super) fn check_device(&self) -> Result<()> {
+        if self.models.is_empty() && self.machine.engine.device != Device::Cpu {
+            bail!("this run has no surrogate, so nothing of it would use the GPU"; "leave out --device");
         }
         Ok(())
     }
 
-    /// `files` has those of each process in the settings.
-    pub fn run(&mut self, files: &[Vec<PathBuf>], shard: Shard, progress: &ProgressBar) -> Result<Tallied> {
-        Ok(run_together(std::slice::from_mut(self), files, shard, progress)?.remove(0))
+    /// What the cards need of a jet table that makes this declaration, or why it will not do.
+    pub(super) fn columns(&self, table: &TableDeclaration) -> Result<Columns> {
+        let mut all =
+            Columns { outputs: self.course.graph.columns.iter().cloned().collect(), ..Columns::default() };
+        for plan in self.plans() {
+            let needed = plan.table_columns(table, self.settings.true_outputs)?;
+            all.edges.extend(needed.edges);
+            all.has_draws |= needed.has_draws;
+            all.attributes.extend(needed.attributes);
+        }
+        all.attributes.sort();
+        all.attributes.dedup();
+        Ok(all)
     }
 
-    /// Runs one process, a chunk at a time.
-    pub fn run_in_memory(&mut self, events: impl Iterator<Item = Result<Handed>>) -> Result<Tallied> {
-        let mut blocks = Blocks::new();
-        let info = memory::read(events, |chunk| {
-            merge_blocks(&mut blocks, &on_deep_stack(|| find_outcomes(&[self], chunk)?.tally(&[self]))?[0]);
-            Ok(())
-        })?;
-        self.finish(vec![vec![RunTally { info, blocks }]], Shard::WHOLE, &ProgressBar::hidden())
+    /// The first half of the work on a chunk, for which its particles are needed.
+    pub(super) fn follow(&self, chunk: Chunk) -> Result<FollowedChunk> {
+        if self.settings.true_outputs && !chunk.header.run.format.is_table() {
+            bail!("{} has no real tagger outputs", chunk.header.run.file;
+                "--true-outputs needs a jet table with a column for each");
+        }
+        for (plan, counter) in self.plans().zip(&self.counters) {
+            if plan.layout.slots * (counter.certain.len() + chunk.header.tracked.len()) > limits::TALLY_SUMS {
+                bail!("bins times members and weight variations are past the limit of {}", limits::TALLY_SUMS;
+                    "use fewer bins or variations");
+            }
+        }
+        rounds::follow(&self.course, &self.models, self.settings.draws, chunk)
     }
 
-    fn finish(
-        &mut self,
-        processes: Vec<Vec<RunTally>>,
-        shard: Shard,
-        progress: &ProgressBar,
-    ) -> Result<Tallied> {
-        let backgrounds = match self.backgrounds.clone().filter(|(own, _)| *own == shard) {
-            Some((_, backgrounds)) => backgrounds,
-            // The options for reading describe the signal's files, and not those of the card.
-            None => Pass::new(vec![self], &ReadOptions::default(), shard, progress)
-                .tally(&self.background_files)?
-                .remove(0),
-        };
-        self.backgrounds = Some((shard, backgrounds.clone()));
-        let tally = Tally {
-            shard,
-            bundles: self.bundles.clone(),
-            engines: self.models.iter().map(Model::engine).collect(),
-            needs: Needs::of(self.plan),
-            units: self.plan.units(),
-            doubts: self.plan.doubts.clone(),
-            processes,
-            backgrounds,
-        };
-        Ok(Tallied { card: self.plan.card.without_checks(), settings: self.settings.clone(), tally })
+    /// The second half, which gives each card's sums.
+    pub(super) fn count(&self, chunk: FollowedChunk) -> Result<Vec<Blocks>> {
+        let (solved, mut sums) = (chances::solve(&chunk.events, &self.models)?, Vec::new());
+        for (card, counter) in self.course.graph.cards.iter().zip(&self.counters) {
+            let (mut blocks, mut first) = (chunk.blocks.clone(), 0);
+            for &(subprocess, size) in &chunk.groups {
+                let (block, group) = (blocks.entry(subprocess).or_default(), first..first + size);
+                counter.add_group(card, block, &chunk.events[group.clone()], &solved[group]);
+                first += size;
+            }
+            sums.push(blocks);
+        }
+        Ok(sums)
     }
-}
-
-/// Runs one or more cards, which must have the same settings, in one pass over the events.
-pub(crate) fn run_together(
-    runners: &mut [Runner],
-    files: &[Vec<PathBuf>],
-    shard: Shard,
-    progress: &ProgressBar,
-) -> Result<Vec<Tallied>> {
-    if runners.iter().all(|runner| runner.models.is_empty() && runner.device != Device::Cpu) {
-        bail!("this run has no surrogate, so nothing of it would use the GPU"; "leave out --device");
-    }
-    let tallies =
-        Pass::new(runners.iter().collect(), &runners[0].settings.read, shard, progress).tally(files)?;
-    runners
-        .iter_mut()
-        .zip(tallies)
-        .map(|(runner, processes)| runner.finish(processes, shard, progress))
-        .collect()
 }

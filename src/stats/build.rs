@@ -1,11 +1,11 @@
-//! Checks a workspace and turns it into a [`Model`], with pyhf's defaults.
+//! Checks a workspace and turns it into a [`StatisticalModel`], with pyhf's defaults.
 
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
 use super::interpolation::Exponential;
-use super::model::{Constraint, Data, Factor, Model, Parameter, Shift, Term};
+use super::model::{Constraint, Data, Factor, Parameter, Shift, StatisticalModel, Term};
 use super::workspace::{Channel, Effect, MC_ERROR, Modifier, ParameterSettings, Sample, Workspace};
 use crate::base::error::{Error, Result, bail, error};
 use crate::base::limits;
@@ -243,7 +243,7 @@ impl<'a> Builder<'a> {
     }
 }
 
-impl Model {
+impl StatisticalModel {
     /// `measurement` is by default the first.
     pub fn new(workspace: &Workspace, measurement: Option<&str>) -> Result<Self> {
         let config = &workspace.measurements[workspace.measurement(measurement)?].config;

@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::minimiser::{Minimum, Objective, minimise};
-use super::model::{Data, Factor, Model};
+use super::model::{Data, Factor, StatisticalModel};
 use crate::base::error::{Result, error};
 
 /// A product of two constrained terms has a second minimum only once it is pressed below a quarter.
@@ -12,7 +12,7 @@ const CANCELLED: f64 = 0.3;
 pub(super) const RULED_OUT: f64 = 1e4;
 
 pub(super) struct Fitter<'a> {
-    pub model: &'a Model,
+    pub model: &'a StatisticalModel,
     pub data: Data,
     /// How high a fit with μ free may go.
     pub largest_mu: f64,
@@ -29,7 +29,7 @@ impl Objective for Fitter<'_> {
 }
 
 impl<'a> Fitter<'a> {
-    pub fn new(model: &'a Model, data: Data) -> Self {
+    pub fn new(model: &'a StatisticalModel, data: Data) -> Self {
         Self { model, data, largest_mu: f64::INFINITY }
     }
 

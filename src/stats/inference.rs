@@ -7,7 +7,7 @@ use super::asymptotics;
 use super::fit::{Fitter, RULED_OUT};
 use super::likelihood::RATE_FLOOR;
 use super::minimiser::Minimum;
-use super::model::Model;
+use super::model::StatisticalModel;
 use super::soundness::{self, Sensitivity};
 pub(crate) use super::toys::Toys;
 use super::upper_limit::{self, LEVEL};
@@ -90,7 +90,7 @@ pub(crate) struct Inference<'a> {
 }
 
 impl<'a> Inference<'a> {
-    pub fn new(model: &'a Model, toys: Option<Toys>) -> Result<Self> {
+    pub fn new(model: &'a StatisticalModel, toys: Option<Toys>) -> Result<Self> {
         let observed = Fitter::new(model, model.observed.clone());
         let background_only = observed.fit(Some(0.0), &model.start())?;
         // A bin without events lets the fit converge, but on a model that has no meaning.
@@ -116,7 +116,7 @@ impl<'a> Inference<'a> {
 
     /// The model with `factor` times the events and the same relative uncertainties. It observes what
     /// the fit without signal predicts.
-    pub fn projected(&self, factor: f64) -> Model {
+    pub fn projected(&self, factor: f64) -> StatisticalModel {
         let mut model = self.observed.model.clone();
         for term in model.bins.iter_mut().flatten() {
             term.nominal *= factor;
@@ -124,7 +124,7 @@ impl<'a> Inference<'a> {
                 (shift.slope, shift.asymmetry) = (factor * shift.slope, factor * shift.asymmetry)
             });
         }
-        Model { observed: model.asimov(&self.background_only.point), ..model }
+        StatisticalModel { observed: model.asimov(&self.background_only.point), ..model }
     }
 
     /// The background in each bin, after the fit without signal.

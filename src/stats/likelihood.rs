@@ -6,7 +6,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::interpolation::rounded_abs;
-use super::model::{Constraint, Data, Factor, Model, Term};
+use super::model::{Constraint, Data, Factor, StatisticalModel, Term};
 use crate::base::text::significant;
 
 /// Added to every rate, so that events in a bin without background are very unlikely and not impossible.
@@ -104,7 +104,7 @@ impl Term {
     }
 }
 
-impl Model {
+impl StatisticalModel {
     pub(super) fn rates(&self, parameters: &[f64]) -> Vec<f64> {
         self.bins.iter().map(|terms| terms.iter().map(|term| term.rate(parameters)).sum()).collect()
     }
@@ -198,7 +198,7 @@ mod tests {
             "measurements": [{"name": "m", "config": {"poi": "mu", "parameters": [{"name": "lumi", "sigmas": [0.2]}]}}],
             "version": "1.0.0",
         });
-        let model = Model::new(&serde_json::from_value(workspace).unwrap(), None).unwrap();
+        let model = StatisticalModel::new(&serde_json::from_value(workspace).unwrap(), None).unwrap();
         let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
         for trial in 0..20 {
             let mut point: Vec<f64> = model

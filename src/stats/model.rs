@@ -55,7 +55,7 @@ pub(crate) struct Data {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Model {
+pub(crate) struct StatisticalModel {
     pub(super) parameters: Vec<Parameter>,
     /// The parameter of interest, μ. It runs from 0 upwards, whatever the workspace says.
     pub(super) poi: usize,
@@ -79,7 +79,7 @@ impl Term {
     }
 }
 
-impl Model {
+impl StatisticalModel {
     pub(super) fn start(&self) -> Vec<f64> {
         self.parameters.iter().map(|parameter| parameter.start).collect()
     }

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::fit::Fitter;
 use super::likelihood::RATE_FLOOR;
 use super::minimiser::Objective;
-use super::model::{Constraint, Model};
+use super::model::{Constraint, StatisticalModel};
 use super::upper_limit::LEVEL;
 use crate::base::text::{shorten, significant};
 
@@ -22,7 +22,7 @@ const COINCIDENCE: f64 = 1e-3;
 
 /// The bins as the limit sees them.
 pub(super) struct Sensitivity<'a> {
-    pub model: &'a Model,
+    pub model: &'a StatisticalModel,
     /// The parameters after the fit without signal, and the background that they give.
     pub fitted: &'a [f64],
     pub background: &'a [f64],
@@ -128,7 +128,7 @@ pub(super) fn at_bounds(fitter: &Fitter, fits: &[&[f64]]) -> Option<String> {
 }
 
 /// Whether the observed counts look like a copy of the background.
-pub(super) fn not_real_data(model: &Model) -> Option<String> {
+pub(super) fn not_real_data(model: &StatisticalModel) -> Option<String> {
     let (start, counts) = (model.start(), &model.observed.counts);
     let background = model.rates(&model.with_mu(&start, 0.0));
     let has_fractions = counts

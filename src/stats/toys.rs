@@ -5,7 +5,7 @@ use rand_distr::{Distribution, Poisson, StandardNormal};
 
 use super::asymptotics::BANDS;
 use super::fit::Fitter;
-use super::model::{Constraint, Data, Model};
+use super::model::{Constraint, Data, StatisticalModel};
 use crate::base::error::{Result, bail};
 use crate::base::normal;
 use crate::base::parallel::map_in_order;
@@ -44,7 +44,7 @@ fn poisson(mean: f64, random: &mut impl Rng) -> f64 {
 }
 
 /// The auxiliary measurements fluctuate too.
-fn throw(model: &Model, mean: &Data, random: &mut impl Rng) -> Data {
+fn throw(model: &StatisticalModel, mean: &Data, random: &mut impl Rng) -> Data {
     let auxiliary =
         model.parameters.iter().zip(&mean.auxiliary).map(|(parameter, &mean)| match parameter.constraint {
             Constraint::Normal(width) => mean + width * Distribution::<f64>::sample(&StandardNormal, random),
@@ -59,7 +59,13 @@ fn throw(model: &Model, mean: &Data, random: &mut impl Rng) -> Data {
 
 impl Toys {
     /// The sorted q̃μ of toys thrown at `truth`. Each toy has its own random stream, so threads change nothing.
-    fn distribution(&self, model: &Model, mu: f64, truth: &[f64], first_stream: u64) -> Result<Vec<f64>> {
+    fn distribution(
+        &self,
+        model: &StatisticalModel,
+        mu: f64,
+        truth: &[f64],
+        first_stream: u64,
+    ) -> Result<Vec<f64>> {
         let (mean, mut all) = (model.asimov(truth), Vec::new());
         let one = |toy: u64| {
             let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(self.seed);
@@ -86,7 +92,13 @@ impl Toys {
     }
 
     /// `truths` are the fits to the data at `mu` and at zero.
-    pub(super) fn cls(&self, model: &Model, mu: f64, q: f64, truths: [&[f64]; 2]) -> Result<ToyCls> {
+    pub(super) fn cls(
+        &self,
+        model: &StatisticalModel,
+        mu: f64,
+        q: f64,
+        truths: [&[f64]; 2],
+    ) -> Result<ToyCls> {
         let signal = self.distribution(model, mu, truths[0], 0)?;
         let background = self.distribution(model, mu, truths[1], self.count)?;
         let at_least = |sorted: &[f64], q: f64| {

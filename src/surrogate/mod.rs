@@ -1,22 +1,10 @@
-//! Surrogate bundles: their manifest and files, and the probabilities and draws of their flows.
+//! Surrogates and plain networks. Each folder uses only those before it.
+//!
+//! `domain` says which jets a bundle may speak on, `bundle` is the format, `engine` runs a bundle's networks
+//! on a batch, and `model` answers questions with them. `pack` makes a bundle.
 
 pub(crate) mod bundle;
-mod contents;
-mod density;
 pub(crate) mod domain;
-pub(crate) mod draft;
 pub(crate) mod engine;
-pub(crate) mod ensemble;
-mod fused;
-pub(crate) mod guard;
-pub(crate) mod manifest;
 pub(crate) mod model;
-pub(crate) mod model_card;
-mod native;
-pub(crate) mod networks;
 pub(crate) mod pack;
-mod readme;
-mod runtime;
-pub(crate) mod solver;
-pub(crate) mod store;
-pub(crate) mod test_vectors;

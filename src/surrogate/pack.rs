@@ -5,24 +5,26 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use ndarray::{Array2, Array3};
 use rand::SeedableRng;
 use rand_distr::{Distribution, StandardNormal};
+use statrs::statistics::Statistics;
 use wildmatch::WildMatch;
 
+use super::bundle::draft::Draft;
+use super::bundle::manifest::{self, Manifest, Method, Solver};
+use super::bundle::readme::readme;
+use super::bundle::store::{self, Files};
+use super::bundle::test_vectors::{self, TestVector, TestVectors};
 use super::bundle::{Bundle, Member};
-use super::density;
-use super::domain::Domain;
-use super::draft::Draft;
-use super::engine::EngineChoice;
-use super::ensemble::{Batch, Ensemble};
-use super::manifest::{self, Manifest, Method, Solver};
-use super::networks::Networks;
-use super::readme::readme;
-use super::store::{self, Files};
-use super::test_vectors::{self, Responds, TestVector, TestVectors};
+use super::domain::density;
+use super::domain::ranges::Domain;
+use super::engine::choice::EngineChoice;
+use super::model::questions::{Above, AtLatents, Request};
+use super::model::{Model, guard, self_test};
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::{files, limits, normal, yaml};
-use crate::events::table::Table;
+use crate::table::Table;
 
 const TEST_VECTORS: usize = 12;
 /// The jets on which the solver and the description are tried.
@@ -135,14 +137,14 @@ pub(crate) fn survey(
     if values.is_empty() {
         bail!(at table.place, "the table has no rows"; "give the table that the networks were trained on");
     }
-    let (mut inputs, mut probes) = (Vec::new(), Probes::default());
+    let (mut inputs, mut probes) = (Array2::zeros((0, bundle.manifest.inputs.len())), Probes::default());
     let stride = (values.len() / names.len()).div_ceil(PROBES);
     let rows = values.chunks(names.len()).zip(0..).filter(|(_, number)| is_trained_on(*number));
     for (index, (row, number)) in rows.enumerate() {
         let mut jet = bundle
             .input_values(row)
             .map_err(|error| error.during(format!("row {}", number + 1)).at(&table.place))?;
-        inputs.extend_from_slice(&jet);
+        inputs.push_row(jet.as_slice().into()).map_err(Error::new)?;
         if index % stride == 0 {
             probes.rows.push(row[..attributes].to_vec());
             varied.iter().zip(&row[attributes..]).for_each(|((position, ..), &value)| jet[*position] = value);
@@ -152,69 +154,85 @@ pub(crate) fn survey(
     }
     let Bundle { mut manifest, members, .. } = bundle;
     if manifest.domain.is_none() {
-        manifest.domain = Some(Domain::from_rows(&manifest.inputs, &inputs).into());
-        let jets = inputs.chunks(manifest.inputs.len());
-        probes.guarded = jets.clone().step_by(jets.len().div_ceil(GUARDED)).map(<[f64]>::to_vec).collect();
+        manifest.domain =
+            Some(Domain::of_jets(manifest.inputs.iter().map(|input| &input.name), inputs.view()).into());
+        probes.guarded =
+            inputs.outer_iter().step_by(inputs.nrows().div_ceil(GUARDED)).map(|jet| jet.to_vec()).collect();
     }
     Ok((Bundle::new(manifest, members)?, probes))
 }
 
-/// The fewest steps that keep probabilities within the tolerance of a much finer solve.
-fn choose_steps(ensemble: &mut Ensemble, probes: &Probes, latents: &[Vec<f64>]) -> Result<usize> {
-    let (members, width) = (ensemble.members(), ensemble.bundle.manifest.outputs.len());
-    let (mut draws, mut thresholds) = (Batch::default(), Batch::default());
+/// A request for each of `points`, with the inputs of the jet at its position.
+fn requests<'a, Q>(
+    jets: &'a [Vec<f64>],
+    points: &[Vec<f64>],
+    question: fn(Array2<f32>) -> Q,
+) -> Vec<Request<'a, Q>> {
+    let row = |point: &[f64]| Array2::from_shape_fn((1, point.len()), |(_, output)| point[output] as f32);
+    jets.iter()
+        .zip(points)
+        .map(|(inputs, point)| Request { inputs, question: question(row(point)) })
+        .collect()
+}
+
+/// For each request, its latent point by member, with one row and a column for each output.
+fn latents_of(model: &Model, requests: &[Request<Above>]) -> Result<Vec<Array3<f32>>> {
+    model.answer(requests)?.into_iter().map(|answer| Ok(answer.reply?.0)).collect()
+}
+
+/// Sets the fewest steps that keep probabilities within the tolerance of a much finer solve.
+fn choose_steps(model: &mut Model, jets: &[Vec<f64>], latents: &[Vec<f64>]) -> Result<()> {
     // Twice as wide as the normal, so that the tails are tried too.
-    for (inputs, latent) in probes.inputs.iter().zip(latents) {
-        draws.push(&latent.iter().map(|z| (2.0 * z).clamp(-4.5, 4.5)).collect::<Vec<_>>(), inputs);
-    }
-    ensemble.steps = REFERENCE_STEPS;
-    let drawn = ensemble.to_outputs(&draws)?;
-    for (row, inputs) in probes.inputs.iter().enumerate() {
-        thresholds.push(
-            &(0..width).map(|output| drawn.get(row % members, row, output)).collect::<Vec<_>>(),
-            inputs,
+    let widened = |latent: &Vec<f64>| latent.iter().map(|z| (2.0 * z).clamp(-4.5, 4.5)).collect();
+    model.0.steps = REFERENCE_STEPS;
+    let mut drawn = Vec::new();
+    for answer in model.answer(&requests(jets, &Vec::from_iter(latents.iter().map(widened)), AtLatents))? {
+        let member = drawn.len() % model.members();
+        let draws = answer.reply?;
+        drawn.push(
+            (0..model.bundle().manifest.outputs.len()).map(|output| draws.get(member, 0, output)).collect(),
         );
     }
-    let reference = ensemble.to_latent(&thresholds)?;
-    let entries =
-        || (0..members).flat_map(|member| (0..thresholds.rows() * width).map(move |index| (member, index)));
+    let thresholds = requests(jets, &drawn, Above);
+    let probabilities = |model: &Model| -> Result<Vec<f64>> {
+        Ok(latents_of(model, &thresholds)?.iter().flatten().map(|&z| normal::above(z.into())).collect())
+    };
+    let exact = probabilities(model)?;
     for steps in STEP_CHOICES {
-        ensemble.steps = steps;
-        let Ok(solved) = ensemble.to_latent(&thresholds) else { continue };
-        let mut misses = entries().map(|(member, index)| {
-            let [found, exact] =
-                [&solved, &reference].map(|z| normal::above(z.get(member, index / width, index % width)));
-            ((found - exact).abs(), exact)
-        });
-        let is_close = match ensemble.has_exact_probabilities() {
-            true => misses.all(|(miss, exact)| {
-                miss <= SOLVER_TOLERANCE[0].min(SOLVER_TOLERANCE[1] * exact.max(SMALLEST))
-            }),
-            false => misses.map(|(miss, _)| miss).sum::<f64>() <= DRAW_TOLERANCE * entries().count() as f64,
+        model.0.steps = steps;
+        let Ok(found) = probabilities(model) else { continue };
+        let misses = || found.iter().zip(&exact).map(|(found, exact)| (found - exact).abs());
+        let is_close = if model.bundle().manifest.has_exact_probabilities() {
+            let [absolute, relative] = SOLVER_TOLERANCE;
+            misses().zip(&exact).all(|(miss, exact)| miss <= absolute.min(relative * exact.max(SMALLEST)))
+        } else {
+            misses().sum::<f64>() <= DRAW_TOLERANCE * exact.len() as f64
         };
         if is_close {
-            return Ok(steps);
+            return Ok(());
         }
     }
-    Ok(REFERENCE_STEPS)
+    model.0.steps = REFERENCE_STEPS;
+    Ok(())
 }
 
 /// A sound flow carries the real tagger's outputs to a standard normal. One with the wrong direction
 /// of time, order of inputs or scaling does not, and would otherwise give wrong yields silently.
-fn check_closure(ensemble: &Ensemble, probes: &Probes) -> Result<()> {
-    let (manifest, mut batch) = (&ensemble.bundle.manifest, Batch::default());
-    for (inputs, outputs) in probes.inputs.iter().zip(&probes.outputs) {
-        let point: Vec<f64> =
-            manifest.outputs.iter().zip(outputs).map(|(output, &value)| output.encode(value)).collect();
-        if point.iter().all(|value| value.is_finite()) {
-            batch.push(&point, inputs);
-        }
+fn check_closure(model: &Model, probes: &Probes) -> Result<()> {
+    const MIN_JETS: usize = 50;
+    let manifest = &model.bundle().manifest;
+    let encoded =
+        |real: &Vec<f64>| manifest.outputs.iter().zip(real).map(|(output, &x)| output.encode(x)).collect();
+    let mut real = requests(&probes.inputs, &Vec::from_iter(probes.outputs.iter().map(encoded)), Above);
+    real.retain(|request| request.question.0.iter().all(|value| value.is_finite()));
+    let latents = latents_of(model, &real)?;
+    if latents.len() < MIN_JETS {
+        return Ok(());
     }
-    let (solved, rows) = (ensemble.to_latent(&batch)?, batch.rows() as f64);
-    for (index, output) in manifest.outputs.iter().enumerate().filter(|_| rows >= 50.0) {
-        let latents = || (0..batch.rows()).map(|row| solved.get(row % ensemble.members(), row, index));
-        let mean = latents().sum::<f64>() / rows;
-        let width = (latents().map(|z| (z - mean).powi(2)).sum::<f64>() / rows).sqrt();
+    for (index, output) in manifest.outputs.iter().enumerate() {
+        let values =
+            || latents.iter().enumerate().map(|(jet, z)| f64::from(z[(jet % model.members(), 0, index)]));
+        let (mean, width) = (values().mean(), values().population_std_dev());
         if mean.abs() > 0.7 || !(0.55..1.6).contains(&width) {
             let place = manifest.time.as_ref().map_or(&manifest.name.place, |time| &time.place);
             bail!(at place, "the flow carries the table's `{}` to a mean of {mean:.2} and a width of {width:.2}, not 0 and 1",
@@ -252,31 +270,31 @@ pub(crate) fn pack(
 
     let (bundle, mut contents) = (Arc::new(bundle), Files::new());
     let mut manifest = bundle.manifest.clone();
-    let model: Box<dyn Responds> = if manifest.is_flow() {
-        let mut ensemble = Ensemble::open(bundle.clone(), choice)?;
+    let mut model = Model::open(bundle.clone(), choice, &[])?;
+    if manifest.is_flow() {
         if manifest.solver.is_none() {
-            ensemble.steps = choose_steps(&mut ensemble, &probes, &latents)?;
+            choose_steps(&mut model, &probes.inputs, &latents)?;
         }
-        check_closure(&ensemble, &probes)?;
-        manifest.solver = Some(Solver { method: Method::Rk4, steps: ensemble.steps }.into());
-        if let Some(((guard, density), domain)) =
-            ensemble.fit_guard(&probes.guarded, false_alarm_rate)?.zip(manifest.domain.as_mut())
+        check_closure(&model, &probes)?;
+        manifest.solver = Some(Solver { method: Method::Rk4, steps: model.0.steps }.into());
+        if let Some((guard, density)) = guard::fit(&model.0, &probes.guarded, false_alarm_rate)?
+            && let Some(domain) = &mut manifest.domain
         {
             domain.value.guard = Some(guard);
             contents.insert(density::FILE_NAME.into(), serde_json::to_vec(&density).map_err(Error::new)?);
         }
-        Box::new(ensemble)
-    } else {
-        Box::new(Networks::open(bundle.clone(), choice, &[])?)
-    };
+    }
     let vectors =
         probes.inputs.iter().zip(latents).enumerate().take(TEST_VECTORS).map(|(index, (inputs, latent))| {
             let attributes = probes.rows.get(index).into_iter().flatten().copied();
             let jet = bundle.inputs.columns.iter().cloned().zip(attributes).collect();
             TestVector { jet, inputs: inputs.clone(), latent, outputs: Vec::new() }
         });
-    let vectors =
-        (test_vectors::FILE_NAME.into(), files::to_json(&TestVectors::record(&*model, vectors.collect())?));
+    let mut vectors = Vec::from_iter(vectors);
+    for (outputs, vector) in self_test::outputs(&model.0, &vectors)?.into_iter().zip(&mut vectors) {
+        vector.outputs = outputs;
+    }
+    let vectors = (test_vectors::FILE_NAME.into(), files::to_json(&TestVectors { format: 1, vectors }));
     let members = bundle
         .manifest
         .member_files()

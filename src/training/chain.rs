@@ -5,12 +5,14 @@ use serde::{Deserialize, Serialize};
 use super::checkpoint::Job;
 use super::dataset::Dataset;
 use super::fit::Fit;
-use super::losses::{FlowLoss, Kind, Loss};
+use super::losses::{FlowLoss, Loss, LossKind};
 use super::perceptron::Perceptron;
-use super::posterior::settings::{Method, Posterior};
-use super::posterior::{Sampler, Target};
+use super::posterior::Sampler;
+use super::posterior::settings::{SamplerSettings, Settings};
+use super::posterior::target::Target;
+use super::posterior::written::Posterior;
 use super::random::{Purpose, keyed};
-use crate::base::error::{Result, bail};
+use crate::base::error::{Place, Result, bail};
 use crate::base::yaml::Located;
 
 /// A chain that accepts a smaller share of its steps has not sampled anything.
@@ -56,7 +58,8 @@ pub(crate) struct Diagnostics {
 }
 
 pub(super) struct Chain<'a> {
-    settings: &'a Located<Posterior>,
+    settings: Settings,
+    place: &'a Place,
     network: &'a Perceptron,
     data: &'a Dataset,
     fit: &'a Fit,
@@ -70,7 +73,7 @@ impl Job for Chain<'_> {
 
     fn start(&self) -> State {
         let weights = self.fit.best.0.clone();
-        match Sampler::new(self.settings, self.network.size) {
+        match Sampler::new(self.settings.sampler, self.network.size) {
             Some(sampler) => {
                 let walk = Walk { sampler, weights, steps: 0, accepted: None, halves: Default::default() };
                 State { walk: Some(walk), members: Vec::new() }
@@ -84,21 +87,21 @@ impl Job for Chain<'_> {
     }
 
     fn step(&mut self, state: &mut State) -> Result<()> {
-        let (settings, steps) = (self.settings, self.steps());
+        let (settings, steps) = (&self.settings, self.steps());
         let Some(walk) = &mut state.walk else { return Ok(()) };
         let mut target =
             Target { settings, loss: &mut self.loss, rows: &self.data.training, step: walk.steps };
         let mut random = keyed(self.seed, Purpose::Chain, self.number, walk.steps);
-        let step = walk.sampler.step(&mut walk.weights, &mut target, &mut random);
+        let step = walk.sampler.step(&mut walk.weights, &mut target, &mut random)?;
         if !step.loss.is_finite() || walk.weights.iter().any(|weight| !weight.is_finite()) {
-            bail!(at settings.place, "the loss diverged at step {} of chain {}", walk.steps, self.number;
+            bail!(at self.place, "the loss diverged at step {} of chain {}", walk.steps, self.number;
                 "lower the posterior's `rate`");
         }
         walk.accepted = step.accepted.map(|accepted| walk.accepted.unwrap_or(0) + u64::from(accepted));
-        if let Some(since) = walk.steps.checked_sub(settings.burn_in()) {
-            let sums = &mut walk.halves[usize::from(2 * since >= steps - settings.burn_in())];
+        if let Some(since) = walk.steps.checked_sub(settings.burn_in) {
+            let sums = &mut walk.halves[usize::from(2 * since >= steps - settings.burn_in)];
             *sums = [sums[0] + 1.0, sums[1] + step.loss, sums[2] + step.loss * step.loss];
-            if (since + 1).is_multiple_of(settings.gap()) {
+            if (since + 1).is_multiple_of(settings.gap) {
                 state.members.push(walk.sampler.member(&walk.weights, &mut random));
             }
         }
@@ -109,34 +112,34 @@ impl Job for Chain<'_> {
 
 impl<'a> Chain<'a> {
     pub fn new(
-        settings: &'a Located<Posterior>,
+        posterior: &'a Located<Posterior>,
         network: &'a Perceptron,
         data: &'a Dataset,
         fit: &'a Fit,
         number: usize,
         seed: u64,
     ) -> Self {
-        let kind = if settings.method == Method::Vib {
-            Kind::FlowMatching
-        } else {
-            Kind::Likelihood(settings.ode_steps())
+        let (settings, place) = (posterior.settings(), &posterior.place);
+        let kind = match settings.sampler {
+            SamplerSettings::Vib(_) => LossKind::FlowMatching,
+            _ => LossKind::Likelihood(settings.ode_steps),
         };
-        Self { settings, network, data, fit, number, seed, loss: FlowLoss::new(kind, network, data) }
+        Self { settings, place, network, data, fit, number, seed, loss: FlowLoss::new(kind, network, data) }
     }
 
     fn members(&self) -> usize {
-        (self.settings.members() - self.number).div_ceil(self.settings.chains())
+        (self.settings.members - self.number).div_ceil(self.settings.chains)
     }
 
     fn steps(&self) -> u64 {
-        self.settings.burn_in() + self.settings.gap() * self.members() as u64
+        self.settings.burn_in + self.settings.gap * self.members() as u64
     }
 
     /// For a chain that is done. It is an error if the chain has not moved, or has run away.
     pub fn diagnose(&self, state: &State) -> Result<Diagnostics> {
-        let (settings, fitted, last) = (self.settings, &self.fit.best.0, &state.members[self.members() - 1]);
+        let (settings, fitted, last) = (&self.settings, &self.fit.best.0, &state.members[self.members() - 1]);
         let rows = &self.data.validation[..self.data.validation.len().min(DIAGNOSED.0)];
-        let mut likelihood = FlowLoss::new(Kind::Likelihood(DIAGNOSED.1), self.network, self.data);
+        let mut likelihood = FlowLoss::new(LossKind::Likelihood(DIAGNOSED.1), self.network, self.data);
         let validation_nll = [fitted, last]
             .map(|weights| likelihood.mean(weights, rows, &mut keyed(0, Purpose::Validation, 0, 0), None));
         let distance = fitted.iter().zip(last).map(|(a, b)| f64::from(a - b).powi(2)).sum::<f64>().sqrt();
@@ -145,14 +148,14 @@ impl<'a> Chain<'a> {
         if state.walk.is_some()
             && (distance == 0.0 || repeats || acceptance.is_some_and(|share| share < MIN_ACCEPTANCE))
         {
-            bail!(at settings.place, "chain {} does not move: it accepted {:.1}% of its steps, and went {distance:.1e}",
+            bail!(at self.place, "chain {} does not move: it accepted {:.1}% of its steps, and went {distance:.1e}",
                 self.number, 100.0 * acceptance.unwrap_or(1.0);
                 "if few are accepted, lower `noise`, `rate` or `inverse_temperature`; otherwise raise `rate` or `gap`");
         }
         if !(f64::MIN..MAX_WORSENING * self.data.outputs.len() as f64)
             .contains(&(validation_nll[1] - validation_nll[0]))
         {
-            bail!(at settings.place, "the loss diverged in chain {}: on the validation rows it went from {:.3} to {:.3}",
+            bail!(at self.place, "the loss diverged in chain {}: on the validation rows it went from {:.3} to {:.3}",
                 self.number, validation_nll[0], validation_nll[1];
                 "lower the posterior's `rate`, `noise` or `kl_weight`");
         }
@@ -162,7 +165,8 @@ impl<'a> Chain<'a> {
             });
             (second.0 - first.0) / (first.1 + second.1).sqrt()
         });
-        let loss_drift = loss_drift.filter(|drift| drift.is_finite() && settings.method != Method::Vib);
+        let loss_drift = loss_drift
+            .filter(|drift| drift.is_finite() && !matches!(settings.sampler, SamplerSettings::Vib(_)));
         Ok(Diagnostics {
             fit_steps: self.fit.steps,
             fit_loss: self.fit.best.1,

@@ -1,20 +1,19 @@
 //! The configuration of a training, as it is written.
 
-use std::ops::RangeInclusive;
-
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::posterior::settings::Posterior;
-use crate::base::error::{Place, Result, bail};
+use super::bounds::{check_bounds, count, positive};
+use super::posterior::written::Posterior;
+use crate::base::error::Result;
 use crate::base::shorthand::Either;
 use crate::base::units::Fraction;
 use crate::base::yaml::{Located, Text};
 use crate::calibration::held_out::HeldOut;
 use crate::physics::jet_definition::JetDefinition;
-use crate::surrogate::domain::FALSE_ALARM_RATE;
-use crate::surrogate::manifest::{Nuisance, Transform};
+use crate::surrogate::bundle::manifest::{Nuisance, Transform};
+use crate::surrogate::domain::ranges::FALSE_ALARM_RATE;
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -190,28 +189,8 @@ impl Network {
             Preset::Published => [3, 3, 64, 3],
             Preset::Small => [2, 3, 32, 3],
         };
-        let own = [self.blocks, self.layers, self.width, self.frequencies];
-        std::array::from_fn(|index| own[index].unwrap_or(preset[index]))
-    }
-}
-
-/// A key, its value, and the values that it may take.
-pub(super) type Bounded = (&'static str, f64, RangeInclusive<f64>);
-
-pub(super) fn count(key: &'static str, value: usize, least: usize, most: usize) -> Bounded {
-    (key, value as f64, least as f64..=most as f64)
-}
-
-pub(super) fn positive(key: &'static str, value: Option<f64>) -> Bounded {
-    (key, value.unwrap_or(1.0), 1e-30..=1e30)
-}
-
-pub(super) fn check_bounds(place: &Place, keys: impl IntoIterator<Item = Bounded>) -> Result<()> {
-    match keys.into_iter().find(|(_, value, range)| !range.contains(value)) {
-        Some((key, value, range)) => {
-            bail!(at place, "`{key}` is {value}"; "give from {:?} to {:?}", range.start(), range.end())
-        }
-        None => Ok(()),
+        let given = [self.blocks, self.layers, self.width, self.frequencies];
+        std::array::from_fn(|index| given[index].unwrap_or(preset[index]))
     }
 }
 

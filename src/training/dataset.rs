@@ -4,13 +4,15 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::config::{self, Config};
+use super::flow::Tile;
+use super::matrix::Matrix;
 use super::random::{Purpose, keyed};
 use crate::base::error::{Result, bail};
 use crate::base::shorthand::Either;
 use crate::base::yaml::{Located, Text};
-use crate::events::table::Table;
 use crate::expr::RowExprs;
-use crate::surrogate::manifest::{Input, Output, Transform};
+use crate::surrogate::bundle::manifest::{Input, Output, Transform};
+use crate::table::Table;
 
 const MIN_ROWS: usize = 100;
 /// What ntuples hold where a value does not exist.
@@ -19,9 +21,9 @@ const PLACEHOLDERS: [f64; 5] = [-99.0, -999.0, -9999.0, -99999.0, -1000.0];
 pub(super) struct Dataset {
     pub inputs: Vec<Input>,
     pub outputs: Vec<Output>,
-    /// Row after row.
-    pub conditions: Vec<f32>,
-    pub states: Vec<f32>,
+    /// By row and input, and by row and output. Both are standardised.
+    pub conditions: Matrix,
+    pub states: Matrix,
     /// With a mean of one.
     pub weights: Vec<f32>,
     pub training: Vec<usize>,
@@ -39,27 +41,28 @@ struct Feature {
 
 fn features(written: &Located<Either<String, config::Input>>) -> Result<Vec<Feature>> {
     let text = |value: String| Located { value, place: written.place.clone() };
-    let own = match &written.value {
+    let given = match &written.value {
         Either::Short(name) => config::Input { name: text(name.clone()), ..Default::default() },
         Either::Long(input) => input.clone(),
     };
-    let (name, value) = (&own.name, own.expression.as_ref().unwrap_or(&own.name));
+    let (name, value) = (&given.name, given.expression.as_ref().unwrap_or(&given.name));
     let feature = |name: String, expression: String, is_guard| {
         let stored = Some(text(expression.clone())).filter(|_| expression != name);
         let input =
-            Input { name: text(name), expression: stored, mean: 0.0, scale: 1.0, nuisance: own.nuisance };
+            Input { name: text(name), expression: stored, mean: 0.0, scale: 1.0, nuisance: given.nuisance };
         Feature { input, in_table: text(expression), is_guard }
     };
-    let expression = match (own.transform.unwrap_or_default(), own.categories.is_empty(), own.nuisance) {
+    let expression = match (given.transform.unwrap_or_default(), given.categories.is_empty(), given.nuisance)
+    {
         (Transform::Identity, true, _) => value.value.clone(),
         (Transform::Log, true, None) => format!("ln({value})"),
         (Transform::Logit, true, None) => format!("ln(({value}) / (1 - ({value})))"),
         (Transform::Identity, false, None) => {
             let test = |category: &i64| format!("({value}) == {category}");
-            let each = own.categories.iter().map(|category| {
+            let each = given.categories.iter().map(|category| {
                 feature(format!("{name}_is_{category}").replace('-', "minus_"), test(category), false)
             });
-            let known = Vec::from_iter(own.categories.iter().map(test)).join(" or ");
+            let known = Vec::from_iter(given.categories.iter().map(test)).join(" or ");
             return Ok(each.chain([feature(format!("{name}_is_known"), known, true)]).collect());
         }
         _ => {
@@ -119,8 +122,8 @@ fn placeholder(name: &str, column: impl Iterator<Item = f64> + Clone) -> Option<
     })
 }
 
-fn interleave(columns: &[Vec<f32>], rows: usize) -> Vec<f32> {
-    (0..rows).flat_map(|row| columns.iter().map(move |column| column[row])).collect()
+fn side_by_side(columns: &[Vec<f32>], rows: usize) -> Matrix {
+    Matrix::from_shape_fn((rows, columns.len()), |(row, column)| columns[column][row])
 }
 
 impl Dataset {
@@ -178,7 +181,8 @@ impl Dataset {
                     row + 1, table.place;
                     "add it to them");
             }
-            let ends = input.nuisance.iter().flat_map(|own| [own.down, own.nominal, own.up]);
+            let ends =
+                input.nuisance.iter().flat_map(|nuisance| [nuisance.down, nuisance.nominal, nuisance.up]);
             if let Some(end) = ends.into_iter().find(|&end| {
                 column.iter().all(|&value| value < end) || column.iter().all(|&value| value > end)
             }) {
@@ -203,15 +207,14 @@ impl Dataset {
             ((config.fit.validation.0 * count as f64).ceil() as usize).min(training.len() * 2 / 3);
         let validation = training.split_off(training.len() - validated);
         let weights = weights.iter().map(|weight| (weight / mean_weight) as f32).collect();
-        let (conditions, states) = (interleave(&conditions, count), interleave(&states, count));
+        let (conditions, states) = (side_by_side(&conditions, count), side_by_side(&states, count));
         Ok((Self { inputs, outputs, conditions, states, weights, training, validation, warnings }, table))
     }
 
-    pub fn conditions_of(&self, row: usize) -> &[f32] {
-        &self.conditions[row * self.inputs.len()..][..self.inputs.len()]
-    }
-
-    pub fn state_of(&self, row: usize) -> &[f32] {
-        &self.states[row * self.outputs.len()..][..self.outputs.len()]
+    pub fn tile(&self, rows: &[usize]) -> Tile {
+        let of =
+            |all: &Matrix| Matrix::from_shape_fn((rows.len(), all.ncols()), |(jet, at)| all[(rows[jet], at)]);
+        let weights = rows.iter().map(|&row| self.weights[row]).collect();
+        Tile { conditions: of(&self.conditions), states: of(&self.states), weights }
     }
 }

@@ -3,7 +3,7 @@
 use prost::Message;
 
 use super::perceptron::Perceptron;
-use crate::network::onnx::{Attribute, Graph, Model, OperatorSet, ValueInfo};
+use crate::network::onnx::{Attribute, Graph, OnnxFile, OperatorSet, ValueInfo};
 
 const IR_VERSION: i64 = 8;
 const OPERATOR_SET: i64 = 17;
@@ -38,7 +38,7 @@ pub(super) fn onnx(network: &Perceptron, weights: &[f32]) -> Vec<u8> {
         }
     }
     graph.name_last_output("v");
-    Model {
+    OnnxFile {
         ir_version: IR_VERSION,
         producer: "tagcast".into(),
         graph: Some(graph),

@@ -7,7 +7,7 @@ use super::adam::{Adam, cosine};
 use super::checkpoint::Job;
 use super::config::Config;
 use super::dataset::Dataset;
-use super::losses::{FlowLoss, Kind, Loss};
+use super::losses::{FlowLoss, Loss, LossKind};
 use super::perceptron::Perceptron;
 use super::random::{Purpose, Random, keyed};
 use crate::base::error::{Result, bail};
@@ -58,7 +58,14 @@ impl<'a> Fitter<'a> {
         let row =
             |&row: &usize| if resample { data.training.choose(&mut random).copied() } else { Some(row) };
         let rows = data.training.iter().filter_map(row).collect();
-        Self { config, network, data, number, rows, loss: FlowLoss::new(Kind::FlowMatching, network, data) }
+        Self {
+            config,
+            network,
+            data,
+            number,
+            rows,
+            loss: FlowLoss::new(LossKind::FlowMatching, network, data),
+        }
     }
 
     fn is_matched(&self, fit: &Fit) -> bool {
@@ -105,7 +112,7 @@ impl<'a> Fitter<'a> {
         if done == 0 {
             (fit.weights, fit.adam) = (fit.best.0.clone(), Adam::new(self.network.size, Adam::USUAL_BETAS));
         }
-        self.loss.kind = Kind::Likelihood(settings.ode_steps + (done % 2) as usize);
+        self.loss.kind = LossKind::Likelihood(settings.ode_steps + (done % 2) as usize);
         let mut random = keyed(self.config.seed, Purpose::Refinement, self.number, done);
         let (loss, mut step) = self.gradient(&fit.weights, settings.batch, &mut random);
         let length = step.iter().map(|slope| slope * slope).sum::<f32>().sqrt();
@@ -125,7 +132,7 @@ impl<'a> Fitter<'a> {
         fit.refinement_steps += 1;
         if fit.refinement_steps == settings.steps {
             // On a finer grid than it was fitted on, as runs will solve it.
-            self.loss.kind = Kind::Likelihood(2 * settings.ode_steps + 2);
+            self.loss.kind = LossKind::Likelihood(2 * settings.ode_steps + 2);
             let [before, after] = [&fit.best.0, &fit.weights].map(|weights| self.validate(weights));
             if after < before {
                 fit.best.0 = fit.weights.clone();

@@ -1,14 +1,43 @@
 //! Products of small row-major matrices, written once for every SIMD width.
 
+use ndarray::Array2;
 use pulp::Simd;
 
 /// Rows of the right-hand and result matrices are a multiple of this long: two of the widest registers.
 pub(super) const ROW_MULTIPLE: usize = 32;
 
-/// `result` += `left` · `right`, where `right` and `result` have rows of `width` values. With `TRANSPOSED`,
-/// `left` is stored with a row for each row of `right`.
+/// Always in row-major order.
+pub(super) type Matrix = Array2<f32>;
+
+pub(super) fn flat(matrix: &Matrix) -> &[f32] {
+    matrix.as_slice().expect("it is row-major")
+}
+
+pub(super) fn flat_mut(matrix: &mut Matrix) -> &mut [f32] {
+    matrix.as_slice_mut().expect("it is row-major")
+}
+
+/// Makes it zeros of this shape, in the memory that it has if the shape is the same.
+pub(super) fn reset(matrix: &mut Matrix, shape: (usize, usize)) {
+    if matrix.dim() == shape { matrix.fill(0.0) } else { *matrix = Matrix::zeros(shape) }
+}
+
+/// `result` += `left` · `right`, in as many rows as `left` has.
 #[inline(always)]
-pub(super) fn multiply_add<S: Simd, const TRANSPOSED: bool>(
+pub(super) fn add_product<S: Simd>(simd: S, result: &mut Matrix, left: &Matrix, right: &Matrix) {
+    let result = &mut flat_mut(result)[..left.nrows() * right.ncols()];
+    multiply_add::<S, false>(simd, result, flat(left), flat(right), right.ncols());
+}
+
+/// `result` += `left`ᵀ · `right`, over as many rows as `left` has.
+#[inline(always)]
+pub(super) fn add_transposed_product<S: Simd>(simd: S, result: &mut Matrix, left: &Matrix, right: &Matrix) {
+    let rows = &flat(right)[..left.nrows() * right.ncols()];
+    multiply_add::<S, true>(simd, flat_mut(result), flat(left), rows, right.ncols());
+}
+
+#[inline(always)]
+fn multiply_add<S: Simd, const TRANSPOSED: bool>(
     simd: S,
     result: &mut [f32],
     left: &[f32],
@@ -68,16 +97,17 @@ fn block<S: Simd, const TRANSPOSED: bool, const ROWS: usize>(
     ROWS
 }
 
-/// `result` = `left` · `right`ᵀ, for a `right` of few rows. Both have rows of `width` values.
+/// `result` += `left` · `right`ᵀ, in as many rows as `result` has. It suits a `right` of few rows.
 #[inline(always)]
-pub(super) fn dots<S: Simd>(simd: S, result: &mut [f32], left: &[f32], right: &[f32], width: usize) {
-    for (results, row) in result.chunks_exact_mut(right.len() / width).zip(left.chunks_exact(width)) {
-        for (result, other) in results.iter_mut().zip(right.chunks_exact(width)) {
+pub(super) fn add_dots<S: Simd>(simd: S, result: &mut Matrix, left: &Matrix, right: &Matrix) {
+    let (count, width) = right.dim();
+    for (results, row) in flat_mut(result).chunks_exact_mut(count).zip(flat(left).chunks_exact(width)) {
+        for (result, other) in results.iter_mut().zip(flat(right).chunks_exact(width)) {
             let mut sum = simd.splat_f32s(0.0);
             for (&a, &b) in S::as_simd_f32s(row).0.iter().zip(S::as_simd_f32s(other).0) {
                 sum = simd.mul_add_e_f32s(a, b, sum);
             }
-            *result = simd.reduce_sum_f32s(sum);
+            *result += simd.reduce_sum_f32s(sum);
         }
     }
 }

@@ -2,12 +2,15 @@
 //! docs/training.md has the method.
 
 mod adam;
+mod bounds;
 pub(crate) mod chain;
 pub(crate) mod checkpoint;
 pub(crate) mod config;
 mod dataset;
 mod export;
+mod field;
 mod fit;
+mod flow;
 mod layers;
 mod losses;
 mod matrix;

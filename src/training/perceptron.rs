@@ -6,8 +6,9 @@
 use nalgebra::{DMatrix, DMatrixView};
 use rand::RngExt;
 
-use super::layers::{Hidden, Layers};
-use super::matrix::ROW_MULTIPLE;
+use super::field::Field;
+use super::layers::{Dense, Readout};
+use super::matrix::{Matrix, ROW_MULTIPLE, flat};
 use super::random::Random;
 
 /// A linear layer. Its weights are `inputs + context` rows of `outputs` values, and its biases one more row.
@@ -43,9 +44,10 @@ impl Linear {
     }
 }
 
-/// The values in row-major order of the transpose, with zeros up to `rows` rows of `width`.
-fn padded(matrix: DMatrixView<f32>, width: usize, rows: usize) -> Vec<f32> {
-    matrix.into_owned().resize(width, rows, 0.0).data.into()
+/// The transpose, with zeros up to `rows` rows of `width`.
+fn padded(matrix: DMatrixView<f32>, width: usize, rows: usize) -> Matrix {
+    let values = matrix.into_owned().resize(width, rows, 0.0).data.into();
+    Matrix::from_shape_vec((rows, width), values).expect("it was resized to that")
 }
 
 impl Perceptron {
@@ -67,8 +69,8 @@ impl Perceptron {
 
     /// Uniform within ±1/√inputs, as PyTorch starts a linear layer.
     pub fn initial_weights(&self, random: &mut Random) -> Vec<f32> {
-        let bounds = self.linears.iter().flat_map(|own| {
-            std::iter::repeat_n(((own.rows() - 1) as f32).sqrt().recip(), own.rows() * own.outputs)
+        let bounds = self.linears.iter().flat_map(|linear| {
+            std::iter::repeat_n(((linear.rows() - 1) as f32).sqrt().recip(), linear.rows() * linear.outputs)
         });
         bounds.map(|bound| random.random_range(-bound..bound)).collect()
     }
@@ -77,7 +79,7 @@ impl Perceptron {
     fn pairs(&self) -> impl Iterator<Item = (Option<&Linear>, &Linear)> {
         let before = [None]
             .into_iter()
-            .chain(self.linears.iter().map(|linear| Some(linear).filter(|own| !own.has_activation)));
+            .chain(self.linears.iter().map(|linear| (!linear.has_activation).then_some(linear)));
         before.zip(&self.linears).filter(|(_, linear)| linear.has_activation)
     }
 
@@ -85,60 +87,60 @@ impl Perceptron {
         &self.linears[self.linears.len() - 1]
     }
 
-    pub fn fold(&self, weights: &[f32]) -> Layers {
+    pub fn fold(&self, weights: &[f32]) -> Field {
         let (last, states) = (self.last(), self.last().outputs);
         let width = last.inputs.next_multiple_of(ROW_MULTIPLE);
         let hidden = self.pairs().map(|(before, linear)| {
-            let mut own = linear.view(weights).into_owned();
+            let mut matrix = linear.view(weights).into_owned();
             if let Some(before) = before {
-                let joined = own.columns(0, linear.inputs) * before.view(weights);
-                own.columns_mut(0, linear.inputs).copy_from(&joined.columns(0, before.inputs));
-                own.column_mut(linear.rows() - 1).axpy(1.0, &joined.column(before.inputs), 1.0);
+                let joined = matrix.columns(0, linear.inputs) * before.view(weights);
+                matrix.columns_mut(0, linear.inputs).copy_from(&joined.columns(0, before.inputs));
+                matrix.column_mut(linear.rows() - 1).axpy(1.0, &joined.column(before.inputs), 1.0);
             }
             let (main, inputs) =
-                (own.columns(0, linear.inputs), if linear.start == 0 { states } else { width });
-            let context = padded(own.columns(linear.inputs, linear.context + 1), width, linear.context + 1);
-            Hidden {
+                (matrix.columns(0, linear.inputs), if linear.start == 0 { states } else { width });
+            let context =
+                padded(matrix.columns(linear.inputs, linear.context + 1), width, linear.context + 1);
+            Dense {
                 weights: padded(main, width, inputs),
                 transposed: padded(main.transpose().as_view(), inputs, width),
                 context,
             }
         });
-        let output = padded(last.view(weights).columns(0, last.inputs).transpose().as_view(), width, states);
-        Layers {
-            hidden: hidden.collect(),
-            output,
-            output_biases: last.view(weights).column(last.inputs).iter().copied().collect(),
-            width,
-        }
+        let readout = Readout {
+            weights: padded(last.view(weights).columns(0, last.inputs).transpose().as_view(), width, states),
+            biases: last.view(weights).column(last.inputs).iter().copied().collect(),
+        };
+        Field { hidden: hidden.collect(), readout }
     }
 
     /// Carries a gradient by the folded layers back to the flat list.
-    pub fn unfold(&self, weights: &[f32], folded: &Layers, gradient: &mut [f32]) {
-        let cut = |values: &[f32], rows: usize, columns: usize| {
-            DMatrixView::from_slice(values, folded.width, columns).rows(0, rows).into_owned()
+    pub fn unfold(&self, weights: &[f32], folded: &Field, gradient: &mut [f32]) {
+        let cut = |values: &Matrix, rows: usize, columns: usize| {
+            DMatrixView::from_slice(flat(values), values.ncols(), columns).rows(0, rows).into_owned()
         };
         for ((before, linear), hidden) in self.pairs().zip(&folded.hidden) {
-            let mut own =
+            let mut matrix =
                 cut(&hidden.weights, linear.outputs, linear.inputs).resize_horizontally(linear.rows(), 0.0);
-            own.columns_mut(linear.inputs, linear.context + 1).copy_from(&cut(
+            matrix.columns_mut(linear.inputs, linear.context + 1).copy_from(&cut(
                 &hidden.context,
                 linear.outputs,
                 linear.context + 1,
             ));
             if let Some(before) = before {
-                let mut joined = own.columns(0, before.rows()).into_owned();
-                joined.set_column(before.inputs, &own.column(linear.rows() - 1));
+                let mut joined = matrix.columns(0, before.rows()).into_owned();
+                joined.set_column(before.inputs, &matrix.column(linear.rows() - 1));
                 before
                     .store(&(linear.view(weights).columns(0, linear.inputs).transpose() * &joined), gradient);
-                own.columns_mut(0, linear.inputs).copy_from(&(joined * before.view(weights).transpose()));
+                matrix.columns_mut(0, linear.inputs).copy_from(&(joined * before.view(weights).transpose()));
             }
-            linear.store(&own, gradient);
+            linear.store(&matrix, gradient);
         }
         let last = self.last();
-        let mut own =
-            cut(&folded.output, last.inputs, last.outputs).transpose().resize_horizontally(last.rows(), 0.0);
-        own.column_mut(last.inputs).copy_from_slice(&folded.output_biases);
-        last.store(&own, gradient);
+        let mut matrix = cut(&folded.readout.weights, last.inputs, last.outputs)
+            .transpose()
+            .resize_horizontally(last.rows(), 0.0);
+        matrix.column_mut(last.inputs).copy_from_slice(&folded.readout.biases);
+        last.store(&matrix, gradient);
     }
 }

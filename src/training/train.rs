@@ -12,7 +12,7 @@ use super::dataset::Dataset;
 use super::export;
 use super::fit::{Fit, Fitter};
 use super::perceptron::Perceptron;
-use super::posterior::settings::Posterior;
+use super::posterior::written::Posterior;
 use super::tuning::{Sampled, Trial, Tuner};
 use crate::base::error::{Place, Result, bail};
 use crate::base::yaml::Located;
@@ -22,12 +22,13 @@ use crate::calibration::jets::{self, Jet};
 use crate::calibration::model_card::{self, ModelCard, Request};
 use crate::calibration::predict::Predictor;
 use crate::calibration::slices::{self, Slices};
-use crate::events::table::Table;
+use crate::surrogate::bundle::draft::Draft;
+use crate::surrogate::bundle::manifest::{self, Manifest, Solver, Time};
+use crate::surrogate::bundle::store;
 use crate::surrogate::bundle::{Bundle, Member};
-use crate::surrogate::draft::Draft;
-use crate::surrogate::ensemble::Ensemble;
-use crate::surrogate::manifest::{self, Manifest, Solver, Time};
-use crate::surrogate::{pack, store};
+use crate::surrogate::model::Model;
+use crate::surrogate::pack;
+use crate::table::Table;
 
 /// Posteriors are compared with this many solver steps, on at most this many validation rows.
 const TUNING: (usize, usize) = (8, 30_000);
@@ -217,12 +218,15 @@ impl<'a> Training<'a> {
                 .collect::<Result<_>>()?;
             let members: Vec<Vec<f32>> = states.into_iter().flat_map(|state| state.members).collect();
             let solver = Solver { method: Default::default(), steps: TUNING.0 };
-            let ensemble =
-                Ensemble::open(self.bundle(posterior, &members, Some(solver))?.into(), Default::default())?;
-            let draws =
-                if ensemble.has_exact_probabilities() { 0 } else { Predictor::usual_draws(&ensemble) };
+            let model =
+                Model::open_flow(self.bundle(posterior, &members, Some(solver))?.into(), Default::default())?;
+            let draws = if model.bundle().manifest.has_exact_probabilities() {
+                0
+            } else {
+                Predictor::usual_draws(&model)
+            };
             let predictor = Predictor {
-                ensemble: &ensemble,
+                model: &model,
                 working_points: &slices.working_points,
                 draws,
                 threads: pace.threads,

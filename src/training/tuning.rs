@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::chain::Diagnostics;
-use super::posterior::settings::{Method, Posterior};
+use super::posterior::settings::{AdamMcmcSettings, MalaSettings, SamplerSettings};
+use super::posterior::written::Posterior;
 use crate::base::error::{Error, Result};
 use crate::base::yaml::Located;
 use crate::calibration::counts::Counts;
@@ -36,13 +37,14 @@ impl Posterior {
     /// With `factor` times its default noise, or `None` if the noise is given or there is none.
     fn widened(&self, factor: f64, rows: usize) -> Option<Self> {
         let mut widened = self.clone();
-        let (knob, value) = match self.method {
-            Method::AdamMcmc | Method::Mala => (&mut widened.noise, factor * self.noise()),
-            Method::Vib => (&mut widened.kl_weight, factor * factor * self.kl_weight()),
-            Method::Sgld | Method::Sghmc => {
+        let (knob, value) = match self.settings().sampler {
+            SamplerSettings::AdamMcmc(AdamMcmcSettings { noise, .. })
+            | SamplerSettings::Mala(MalaSettings { noise, .. }) => (&mut widened.noise, factor * noise),
+            SamplerSettings::Vib(settings) => (&mut widened.kl_weight, factor * factor * settings.kl_weight),
+            SamplerSettings::Sgld(_) | SamplerSettings::Sghmc(_) => {
                 (&mut widened.inverse_temperature, rows as f64 / (factor * factor))
             }
-            Method::Bootstrap => return None,
+            SamplerSettings::Bootstrap => return None,
         };
         knob.replace(format!("{value:.2e}").parse().unwrap_or(value)).is_none().then_some(widened)
     }

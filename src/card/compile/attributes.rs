@@ -1,14 +1,15 @@
 //! Compiles the attributes, efficiencies and smearings that a card gives to objects, or to the event.
 
-use super::{Compiler, entries};
+use super::compiler::Compiler;
+use super::entries;
 use crate::base::error::{Error, Result, bail};
 use crate::base::limits;
 use crate::base::yaml::Text;
-use crate::expr::{Arithmetic, Expr, Kind, Scope, Type, Typed};
+use crate::expr::{Arithmetic, Expr, ObjectKind, Scope, Type, Typed};
 
 impl Compiler<'_> {
     /// An attribute is compiled anew for each kind of object that it is asked of.
-    pub(super) fn own_attribute(&mut self, objects: Kind, name: &str) -> Result<Option<Typed>> {
+    pub(super) fn own_attribute(&mut self, objects: ObjectKind, name: &str) -> Result<Option<Typed>> {
         if let Some((output, _)) = self.outputs_of(objects).find(|(_, output)| output.name == name) {
             return Ok(Some(Typed::new(Expr::Output(Box::new(Expr::Local(0)), output), Type::Number(None))));
         }
@@ -37,15 +38,15 @@ impl Compiler<'_> {
     }
 
     pub(super) fn check_unused_attributes(&mut self) -> Result<()> {
-        for name in self.attribute_names(Kind::ANY) {
+        for name in self.attribute_names(ObjectKind::ANY) {
             if !self.attributes.keys().any(|(used, _)| *used == name) {
-                self.own_attribute(Kind::ANY, &name)?;
+                self.own_attribute(ObjectKind::ANY, &name)?;
             }
         }
         Ok(())
     }
 
-    pub(super) fn efficiency(&mut self, name: &Text, objects: Option<Kind>) -> Result<Typed> {
+    pub(super) fn efficiency(&mut self, name: &Text, objects: Option<ObjectKind>) -> Result<Typed> {
         let all = &self.card.efficiencies;
         let own = all[name].in_full();
         let source = own.shares.as_ref().unwrap_or(name);
@@ -67,7 +68,7 @@ impl Compiler<'_> {
         Ok(Typed::new(Expr::Accepts { source, per_object: objects.is_some(), efficiency }, Type::Bool))
     }
 
-    pub(super) fn smearing(&mut self, name: &Text, objects: Option<Kind>) -> Result<Typed> {
+    pub(super) fn smearing(&mut self, name: &Text, objects: Option<ObjectKind>) -> Result<Typed> {
         let own = &self.card.smearings[name];
         let (mean, width) = (self.expression(&own.mean, objects)?, self.expression(&own.width, objects)?);
         let kind = match (mean.kind, width.kind) {

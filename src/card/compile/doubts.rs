@@ -2,7 +2,8 @@
 
 use std::f64::consts::PI;
 
-use super::Compiler;
+use super::bounds::{Bound, with_bound};
+use super::compiler::Compiler;
 use crate::base::text::{shorten, significant};
 use crate::base::yaml::Text;
 use crate::expr::{Arithmetic, Comparison, Expr, Fold, Function, Operation};
@@ -12,36 +13,6 @@ const ANY: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
 const NOT_NEGATIVE: [f64; 2] = [0.0, f64::INFINITY];
 /// A bound that is this close to the end of a range, as 3.2 is to π, is a way to switch a cut off.
 const SLACK: f64 = 0.3;
-
-/// A comparison with a constant.
-struct Bound<'a> {
-    value: &'a Expr,
-    threshold: f64,
-    /// The value must be above the threshold, and not below.
-    is_lower: bool,
-}
-
-/// An output's threshold is stored apart from other comparisons, so the output is put together again.
-fn with_bound<T>(condition: &Expr, then: impl FnOnce(Bound) -> T) -> Option<T> {
-    let (condition, is_negated) = match condition {
-        Expr::Not(inner) => (&**inner, true),
-        _ => (condition, false),
-    };
-    let bound =
-        |value, threshold, is_lower: bool| Bound { value, threshold, is_lower: is_lower != is_negated };
-    match condition {
-        Expr::Exceeds { object, output, threshold, .. } => {
-            let value = &Expr::Output(object.clone(), *output);
-            Some(then(Bound { value, threshold: *threshold, is_lower: !is_negated }))
-        }
-        Expr::Compare(Comparison::Above | Comparison::AtLeast, sides) => match &**sides {
-            [value, Expr::Number(threshold)] => Some(then(bound(value, *threshold, true))),
-            [Expr::Number(threshold), value] => Some(then(bound(value, *threshold, false))),
-            _ => None,
-        },
-        _ => None,
-    }
-}
 
 /// The conditions that `and` joins.
 fn conjuncts(condition: &Expr) -> Vec<&Expr> {
@@ -215,22 +186,5 @@ fn visit_written<'a>(expr: &'a Expr, visitor: &mut impl FnMut(&'a Expr)) {
     let parts = if let Expr::With(parts) = expr { &parts[..1] } else { expr.parts() };
     for part in parts {
         visit_written(part, visitor);
-    }
-}
-
-/// Whether a reader would expect this cut to keep an event in which its value is missing. One that asks for a
-/// third jet below 50 GeV reads as a veto, which an event without a third jet passes.
-pub(super) fn reads_as_veto(cut: &Expr) -> bool {
-    let is_veto = |bound: Bound| match bound.value {
-        Expr::Attribute(object, Attribute::Pt) => !bound.is_lower && matches!(**object, Expr::Index(..)),
-        Expr::Fold(Fold::Max, _) => !bound.is_lower,
-        Expr::Fold(Fold::Min, _) => bound.is_lower,
-        _ => false,
-    };
-    match cut {
-        Expr::Weight(_) => true,
-        // `a != b` and `score < 0.5` are stored as negations too.
-        Expr::Not(inner) => !matches!(**inner, Expr::Compare(Comparison::Equal, _) | Expr::Exceeds { .. }),
-        _ => with_bound(cut, is_veto) == Some(true),
     }
 }

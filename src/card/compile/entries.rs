@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use crate::base::error::{Error, Result, bail};
 use crate::base::yaml::{Located, Text};
 use crate::card::detector::{Overlap, Per};
-use crate::card::types::{Card, Objects};
-use crate::expr::is_name;
+use crate::card::types::{Card, Objects, Surrogate};
+use crate::expr::{ObjectKind, is_name};
 use crate::physics::attribute::Attribute;
 
 #[derive(Clone)]
@@ -93,4 +93,22 @@ pub(super) fn of(card: &Card) -> Result<IndexMap<Text, Entry<'_>>> {
         .chain(random(card, Per::Event))
         .map(|(name, entry)| (name.clone(), entry));
     Ok(objects.chain(overlaps).chain(values).collect())
+}
+
+/// An output of a `network` bundle.
+pub(super) struct NetworkOutput<'a> {
+    pub name: Text,
+    pub surrogate: &'a Surrogate,
+    pub tagger: usize,
+    pub index: usize,
+    /// The jets that it is limited to, if the bundle names their definition.
+    pub collection: Option<usize>,
+}
+
+impl NetworkOutput<'_> {
+    pub fn is_for(&self, objects: ObjectKind) -> bool {
+        self.surrogate.objects.is_some()
+            && (objects == ObjectKind::ANY
+                || self.collection.is_none_or(|jets| objects.collection() == Some(jets)))
+    }
 }

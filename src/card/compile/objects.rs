@@ -1,11 +1,11 @@
 //! Compiles a card's lists of objects, and the steps of overlap removal between them.
 
-use super::Compiler;
+use super::compiler::Compiler;
 use crate::base::error::{Result, bail};
 use crate::base::yaml::Text;
 use crate::card::detector::Overlap;
 use crate::card::types::Objects;
-use crate::expr::{Comparison, Expr, Fold, Kind, Operation, PARTICLES, Scope, Type, Typed};
+use crate::expr::{Comparison, Expr, Fold, ObjectKind, Operation, PARTICLES, Scope, Type, Typed};
 use crate::physics::jet_definition::JetDefinition;
 use crate::physics::particles::{ParticleDefinition, Species};
 
@@ -21,7 +21,7 @@ impl Compiler<'_> {
         Ok(self.collections.len() - 1)
     }
 
-    fn source(&mut self, name: &Text, objects: &Objects) -> Result<(Expr, Kind)> {
+    fn source(&mut self, name: &Text, objects: &Objects) -> Result<(Expr, ObjectKind)> {
         if let Some(definition) = &objects.cluster {
             definition.check().map_err(|error| error.at(&definition.place))?;
         }
@@ -32,11 +32,11 @@ impl Compiler<'_> {
         match (&objects.cluster, &objects.from, objects.particles) {
             (Some(definition), None, None) => {
                 let collection = self.clustering(name, definition.value)?;
-                Ok((Expr::Collection(collection), Kind::of(collection)))
+                Ok((Expr::Collection(collection), ObjectKind::of(collection)))
             }
             (None, None, Some(species)) => Ok((
                 Expr::Particles(ParticleDefinition { species, dress: objects.dress }),
-                Kind::of(PARTICLES),
+                ObjectKind::of(PARTICLES),
             )),
             (cluster, Some(from), None) => match (self.expression(from, None)?, cluster) {
                 (Typed { expr, kind: Type::List(kind) }, None) => Ok((expr, kind)),
@@ -69,7 +69,9 @@ impl Compiler<'_> {
             let factor = self.pure_number(text, Some(kind))?;
             // On its own, so that it is made once and not for every draw.
             let unscaled = self.store(Typed::new(list, Type::List(kind)), name)?.expr;
-            list = Expr::Fold(Fold::Scale, Box::new([unscaled, factor]));
+            // And the smeared list on its own, so that cards with other cuts on it share it.
+            let scaled = Expr::Fold(Fold::Scale, Box::new([unscaled, factor]));
+            list = self.store(Typed::new(scaled, Type::List(kind)), name)?.expr;
         }
         if let Some(text) = &objects.condition {
             let condition = Self::expect(self.expression(text, Some(kind))?, Type::Bool, text)?;

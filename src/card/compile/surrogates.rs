@@ -2,34 +2,17 @@
 
 use std::sync::Arc;
 
-use super::entries::Entry;
-use super::{Compiler, entries};
+use super::compiler::Compiler;
+use super::entries::{self, Entry, NetworkOutput};
 use crate::base::error::{Error, Result, bail};
 use crate::base::folder::Found;
 use crate::base::limits;
 use crate::base::yaml::{Located, Text};
 use crate::card::plan::{Output, Tagger};
 use crate::card::types::Surrogate;
-use crate::expr::{self, Expr, Kind, Type, Typed};
+use crate::expr::{self, Expr, ObjectKind, Type, Typed};
 use crate::physics::attribute::Attribute;
 use crate::surrogate::bundle::Bundle;
-
-/// An output of a `network` bundle.
-pub(super) struct NetworkOutput<'a> {
-    pub name: Text,
-    surrogate: &'a Surrogate,
-    tagger: usize,
-    index: usize,
-    /// The jets that it is limited to, if the bundle names their definition.
-    collection: Option<usize>,
-}
-
-impl NetworkOutput<'_> {
-    pub fn is_for(&self, objects: Kind) -> bool {
-        self.surrogate.objects.is_some()
-            && (objects == Kind::ANY || self.collection.is_none_or(|own| objects.collection() == Some(own)))
-    }
-}
 
 fn find(surrogate: &Surrogate) -> Result<Bundle> {
     let place = &surrogate.bundle.place;
@@ -54,11 +37,10 @@ fn find(surrogate: &Surrogate) -> Result<Bundle> {
 }
 
 impl<'a> Compiler<'a> {
-    pub(super) fn outputs_of(&self, objects: Kind) -> impl Iterator<Item = (usize, &Output)> {
-        self.outputs
-            .iter()
-            .enumerate()
-            .filter(move |(_, own)| objects == Kind::ANY || objects.collection() == Some(own.collection))
+    pub(super) fn outputs_of(&self, objects: ObjectKind) -> impl Iterator<Item = (usize, &Output)> {
+        self.outputs.iter().enumerate().filter(move |(_, own)| {
+            objects == ObjectKind::ANY || objects.collection() == Some(own.collection)
+        })
     }
 
     /// The clustering behind a list, found without compiling its `where`, which may use the outputs.
@@ -112,7 +94,7 @@ impl<'a> Compiler<'a> {
                 Located { value: format!("{}{}", surrogate.prefix, output.name), place: name.place.clone() };
             let taken = Attribute::named(&full).is_some_and(Attribute::is_standard)
                 || self
-                    .outputs_of(collection.map_or(Kind::ANY, Kind::of))
+                    .outputs_of(collection.map_or(ObjectKind::ANY, ObjectKind::of))
                     .any(|(_, other)| other.name == full.value)
                 || entries::attribute_names(self.card).any(|other| *other == full)
                 || self.networks.contains_key(full.as_str())
@@ -156,7 +138,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// What the bundle's inputs name is a variable or an attribute, unless the card gives an expression for it.
-    pub(super) fn network(&mut self, name: &Text, objects: Option<Kind>) -> Result<Typed> {
+    pub(super) fn network(&mut self, name: &Text, objects: Option<ObjectKind>) -> Result<Typed> {
         let NetworkOutput { surrogate, tagger, index, .. } = self.networks[name.as_str()];
         let bundle = self.taggers[tagger].bundle.clone();
         let column = |column: &String| {

@@ -9,9 +9,9 @@ use crate::base::error::{Result, bail};
 use crate::base::files;
 use crate::base::text::significant;
 use crate::calibration::amplification::{compare, points};
-use crate::cli::{Exit, output};
-use crate::events::table::Table;
+use crate::cli::output::{self, Exit};
 use crate::report;
+use crate::table::Table;
 
 /// Say how many true points any generator's sample is worth, on ever finer bins of equal probability
 #[derive(Args)]

@@ -7,10 +7,10 @@ use clap::Args;
 use crate::base::error::Result;
 use crate::base::folder::Found;
 use crate::base::text::printable;
-use crate::cli::{Exit, output};
+use crate::cli::output::{self, Exit};
 use crate::surrogate::bundle::Bundle;
-use crate::surrogate::draft::Draft;
-use crate::surrogate::model_card;
+use crate::surrogate::bundle::draft::Draft;
+use crate::surrogate::bundle::model_card;
 
 /// Write a bundle as one archive for HEPData or Zenodo, with its digest unchanged
 #[derive(Args)]

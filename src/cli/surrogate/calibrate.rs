@@ -8,15 +8,15 @@ use crate::base::error::{Result, bail, error};
 use crate::base::folder::Found;
 use crate::base::text::printable;
 use crate::base::{files, limits};
+use crate::calibration::jets::Classes;
 use crate::calibration::model_card::{DEFAULT_MAX_ROWS, Request, calibrate};
-use crate::calibration::slices::Classes;
 use crate::cli::options::Computing;
-use crate::cli::{Exit, output};
-use crate::events::table::Table;
+use crate::cli::output::{self, Exit};
 use crate::report::model_card;
 use crate::surrogate::bundle::Bundle;
-use crate::surrogate::draft::Draft;
-use crate::surrogate::manifest::FILE_NAME;
+use crate::surrogate::bundle::draft::Draft;
+use crate::surrogate::bundle::manifest::FILE_NAME;
+use crate::table::Table;
 
 /// Test a bundle on jets with the real tagger's outputs, and write the numbers and plots into it
 #[derive(Args)]
@@ -103,7 +103,7 @@ impl Calibrate {
             working_points: self
                 .above
                 .iter()
-                .map(|text| super::working_point(text, &bundle.manifest))
+                .map(|text| crate::cli::options::working_point(text, &bundle.manifest))
                 .collect::<Result<_>>()?,
             pt_edges: self.pt_edges.clone(),
             axes: self.axis.clone(),

@@ -9,10 +9,10 @@ use crate::base::files::AtomicFile;
 use crate::base::folder::Found;
 use crate::base::parallel::map_in_order;
 use crate::cli::options::Computing;
-use crate::cli::{Exit, output};
-use crate::events::table::Table;
+use crate::cli::output::{self, Exit};
 use crate::surrogate::bundle::Bundle;
-use crate::surrogate::ensemble::Ensemble;
+use crate::surrogate::model::Model;
+use crate::table::Table;
 
 const CHUNK_ROWS: usize = 960;
 
@@ -40,17 +40,17 @@ impl Eval {
     pub fn execute(self) -> Result<Exit> {
         let (bundle, machine) =
             (Bundle::find(&self.bundle, &Found::current_folder())?, self.computing.machine());
-        let (index, threshold) = super::working_point(&self.above, &bundle.manifest)?;
-        let ensemble = Ensemble::open(bundle.into(), machine.engine)?;
+        let (index, threshold) = crate::cli::options::working_point(&self.above, &bundle.manifest)?;
+        let model = Model::open_flow(bundle.into(), machine.engine)?;
 
-        let columns: Vec<&str> = ensemble.bundle.inputs.columns.iter().map(String::as_str).collect();
+        let columns: Vec<&str> = model.bundle().inputs.columns.iter().map(String::as_str).collect();
         let table = Table::open(&self.table, &columns)?;
         let (mut rows, mut row, progress) =
             (table.rows(&columns)?, vec![0.0; columns.len()], output::progress(None));
         let read = || {
             let mut jets = Vec::new();
             while jets.len() < machine.batch.unwrap_or(CHUNK_ROWS) && rows.next(&mut row)? {
-                jets.push(ensemble.bundle.input_values(&row).map_err(|error| rows.blame(error))?);
+                jets.push(model.bundle().input_values(&row).map_err(|error| rows.blame(error))?);
             }
             progress.inc(jets.len() as u64);
             progress.set_message(format!("{} jets", progress.position()));
@@ -61,15 +61,10 @@ impl Eval {
                 let members: String = members.iter().map(|probability| format!("{probability:?},")).collect();
                 format!("{members}{}\n", u8::from(flag.is_none()))
             };
-            Ok(ensemble
-                .probabilities_above(&jets, index, threshold)?
-                .into_iter()
-                .zip(ensemble.flags(&Vec::from_iter(jets.iter().map(Vec::as_slice)))?)
-                .map(line)
-                .collect::<String>())
+            Ok(model.probabilities_above(&jets, index, threshold)?.into_iter().map(line).collect::<String>())
         };
         let mut file = AtomicFile::create(&self.output)?;
-        let header: String = (0..ensemble.members()).map(|member| format!("member_{member},")).collect();
+        let header: String = (0..model.members()).map(|member| format!("member_{member},")).collect();
         file.append(format!("{header}in_domain\n").as_bytes())?;
         map_in_order(machine.threads, read, evaluate, |lines| file.append(lines.as_bytes()))?;
         file.commit()?;

@@ -10,10 +10,8 @@ mod verify;
 
 use clap::Subcommand;
 
-use super::Exit;
-use crate::base::error::{Result, error};
-use crate::base::units::Number;
-use crate::surrogate::manifest::Manifest;
+use crate::base::error::Result;
+use crate::cli::output::Exit;
 
 /// Train, pack, calibrate, verify and apply surrogate bundles
 #[derive(Subcommand)]
@@ -40,13 +38,4 @@ impl Surrogate {
             Self::Eval(command) => command.execute(),
         }
     }
-}
-
-/// The output and threshold that `--above OUTPUT=VALUE` names.
-fn working_point(text: &str, manifest: &Manifest) -> Result<(usize, f64)> {
-    let parsed =
-        text.split_once('=').and_then(|(name, value)| Some((name.trim(), value.parse::<Number>().ok()?.0)));
-    let (name, threshold) = parsed
-        .ok_or_else(|| error!("--above is `{text}`"; "write it as {}=0.99", manifest.outputs[0].name))?;
-    Ok((manifest.output(name)?, threshold))
 }

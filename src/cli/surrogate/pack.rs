@@ -9,14 +9,14 @@ use crate::base::folder::Found;
 use crate::base::inputs;
 use crate::base::text::printable;
 use crate::cli::options::Computing;
-use crate::cli::{Exit, output};
-use crate::events::table::Table;
+use crate::cli::output::{self, Exit};
 use crate::surrogate::bundle::Bundle;
-use crate::surrogate::domain::FALSE_ALARM_RATE;
-use crate::surrogate::draft::Draft;
+use crate::surrogate::bundle::draft::Draft;
+use crate::surrogate::bundle::{manifest, model_card, test_vectors};
+use crate::surrogate::domain::ranges::FALSE_ALARM_RATE;
 use crate::surrogate::model::Model;
 use crate::surrogate::pack::{Probes, pack, read_description, survey};
-use crate::surrogate::{manifest, model_card, test_vectors};
+use crate::table::Table;
 
 /// Make a bundle from ONNX files and their description
 #[derive(Args)]

@@ -6,10 +6,10 @@ use crate::base::error::Result;
 use crate::base::folder::Found;
 use crate::base::text::{percent, printable};
 use crate::cli::options::{Computing, Data};
-use crate::cli::{Exit, output};
+use crate::cli::output::{self, Exit};
 use crate::surrogate::bundle::Bundle;
+use crate::surrogate::bundle::model_card;
 use crate::surrogate::model::Model;
-use crate::surrogate::model_card;
 
 /// Check a bundle's manifest, checksums, domain, test vectors and model card
 #[derive(Args)]

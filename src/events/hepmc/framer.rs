@@ -1,6 +1,7 @@
 //! Finds the listings of a HepMC file and the events in them.
 
-use super::{Extent, read};
+use super::event::read;
+use super::parsed::Extent;
 use crate::base::error::{Result, bail};
 use crate::events::fields::{Fields, parse_integer, quote};
 use crate::events::framing::{Frame, Framer, RawEvent, check_size};

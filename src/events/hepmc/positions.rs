@@ -1,6 +1,6 @@
 //! The new particles that decay away from the collision. No other vertex's position is ever parsed.
 
-use super::Parsed;
+use super::parsed::Parsed;
 use crate::events::fields::{Fields, parse_float};
 use crate::events::header::Format;
 use crate::physics::displacement::is_displaced;

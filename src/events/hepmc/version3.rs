@@ -1,6 +1,6 @@
 //! The lines of a HepMC 3 event.
 
-use super::{Extent, Parsed, unknown_line};
+use super::parsed::{Extent, Parsed, unknown_line};
 use crate::base::error::{Result, bail, error};
 use crate::base::limits;
 use crate::events::fields::{Fields, lenient_weight, parse_float, parse_integer, printed_momentum};

@@ -3,10 +3,10 @@
 use super::tags::{Tag, tags};
 use crate::base::error::{Result, bail, error};
 use crate::base::limits;
+use crate::events::event::{Content, Event};
 use crate::events::fields::{Fields, lenient_weight, parse_float, quote};
 use crate::events::framing::RawEvent;
 use crate::events::header::{Header, Stated, WeightName};
-use crate::events::{Content, Event};
 use crate::physics::displacement::is_displaced;
 use crate::physics::pdg;
 use crate::physics::record::{NO_VERTEX, Particle, Record};

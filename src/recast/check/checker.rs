@@ -10,12 +10,12 @@ use crate::base::shorthand::List;
 use crate::base::units::CrossSection;
 use crate::base::yaml::Located;
 use crate::card::plan::Plan;
-use crate::events::input::expand;
-use crate::events::options::Shard;
+use crate::events::folders::expand;
 use crate::recast::event_warnings::about_events;
 use crate::run::runner::{Machine, Runner};
+use crate::run::session::Session;
 use crate::run::settings::Settings;
-use crate::run::tally::Tallied;
+use crate::run::tally::sums::Tallied;
 
 /// Where checks find their files, and what they run on.
 pub(crate) struct Checker<'a> {
@@ -38,8 +38,8 @@ impl Checker<'_> {
         let mut settings = Settings::default();
         settings.processes[0].cross_section = cross_section;
         let files = [expand(paths, &mut self.warnings)?];
-        let mut runner = Runner::new(plan, settings, self.machine, self.data)?;
-        let tallied = runner.run(&files, Shard::WHOLE, &ProgressBar::hidden())?;
+        let runner = Runner::new(&[plan], settings, self.machine, self.data)?;
+        let tallied = Session::run(&runner, &files, &ProgressBar::hidden())?.remove(0);
         self.warnings.extend(about_events(&tallied).map(|warning| format!("{}: {warning}", plan.card.name)));
         Ok(tallied)
     }

@@ -8,7 +8,7 @@ use super::comparison::{Comparison, Grade};
 use super::targets::{Target, bounds_the_domain, targets};
 use crate::base::error::{Result, bail};
 use crate::base::text::{percent, significant};
-use crate::card::layout::Kind;
+use crate::card::layout::SelectionKind;
 use crate::card::plan::Plan;
 use crate::card::references::{Reference, Tolerance};
 use crate::recast::prediction::Prediction;
@@ -77,7 +77,7 @@ pub(crate) fn measure(checker: &mut Checker, plan: &Plan, reference: &Reference)
     }
     let out_of_domain = plan
         .layout
-        .of_kind(Kind::Region)
+        .of_kind(SelectionKind::Region)
         .map(|region| (region.name.value.clone(), prediction.signal.out_of_domain_share(&[region.total])));
     Ok(Measurement { numbers, out_of_domain: out_of_domain.collect() })
 }

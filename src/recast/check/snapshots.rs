@@ -13,9 +13,9 @@ use crate::base::error::{Place, Result, error};
 use crate::base::files;
 use crate::base::shorthand::List;
 use crate::base::text::significant;
-use crate::base::yaml::{Located, Text};
+use crate::base::yaml::{Located, Named, Text};
 use crate::card::plan::Plan;
-use crate::card::types::{Card, Named};
+use crate::card::types::Card;
 use crate::recast::prediction::Prediction;
 
 const FOLDER: &str = "snapshots";

@@ -6,7 +6,7 @@ use crate::base::error::{Error, Result, bail};
 use crate::base::shorthand::Either;
 use crate::base::units::Fraction;
 use crate::base::yaml::Text;
-use crate::card::layout::{Kind, Layout};
+use crate::card::layout::{Layout, SelectionKind};
 use crate::card::references::{Expectation, Reference, Tolerance};
 
 /// A reference number and the slot that it is for.
@@ -93,7 +93,8 @@ pub(super) fn bounds_the_domain(reference: &Reference) -> bool {
 pub(super) fn targets<'a>(reference: &'a Reference, layout: &Layout) -> Result<Vec<Target<'a>>> {
     let mut targets = Vec::new();
     for (name, rows) in &reference.cutflows {
-        let selection = layout.get(Kind::Region, name).or_else(|_| layout.get(Kind::Cutflow, name))?;
+        let selection =
+            layout.get(SelectionKind::Region, name).or_else(|_| layout.get(SelectionKind::Cutflow, name))?;
         let cuts = Vec::from_iter(selection.labelled_rows());
         for (label, expectation) in rows {
             let unknown =
@@ -105,7 +106,8 @@ pub(super) fn targets<'a>(reference: &'a Reference, layout: &Layout) -> Result<V
             targets.extend(targets_of((name, Some(label)), (slot, 0..0), expectation, reference)?);
         }
     }
-    for (kind, expectations) in [(Kind::Region, &reference.regions), (Kind::Histogram, &reference.histograms)]
+    for (kind, expectations) in
+        [(SelectionKind::Region, &reference.regions), (SelectionKind::Histogram, &reference.histograms)]
     {
         for (name, expectation) in expectations {
             let selection = layout.get(kind, name)?;

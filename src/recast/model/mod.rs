@@ -13,14 +13,13 @@ use crate::base::error::{Result, bail};
 use crate::base::files;
 use crate::base::yaml::Text;
 use crate::card::data::Mapping;
-use crate::card::layout::Kind;
+use crate::card::layout::SelectionKind;
 use crate::card::likelihood::Fit;
 use crate::stats::workspace::{
     self, Channel, Config, Effect, Measurement, Observation, ParameterSettings, Sample, Workspace,
 };
-use samples::{OutOfDomain, SURROGATE, Samples, Simulated};
+use samples::{OutOfDomain, SIGNAL, SURROGATE, Samples, Simulated};
 
-const SIGNAL: &str = "signal";
 const LUMINOSITY: &str = "lumi";
 /// A Monte Carlo error below this cannot move a limit, however the bins share it.
 const SMALL_MC_ERROR: f64 = 0.05;
@@ -63,7 +62,7 @@ fn central_luminosity(workspace: &Workspace) -> Option<f64> {
 
 impl<'a> Builder<'a> {
     fn slots(&self, region: &Text) -> Result<std::ops::Range<usize>> {
-        Ok(self.prediction.layout.get(Kind::Region, region)?.bins.clone())
+        Ok(self.prediction.layout.get(SelectionKind::Region, region)?.bins.clone())
     }
 
     fn fate(&self, is_safe_to_drop: bool) -> OutOfDomain {

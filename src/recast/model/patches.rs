@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{SIGNAL, SignalModel};
+use super::SignalModel;
+use super::samples::SIGNAL;
 use crate::stats::workspace::Workspace;
 
 impl SignalModel {

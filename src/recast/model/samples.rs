@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::mc_errors::McErrors;
 use crate::card::backgrounds::Background;
-use crate::run::tally::Tallied;
-use crate::run::yields::{Estimate, Share, member_shifts};
+use crate::run::tally::sums::Tallied;
+use crate::run::tally::yields::{Estimate, Share, member_shifts};
 use crate::stats::workspace::{Effect, MC_ERROR, Modifier, ParameterSettings, Sample};
 
+pub(super) const SIGNAL: &str = "signal";
 /// A signal this many Monte Carlo errors below zero is interference, and not a fluctuation of negative weights.
 const SIGNIFICANT: f64 = 3.0;
 
@@ -56,8 +57,7 @@ impl<'a> Simulated<'a> {
             let Share { all, in_domain, .. } = &shares[slot];
             let modelled = if fate == OutOfDomain::Dropped { in_domain } else { all }.scaled(produced);
             let doubted = if fate == OutOfDomain::Doubted { all.value - in_domain.value } else { 0.0 };
-            let is_deficit =
-                name == super::SIGNAL && modelled.value < -SIGNIFICANT * modelled.variance.sqrt();
+            let is_deficit = name == SIGNAL && modelled.value < -SIGNIFICANT * modelled.variance.sqrt();
             let events = if is_deficit { modelled.value } else { modelled.value.max(0.0) };
             variances.insert(slot, if events == 0.0 { 0.0 } else { modelled.variance });
             for (&earlier, covariance) in &if drops_some { in_domain } else { all }.covariances {

@@ -17,7 +17,7 @@ const NO_LIMIT: f64 = 1e3;
 pub(crate) const CURVES: [&str; 6] = ["obs", "exp_m2", "exp_m1", "exp", "exp_p1", "exp_p2"];
 
 #[derive(Serialize)]
-pub(crate) struct Outcome {
+pub(crate) struct PointResult {
     pub name: String,
     /// In the order of the scan's parameters.
     pub values: Vec<f64>,
@@ -33,7 +33,7 @@ pub(crate) struct ScanResult {
     pub card: String,
     pub parameters: Vec<String>,
     pub labels: Vec<String>,
-    pub points: Vec<Outcome>,
+    pub points: Vec<PointResult>,
     /// The one or two parameters that the contours are in.
     pub axes: Vec<usize>,
     /// By parameter, whether it is interpolated and drawn in its logarithm.
@@ -44,7 +44,7 @@ pub(crate) struct ScanResult {
     pub contours: IndexMap<&'static str, Vec<Vec<Vec<f64>>>>,
 }
 
-impl Outcome {
+impl PointResult {
     /// The limits on μ, in the order of [`CURVES`].
     pub fn curves(&self) -> [Option<f64>; 6] {
         let curve = |index: usize| {
@@ -67,13 +67,13 @@ impl Outcome {
 }
 
 impl ScanResult {
-    pub fn new(card: &str, scan: &Scan, points: Vec<Outcome>) -> Self {
+    pub fn new(card: &str, scan: &Scan, points: Vec<PointResult>) -> Self {
         let spacing = Spacing::of(&Vec::from_iter(points.iter().map(|point| &point.values[..])));
         let positions = Vec::from_iter(points.iter().map(|point| spacing.position(&point.values)));
         let (mut contours, mut axes, mut warnings) = (IndexMap::new(), Vec::new(), scan.warnings.clone());
         if let Some(grid) = Grid::new(&Vec::from_iter(positions.iter().map(Vec::as_slice))) {
             for (curve, name) in CURVES.into_iter().enumerate() {
-                let height = |point: &Outcome| {
+                let height = |point: &PointResult| {
                     point.limits.as_ref().map(|_| point.curves()[curve].unwrap_or(NO_LIMIT).ln())
                 };
                 let mut contour = grid.contour(&Vec::from_iter(points.iter().map(height)));

@@ -12,12 +12,12 @@ use super::spacing::Spacing;
 use crate::base::error::{Error, Place, Result, bail, error};
 use crate::base::files;
 use crate::base::text::percent;
-use crate::card::layout::{Kind, Layout};
+use crate::card::layout::{Layout, SelectionKind};
 use crate::recast::prediction::Prediction;
 use crate::recast::result;
-use crate::run::merge::check_same_analysis;
-use crate::run::tally::Tallied;
-use crate::run::yields::{Efficiencies, Share};
+use crate::run::tally::merge::check_same_analysis;
+use crate::run::tally::sums::Tallied;
+use crate::run::tally::yields::{Efficiencies, Share};
 
 /// The average of two equal Gaussian peaks has two maxima once they share less than 32% of their area.
 const MIN_OVERLAP: f64 = 1.0 / 3.0;
@@ -143,7 +143,7 @@ impl Interpolator {
     fn check_overlap(&self, a: &Scanned, b: &Scanned) -> Result<()> {
         let regions = || {
             self.layout
-                .of_kind(Kind::Region)
+                .of_kind(SelectionKind::Region)
                 .filter(|region| self.tallied.card.regions[&region.name].has_counts())
         };
         let each = regions().map(|region| (format!("`{}`", region.name), region.bins.clone().collect()));

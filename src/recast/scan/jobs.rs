@@ -10,11 +10,11 @@ use super::points::Point;
 use super::scanner::Scanner;
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::{files, inputs};
-use crate::events::input::expand;
-use crate::events::options::Shard;
+use crate::events::folders::expand;
 use crate::recast::result::{self, RunResult};
-use crate::run::merge::merge;
-use crate::run::tally::Tallied;
+use crate::run::session::Session;
+use crate::run::tally::merge::merge;
+use crate::run::tally::sums::Tallied;
 
 #[derive(Serialize)]
 pub(crate) struct Job {
@@ -61,7 +61,7 @@ impl Scanner<'_> {
 
     pub fn run_job(&mut self, point: &Point, job: &Job, progress: &ProgressBar) -> Result<()> {
         self.turn_to(point);
-        let tallied = self.runner.run(&[vec![job.events.clone()]], Shard::WHOLE, progress)?;
+        let tallied = Session::run(&self.runner, &[vec![job.events.clone()]], progress)?.remove(0);
         let part = files::to_json(&Part { format: result::FORMAT, stamp: &job.stamp, tallied: &tallied });
         files::write(&job.result, &part)
     }

@@ -10,8 +10,8 @@ use crate::base::limits;
 use crate::base::shorthand::{List, Scalar};
 use crate::base::units::{CrossSection, Number};
 use crate::base::yaml::{self, Located, Text};
-use crate::events::table::Table;
 use crate::run::settings::{Process, SIGNAL};
+use crate::table::Table;
 
 const FORMAT: u32 = 1;
 const KEYS: [&str; 6] =

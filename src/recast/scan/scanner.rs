@@ -10,12 +10,12 @@ use crate::base::error::{Error, Result, error};
 use crate::base::output_folder::OutputFolder;
 use crate::base::replace::replace_files;
 use crate::base::{files, inputs};
-use crate::events::input::expand;
-use crate::events::options::Shard;
+use crate::events::folders::expand;
 use crate::recast::result::{self, RunResult};
 use crate::recast::warnings::no_cross_section;
 use crate::run::runner::Runner;
-use crate::run::tally::Tallied;
+use crate::run::session::Session;
+use crate::run::tally::sums::Tallied;
 
 /// It is written after a point's results, so a job that is killed between the two is done again.
 const STAMP: &str = "inputs.sha256";
@@ -45,11 +45,12 @@ fn digests<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<Vec<Strin
 
 impl<'a> Scanner<'a> {
     pub fn new(runner: Runner<'a>, folder: &'a Path) -> Result<Self> {
-        let bundles: Vec<_> = runner.plan.taggers.iter().map(|tagger| &tagger.bundle.digest).collect();
-        let backgrounds = digests(runner.background_files.iter().flatten())?;
+        let plan = runner.plans().next().expect("a scan has one card");
+        let bundles: Vec<_> = plan.taggers.iter().map(|tagger| &tagger.bundle.digest).collect();
+        let backgrounds = digests(runner.background_files())?;
         let shared = files::sha256_of_value(&(
             env!("CARGO_PKG_VERSION"),
-            runner.plan.card.without_checks(),
+            plan.card.without_checks(),
             bundles,
             backgrounds,
         ));
@@ -88,7 +89,7 @@ impl<'a> Scanner<'a> {
         warnings: Vec<String>,
         save: impl Fn(&RunResult, &Path) -> Result<()>,
     ) -> Result<RunResult> {
-        let mut result = RunResult::new(tallied, self.runner.threads)?;
+        let mut result = RunResult::new(tallied, self.runner.machine.threads)?;
         result.warnings.extend(warnings);
         result.warnings.extend(point.warnings.iter().cloned());
         save(&result, &point_folder(self.folder, &point.name))?;
@@ -120,7 +121,7 @@ impl<'a> Scanner<'a> {
             return Ok((self.conclude(point, &tallied, warnings, |_, _| Ok(()))?, true));
         }
         self.forget(point)?;
-        let tallied = self.runner.run(std::slice::from_ref(&paths), Shard::WHOLE, &progress(&paths))?;
+        let tallied = Session::run(&self.runner, std::slice::from_ref(&paths), &progress(&paths))?.remove(0);
         let result = self.conclude(point, &tallied, warnings, save)?;
         files::write(&folder.join(STAMP), stamp.as_bytes())?;
         Ok((result, false))

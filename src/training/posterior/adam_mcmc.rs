@@ -5,8 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::settings::Posterior;
-use super::{Step, Target, accepts, dot};
+use super::settings::AdamMcmcSettings;
+use super::target::{Step, Target, accepts, dot};
 use crate::training::adam::Adam;
 use crate::training::random::{Random, normal};
 
@@ -16,17 +16,23 @@ pub(in crate::training) struct AdamMcmc {
 }
 
 impl AdamMcmc {
-    pub(super) fn new(settings: &Posterior, size: usize) -> Self {
-        Self { adam: Adam::new(size, settings.betas.unwrap_or([0.99; 2])) }
+    pub(super) fn new(settings: AdamMcmcSettings, size: usize) -> Self {
+        Self { adam: Adam::new(size, settings.betas) }
     }
 
-    pub(super) fn step(&mut self, weights: &mut Vec<f32>, target: &mut Target, random: &mut Random) -> Step {
-        let (settings, size) = (target.settings, weights.len() as f64);
-        let sigma = settings.noise() / size.sqrt();
+    pub(super) fn step(
+        &mut self,
+        settings: AdamMcmcSettings,
+        weights: &mut Vec<f32>,
+        target: &mut Target,
+        random: &mut Random,
+    ) -> Step {
+        let size = weights.len() as f64;
+        let sigma = settings.noise / size.sqrt();
         let directed = settings.directed_noise.unwrap_or(size / 100.0) / size.sqrt();
         let batch = target.batch(random);
         let (loss, mut drift) = target.mean_and_gradient(weights, &batch, random);
-        self.adam.step(&mut drift, settings.rate.unwrap_or(5e-6));
+        self.adam.step(&mut drift, settings.rate);
 
         let along = directed as f32 * normal(random);
         let noise: Vec<f32> = drift.iter().map(|u| sigma as f32 * normal(random) + along * u).collect();
@@ -37,7 +43,7 @@ impl AdamMcmc {
         let reversal =
             2.0 * (dot(&drift, &noise) - length2) / (sigma * sigma + directed * directed * length2);
         let change = target.loss.mean(&proposal, &batch, random, None) - loss;
-        let accepted = accepts(reversal - settings.inverse_temperature.unwrap_or(50.0) * change, random);
+        let accepted = accepts(reversal - settings.inverse_temperature * change, random);
         if accepted {
             *weights = proposal;
         }

@@ -6,8 +6,8 @@
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use super::settings::Correction;
-use super::{Step, Target, accepts, dot};
+use super::settings::{Correction, MalaSettings};
+use super::target::{Step, Target, accepts, dot};
 use crate::training::random::{Random, normal};
 
 /// Steps between retunings of ζ, and rejections before a restart.
@@ -30,17 +30,19 @@ pub(in crate::training) struct Mala {
 }
 
 impl Mala {
-    pub(super) fn step(&mut self, weights: &mut Vec<f32>, target: &mut Target, random: &mut Random) -> Step {
-        let (settings, rows) = (target.settings, target.rows.len() as f64);
-        let (share, correction) =
-            ((settings.batch() as f64 / rows).min(1.0), settings.correction.unwrap_or(Correction::Tuned));
-        let (usual, divisor) = if correction == Correction::None {
-            (settings.batch() as f64, rows * share)
-        } else {
-            (rows * (2.0 - share), rows)
-        };
+    pub(super) fn step(
+        &mut self,
+        settings: MalaSettings,
+        weights: &mut Vec<f32>,
+        target: &mut Target,
+        random: &mut Random,
+    ) -> Step {
+        let (batch, rows) = (target.settings.batch as f64, target.rows.len() as f64);
+        let (share, correction) = ((batch / rows).min(1.0), settings.correction);
+        let (usual, divisor) =
+            if correction == Correction::None { (batch, rows * share) } else { (rows * (2.0 - share), rows) };
         let inverse_temperature = settings.inverse_temperature.unwrap_or(usual);
-        let noise = settings.noise() / (weights.len() as f64).sqrt();
+        let noise = settings.noise / (weights.len() as f64).sqrt();
         let rate = settings.rate.unwrap_or(inverse_temperature * noise * noise / 2.0) as f32;
         let step = target.step;
         let mut evaluate = |weights: &[f32], random: &mut Random| {
@@ -78,7 +80,7 @@ impl Mala {
             .zip(&forward)
             .map(|((a, b), noise)| rate * (a + b) - noise)
             .collect();
-        let risk = |own: &Evaluation| (own.sum - self.offset * own.rows) / divisor;
+        let risk = |batch: &Evaluation| (batch.sum - self.offset * batch.rows) / divisor;
         let reversal = (dot(&forward, &forward) - dot(&backward, &backward)) / (2.0 * noise * noise);
         let accepted = accepts(inverse_temperature * (risk(&current) - risk(&proposed)) + reversal, random);
         self.rejections = if accepted { 0 } else { self.rejections + 1 };

@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
+use super::written::Posterior;
 use super::*;
+use crate::training::losses::Loss;
 use crate::training::random::{Purpose, keyed};
 
 /// Row i measures weight j as `self.0[i]`, with a width of j + 1.
@@ -25,18 +27,17 @@ const ROWS: [usize; 8] = [0, 1, 2, 3, 4, 5, 6, 7];
 
 /// The mean and width of each weight over the members, and the share of steps accepted.
 fn sample(settings: serde_json::Value, size: usize, members: u64) -> (Vec<[f64; 2]>, f64) {
-    let settings: Posterior = serde_json::from_value(settings).unwrap();
+    let settings = serde_json::from_value::<Posterior>(settings).unwrap().settings();
     let (mut sampler, mut weights, mut random) =
-        (Sampler::new(&settings, size).unwrap(), vec![0.5; size], keyed(1, Purpose::Chain, 0, 0));
+        (Sampler::new(settings.sampler, size).unwrap(), vec![0.5; size], keyed(1, Purpose::Chain, 0, 0));
     let mut target =
         Target { settings: &settings, loss: &mut Measurements(VALUES.to_vec()), rows: &ROWS, step: 0 };
     let (mut kept, mut accepted) = (Vec::new(), 0.0);
     while (kept.len() as u64) < members {
-        accepted += f64::from(sampler.step(&mut weights, &mut target, &mut random).accepted.unwrap_or(true));
+        accepted +=
+            f64::from(sampler.step(&mut weights, &mut target, &mut random).unwrap().accepted.unwrap_or(true));
         target.step += 1;
-        if target.step > settings.burn_in()
-            && (target.step - settings.burn_in()).is_multiple_of(settings.gap())
-        {
+        if target.step > settings.burn_in && (target.step - settings.burn_in).is_multiple_of(settings.gap) {
             kept.push(sampler.member(&weights, &mut random));
         }
     }
@@ -114,18 +115,18 @@ fn variational_inference_finds_the_gaussian_posterior() {
 
 #[test]
 fn the_variational_gradient_with_its_kl_term_matches_finite_differences() {
-    let settings: Posterior = serde_json::from_value(json!({"method": "vib", "kl_weight": 10})).unwrap();
+    let settings = serde_json::from_value::<Posterior>(json!({"method": "vib"})).unwrap().settings();
     let objective = |point: [f32; 4]| {
         let mut sampler = variational::Variational::new(2);
         sampler.log_widths = point[2..].to_vec();
         let mut target =
             Target { settings: &settings, loss: &mut Measurements(VALUES.to_vec()), rows: &ROWS, step: 0 };
-        sampler.objective(&point[..2], &mut target, &mut keyed(1, Purpose::Chain, 0, 0))
+        sampler.objective(10.0, &point[..2], &mut target, &mut keyed(1, Purpose::Chain, 0, 0))
     };
     let point = [0.4, -1.2, -0.7, 0.3];
     for (index, slope) in objective(point).1.into_iter().enumerate() {
         let [above, below] = [0.01, -0.01].map(|step| {
-            objective(std::array::from_fn(|own| point[own] + if own == index { step } else { 0.0 })).0
+            objective(std::array::from_fn(|at| point[at] + if at == index { step } else { 0.0 })).0
         });
         assert!(((above - below) / 0.02 - f64::from(slope)).abs() < 1e-3, "{index}");
     }

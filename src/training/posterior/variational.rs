@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Step, Target};
+use super::settings::VibSettings;
+use super::target::{Step, Target};
 use crate::training::adam::{Adam, cosine};
 use crate::training::random::{Random, normal};
 
@@ -33,13 +34,14 @@ impl Variational {
     /// The batch loss at one draw plus k · KL / rows, and its gradient by the means and then the log widths.
     pub(super) fn objective(
         &self,
+        kl_weight: f64,
         means: &[f32],
         target: &mut Target,
         random: &mut Random,
     ) -> (f64, Vec<f32>) {
         let drawn = self.draw(means, random);
         let (mut value, mut gradient) = target.mean_and_gradient(&drawn, &target.batch(random), random);
-        let factor = (target.settings.kl_weight() / target.rows.len() as f64) as f32;
+        let factor = (kl_weight / target.rows.len() as f64) as f32;
         for (index, (mean, log_width)) in means.iter().zip(&self.log_widths).enumerate() {
             let variance = (2.0 * log_width).exp();
             value += f64::from(factor * (0.5 * (variance + mean * mean - 1.0) - log_width));
@@ -49,13 +51,16 @@ impl Variational {
         (value, gradient)
     }
 
-    pub(super) fn step(&mut self, means: &mut [f32], target: &mut Target, random: &mut Random) -> Step {
-        let (loss, mut step) = self.objective(means, target, random);
-        let burn_in = target.settings.burn_in().max(1);
-        self.adam.step(
-            &mut step,
-            target.settings.rate.unwrap_or(3e-4) * cosine(target.step.min(burn_in), burn_in),
-        );
+    pub(super) fn step(
+        &mut self,
+        settings: VibSettings,
+        means: &mut [f32],
+        target: &mut Target,
+        random: &mut Random,
+    ) -> Step {
+        let (loss, mut step) = self.objective(settings.kl_weight, means, target, random);
+        let burn_in = target.settings.burn_in.max(1);
+        self.adam.step(&mut step, settings.rate * cosine(target.step.min(burn_in), burn_in));
         means.iter_mut().zip(&step).for_each(|(mean, step)| *mean -= step);
         self.log_widths
             .iter_mut()

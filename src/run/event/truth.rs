@@ -1,0 +1,127 @@
+//! An event's truth: its jets and particle lists, each made once however many cards and outcomes ask for it.
+
+use std::cell::OnceCell;
+
+use super::random;
+use crate::base::error::{Result, bail};
+use crate::events::event::{Content, Event};
+use crate::expr::{Identity, List, Object, PARTICLES, sort_by_pt};
+use crate::physics::attribute::Attribute;
+use crate::physics::jet::Jets;
+use crate::physics::jet_definition::JetDefinition;
+use crate::physics::labels::Truth;
+use crate::physics::momentum::Momentum;
+use crate::physics::particles::ParticleDefinition;
+use crate::physics::record::Record;
+
+pub(in crate::run) struct TruthEvent {
+    pub event: Event,
+    /// By the graph's clustering.
+    jets: Vec<Option<Jets>>,
+    particles: Vec<(ParticleDefinition, List)>,
+    labels: OnceCell<Truth>,
+    digest: OnceCell<[u8; 32]>,
+}
+
+fn record(event: &Event) -> Result<&Record> {
+    match &event.content {
+        Content::Particles(record) => Ok(record),
+        Content::Jets(_) => {
+            bail!("the card needs particles, and a jet table has none"; "run it on HepMC events")
+        }
+    }
+}
+
+/// The particles at these positions of the record.
+fn objects(record: &Record, positions: &[usize]) -> Vec<Object> {
+    let object = |&index: &usize| {
+        Object::new(Identity { collection: PARTICLES, index }, record.particles[index].momentum, None)
+    };
+    positions.iter().map(object).collect()
+}
+
+impl TruthEvent {
+    pub fn new(event: Event, clusterings: usize) -> Self {
+        let (particles, labels, digest) = Default::default();
+        Self { event, jets: (0..clusterings).map(|_| None).collect(), particles, labels, digest }
+    }
+
+    pub fn digest(&self) -> &[u8; 32] {
+        self.digest.get_or_init(|| random::digest(&self.event))
+    }
+
+    pub fn jets(&mut self, collection: usize, definition: JetDefinition) -> Result<List> {
+        let object = |(index, momentum)| Object::new(Identity { collection, index }, momentum, None);
+        let jets = match (&self.event.content, &mut self.jets[collection]) {
+            (Content::Jets(rows), _) => {
+                return Ok(rows.iter().map(|row| row.momentum).enumerate().map(object).collect());
+            }
+            (_, Some(jets)) => jets,
+            (Content::Particles(record), unmade) => unmade.insert(Jets::new(record, definition)?),
+        };
+        Ok(jets.jets.iter().map(|jet| jet.momentum).enumerate().map(object).collect())
+    }
+
+    pub fn particles(&mut self, definition: ParticleDefinition) -> Result<List> {
+        if let Some((_, list)) = self.particles.iter().find(|(made, _)| *made == definition) {
+            return Ok(list.clone());
+        }
+        let record = record(&self.event)?;
+        let list = record.select(definition).into_iter().map(|particle| {
+            let others = Vec::from_iter(particle.parts.into_iter().filter(|&part| part != particle.index));
+            let parts = if others.is_empty() { None } else { Some(objects(record, &others).into()) };
+            Object::new(Identity { collection: PARTICLES, index: particle.index }, particle.momentum, parts)
+        });
+        Ok(self.particles.push_mut((definition, list.collect())).1.clone())
+    }
+
+    /// A single particle has none.
+    pub fn constituents(&self, jet: Identity) -> Result<List> {
+        let record = record(&self.event)?;
+        let Some(Some(jets)) = self.jets.get(jet.collection) else { return Ok([].into()) };
+        let mut constituents = objects(record, &jets.jets[jet.index].constituents);
+        sort_by_pt(&mut constituents);
+        Ok(constituents.into())
+    }
+
+    pub fn attribute(&self, object: Identity, attribute: Attribute) -> Option<f64> {
+        match &self.event.content {
+            Content::Jets(rows) => Some(rows[object.index].attributes[attribute]),
+            Content::Particles(record) if object.collection == PARTICLES => {
+                record.attribute(object.index, attribute)
+            }
+            Content::Particles(record) => {
+                let labels = || self.labels.get_or_init(|| Truth::new(record));
+                self.jets[object.collection].as_ref()?.attribute(object.index, attribute, record, labels)
+            }
+        }
+    }
+
+    /// What the real tagger gave, if a jet table has it in this `column`.
+    pub fn true_output(&self, jet: Identity, column: usize) -> Option<f64> {
+        let Content::Jets(rows) = &self.event.content else { return None };
+        rows[jet.index].outputs.get(column).copied()
+    }
+
+    /// Before any smearing.
+    pub fn momentum(&self, object: Identity) -> Option<Momentum> {
+        Some(match &self.event.content {
+            Content::Jets(rows) => rows[object.index].momentum,
+            Content::Particles(record) if object.collection == PARTICLES => {
+                record.particles[object.index].momentum
+            }
+            Content::Particles(_) => self.jets[object.collection].as_ref()?.jets[object.index].momentum,
+        })
+    }
+
+    /// Keys an object's random numbers. A group is known by its parts, in any order.
+    pub fn fingerprint(&self, object: &Object) -> u64 {
+        if let Some(identity) = object.identity()
+            && let Some(momentum) = self.momentum(identity)
+        {
+            return random::fingerprint(&momentum, identity.collection != PARTICLES);
+        }
+        let parts = object.parts().iter().map(|part| self.fingerprint(part).wrapping_pow(3).rotate_left(17));
+        parts.fold(1, u64::wrapping_add)
+    }
+}

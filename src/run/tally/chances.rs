@@ -1,0 +1,156 @@
+//! The last round, and from its answers the probability of each outcome that confines jets to cells.
+
+use ndarray::Array2;
+
+use super::bundle_info::BundleInfo;
+use crate::base::error::Result;
+use crate::base::normal;
+use crate::run::event::exploration::Chance;
+use crate::run::event::following::{CardPaths, FollowedEvent};
+use crate::run::event::outcome::Cell;
+use crate::surrogate::domain::flag::Flag;
+use crate::surrogate::model::Model;
+use crate::surrogate::model::questions::{Above, Probabilities, Request};
+
+/// All that a model has said about one tagged object.
+pub(in crate::run) struct Solved {
+    pub flag: Option<Flag>,
+    /// Those of all cards, rising.
+    thresholds: Vec<f64>,
+    probabilities: Option<Probabilities>,
+}
+
+/// For each of an event's tagged objects, the thresholds on it that these cards met, rising.
+fn thresholds(cards: &[CardPaths], objects: usize) -> Vec<Vec<f64>> {
+    let mut thresholds = vec![Vec::new(); objects];
+    for (_, chance) in cards.iter().flat_map(|card| card.paths.iter().flatten()) {
+        let Chance::Summed(_, cells) = chance else { continue };
+        for cell in cells {
+            thresholds[cell.jet].extend(cell.bounds.into_iter().filter(|bound| bound.is_finite()));
+        }
+    }
+    for of_object in &mut thresholds {
+        of_object.sort_by(f64::total_cmp);
+        of_object.dedup();
+    }
+    thresholds
+}
+
+/// Asks each model for all thresholds of `events`, in one batch. The answers are by event and tagged object.
+pub(in crate::run) fn solve(events: &[FollowedEvent], models: &[Model]) -> Result<Vec<Vec<Solved>>> {
+    let mut solved = Vec::new();
+    for event in events {
+        let objects = event.objects.iter().zip(thresholds(&event.cards, event.objects.len()));
+        let unsolved = objects.map(|(object, thresholds)| Solved {
+            flag: object.flag.flatten(),
+            thresholds,
+            probabilities: None,
+        });
+        solved.push(Vec::from_iter(unsolved));
+    }
+    for (bundle, model) in models.iter().enumerate() {
+        let (mut requests, mut asking) = (Vec::new(), Vec::new());
+        for (object, solved) in
+            events.iter().flat_map(|event| &event.objects).zip(solved.iter_mut().flatten())
+        {
+            if object.bundle == bundle && (object.flag.is_none() || !solved.thresholds.is_empty()) {
+                requests.push(Request {
+                    inputs: &object.inputs,
+                    question: Above::thresholds(&solved.thresholds),
+                });
+                asking.push(solved);
+            }
+        }
+        for (solved, answer) in asking.into_iter().zip(model.answer(&requests)?) {
+            (solved.flag, solved.probabilities) = (answer.flag, Some(answer.reply?));
+        }
+    }
+    Ok(solved)
+}
+
+/// One card's thresholds on one jet.
+pub(super) struct Ladder {
+    thresholds: Vec<f64>,
+    /// Where each lies in the standard normal, by variant and threshold.
+    latents: Array2<f64>,
+}
+
+impl Ladder {
+    /// By tagged object. They have the card's own thresholds only, so that no other card can change its result.
+    pub fn of_card(card: &CardPaths, solved: &[Solved]) -> Vec<Self> {
+        let ladder = |(thresholds, solved): (Vec<f64>, &Solved)| {
+            let Some(probabilities) = &solved.probabilities else {
+                return Self::new(thresholds, Array2::zeros((0, 0)));
+            };
+            let latents =
+                Array2::from_shape_fn((probabilities.0.dim().0, thresholds.len()), |(variant, index)| {
+                    probabilities.latent(
+                        variant,
+                        solved.thresholds.partition_point(|&other| other < thresholds[index]),
+                    )
+                });
+            Self::new(thresholds, latents)
+        };
+        thresholds(std::slice::from_ref(card), solved.len()).into_iter().zip(solved).map(ladder).collect()
+    }
+
+    /// A discretised solve need not be monotone. The running maximum keeps cells from being negative.
+    fn new(thresholds: Vec<f64>, mut latents: Array2<f64>) -> Self {
+        latents.accumulate_axis_inplace(ndarray::Axis(1), |&before, latent| *latent = latent.max(before));
+        Self { thresholds, latents }
+    }
+
+    /// That the output lies within `bounds`, if it is moved up by `shift` widths.
+    fn probability(&self, bounds: [f64; 2], variant: usize, shift: f64) -> f64 {
+        let [low, high] = bounds.map(|bound| match bound.is_finite() {
+            true => self.latents[(variant, self.thresholds.partition_point(|&other| other < bound))],
+            false => bound,
+        });
+        normal::between(low - shift, high - shift)
+    }
+}
+
+/// The probability of some cells: for the ensembles' mean, and then for each variant of each bundle. `cells` has
+/// those on each bundle's jets.
+///
+/// Jets are independent given their truth features. While one bundle is varied, the others stay at their means.
+pub(super) fn probabilities(bundles: &[BundleInfo], cells: &[Vec<Cell>], ladders: &[Ladder]) -> Vec<f64> {
+    let (mut means, mut variants) = (Vec::new(), Vec::new());
+    for (bundle, cells) in bundles.iter().zip(cells) {
+        let product = |variant: usize, shift: f64| -> f64 {
+            cells.iter().map(|cell| ladders[cell.jet].probability(cell.bounds, variant, shift)).product()
+        };
+        let mut values = Vec::from_iter((0..bundle.solved_variants()).map(|variant| product(variant, 0.0)));
+        means.push(values[..bundle.members].iter().sum::<f64>() / bundle.members as f64);
+        for shift in bundle.non_closure_shifts() {
+            values.push(
+                (0..bundle.members).map(|member| product(member, shift)).sum::<f64>() / bundle.members as f64,
+            );
+        }
+        variants.push(values);
+    }
+    let mut all = vec![means.iter().product()];
+    for (varied, values) in variants.iter().enumerate() {
+        let others: f64 =
+            (0..means.len()).filter(|&other| other != varied).map(|other| means[other]).product();
+        all.extend(values.iter().map(|value| value * others));
+    }
+    all
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn the_cells_of_a_solve_that_is_not_monotone_are_a_distribution() {
+        let ladder = Ladder::new(vec![1.0, 2.0, 3.0], array![[0.0, -0.1, 1.0]]);
+        let edges = [f64::NEG_INFINITY, 1.0, 2.0, 3.0, f64::INFINITY];
+        let cells =
+            Vec::from_iter(edges.windows(2).map(|ends| ladder.probability([ends[0], ends[1]], 0, 0.0)));
+        let exact = [0.5, 0.0, 0.341_344_746, 0.158_655_254];
+        assert!(cells.iter().zip(exact).all(|(found, exact)| (found - exact).abs() < 1e-9), "{cells:?}");
+    }
+}

@@ -1,0 +1,185 @@
+//! The bundle format, and a bundle whose manifest and checksums have been checked.
+
+mod contents;
+pub(crate) mod draft;
+pub(crate) mod manifest;
+pub(crate) mod model_card;
+pub(super) mod readme;
+pub(crate) mod store;
+pub(crate) mod test_vectors;
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use self::contents::Contents;
+use self::manifest::{FILE_NAME, FORMAT, Manifest};
+use self::test_vectors::TestVectors;
+use crate::base::error::{Error, Place, Result, bail};
+use crate::base::folder::{self, Found, SURROGATES};
+use crate::base::{files, limits, yaml};
+use crate::expr::RowExprs;
+use crate::surrogate::domain::density::{self, Mixture};
+
+pub(crate) struct Member {
+    pub place: Place,
+    /// Empty if the bundle only names the file.
+    pub onnx: Vec<u8>,
+}
+
+pub(crate) struct Bundle {
+    pub manifest: Manifest,
+    /// The SHA-256 of the manifest, which holds those of the other files.
+    pub digest: String,
+    pub members: Vec<Member>,
+    pub inputs: RowExprs,
+    /// Of each input; infinite where the manifest gives none.
+    pub ranges: Vec<[f64; 2]>,
+    pub(super) test_vectors: Option<TestVectors>,
+    pub(super) density: Option<Mixture>,
+}
+
+impl Bundle {
+    /// Finds a bundle by its path from `beside`, or by its name.
+    pub fn find(name: &str, beside: &Found) -> Result<Self> {
+        Self::load(&Self::locate(name, beside)?)
+    }
+
+    pub fn locate(name: &str, beside: &Found) -> Result<Found> {
+        let archives = [".tar.gz", ".zip"].map(|end| format!("{name}{end}"));
+        let fits = |path: &Path| path.is_file() || path.join(FILE_NAME).is_file();
+        let Some(found) = folder::find(&[name, &archives[0], &archives[1]], beside, &SURROGATES, fits) else {
+            let shipped: Vec<_> = SURROGATES.dirs().map(|folder| folder.path().to_string_lossy()).collect();
+            bail!("unknown bundle `{name}`"; "give the path of a folder that holds {FILE_NAME} or of its archive, \
+                put it on TAGCAST_PATH, or use one that is built in: {}", shipped.join(", "));
+        };
+        Ok(found)
+    }
+
+    pub fn load(found: &Found) -> Result<Self> {
+        Self::read(Contents::open(found)?)
+    }
+
+    fn read(mut contents: Contents) -> Result<Self> {
+        let path = contents.label.join(FILE_NAME);
+        let text = yaml::read_text(&contents.read(FILE_NAME)?[..], &path)?;
+        let manifest: Manifest = yaml::parse(&text, &path, FORMAT)?;
+        manifest.check()?;
+        let mut checked = indexmap::IndexMap::new();
+        for (name, expected) in &manifest.sha256 {
+            if manifest.is_elsewhere(name) {
+                checked.insert(name.as_str(), Vec::new());
+                continue;
+            }
+            let bytes = contents.read(name).map_err(|error| error.at(&expected.place))?;
+            if !files::sha256(&bytes).eq_ignore_ascii_case(expected) {
+                bail!(at expected.place, "`{}` has changed: its SHA-256 checksum is {}",
+                    contents.label.join(name).display(), files::sha256(&bytes);
+                    "get the bundle again; if the change is meant, pack it anew");
+            }
+            checked.insert(name.as_str(), bytes);
+        }
+        let mut take = |name: &str, place: &Place| {
+            checked.swap_remove(name).ok_or_else(|| {
+                let error = Error::new(format!("`{name}` has no checksum, or is listed twice"));
+                error.help("make the bundle with `tagcast surrogate pack`").at(place)
+            })
+        };
+        let members = manifest.member_files().map(|name| {
+            Ok(Member {
+                place: Place::file(contents.label.join(&name.value)),
+                onnx: take(name, &name.place)?,
+            })
+        });
+        let members = members.collect::<Result<_>>()?;
+        let vectors = take(test_vectors::FILE_NAME, &Place::file(&path))?;
+        let vectors = files::parse_json(&vectors, &contents.label.join(test_vectors::FILE_NAME))?;
+        let mut density = None;
+        if let Some(domain) = manifest.domain.as_ref().filter(|domain| domain.guard.is_some()) {
+            let path = contents.label.join(density::FILE_NAME);
+            let mixture: Mixture = files::parse_json(&take(density::FILE_NAME, &domain.place)?, &path)?;
+            if !mixture.fits(manifest.inputs.len()) {
+                bail!(at Place::file(path), "this does not describe the bundle's inputs"; "pack the bundle anew");
+            }
+            density = Some(mixture);
+        }
+        if manifest.is_flow() && manifest.solver.is_none() {
+            bail!(at Place::file(&path), "the key `solver` is missing";
+                "make the bundle with `tagcast surrogate pack`");
+        }
+        Ok(Self {
+            digest: files::sha256(text.as_bytes()),
+            test_vectors: Some(vectors),
+            density,
+            ..Self::new(manifest, members)?
+        })
+    }
+
+    /// A bundle in the making, with no digest or test vectors yet.
+    pub(crate) fn new(manifest: Manifest, members: Vec<Member>) -> Result<Self> {
+        let inputs = manifest.check()?;
+        let range = |name: &str| manifest.domain.as_ref()?.ranges.get(name).copied();
+        let ranges = manifest
+            .inputs
+            .iter()
+            .map(|input| range(&input.name).unwrap_or([f64::NEG_INFINITY, f64::INFINITY]));
+        Ok(Self {
+            ranges: ranges.collect(),
+            manifest,
+            digest: String::new(),
+            members,
+            inputs,
+            test_vectors: None,
+            density: None,
+        })
+    }
+
+    /// The inputs of a jet whose `row` holds `self.inputs.columns`.
+    pub fn input_values(&self, row: &[f64]) -> Result<Vec<f64>> {
+        let values: Vec<f64> = self.inputs.evaluate(row).collect();
+        match values
+            .iter()
+            .zip(self.manifest.inputs.iter())
+            .find(|(value, _)| !(-1e30..1e30).contains(*value))
+        {
+            Some((value, input)) => {
+                bail!("the input `{}` of {} is {value}", input.name, self.manifest.name;
+                "cut such jets or events away, or guard the input's expression with max(…) or default(…)")
+            }
+            None => Ok(values),
+        }
+    }
+
+    /// The content of a member's file, which is looked for in `data` if the bundle only names it.
+    pub(super) fn member_onnx(&self, index: usize, data: &[PathBuf]) -> Result<Cow<'_, [u8]>> {
+        let (manifest, onnx) = (&self.manifest, &self.members[index].onnx);
+        let elsewhere =
+            manifest.source.as_ref().zip(manifest.member_files().nth(index)).filter(|_| onnx.is_empty());
+        let Some((source, name)) = elsewhere else { return Ok(onnx.into()) };
+        // By its name alone, and only if it has the digest, so that a bundle still cannot read what it likes.
+        let file_name = Path::new(name.as_str()).file_name().unwrap_or_default().to_string_lossy();
+        let path = folder::find_published(&file_name, source, &name.place, data)?;
+        let bytes = files::read_limited(files::open(&path)?, &path, limits::BUNDLE_BYTES)?;
+        if !manifest
+            .sha256
+            .get(name.as_str())
+            .is_some_and(|digest| files::sha256(&bytes).eq_ignore_ascii_case(digest))
+        {
+            bail!(at name.place, "{} is not the file that the bundle was made for: its SHA-256 differs", path.display();
+                "get it again from {source}");
+        }
+        Ok(bytes.into())
+    }
+
+    pub fn describe(&self) -> String {
+        let Manifest { name, version, solver, folds, .. } = &self.manifest;
+        let method = match solver {
+            Some(solver) => format!("{} solver steps", solver.steps),
+            None => format!("a network in {} folds", folds.len().max(1)),
+        };
+        format!(
+            "{name} {version} ({} members, {method}, digest {})",
+            self.manifest.member_count(),
+            self.digest
+        )
+    }
+}

@@ -1,0 +1,9 @@
+//! Engines run a bundle's networks on a batch of rows. They know nothing of cards, jets or probabilities.
+
+pub(crate) mod batch;
+pub(crate) mod choice;
+mod fused;
+mod native;
+mod runtime;
+mod signature;
+pub(crate) mod solver;

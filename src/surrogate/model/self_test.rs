@@ -1,0 +1,89 @@
+//! Runs a bundle's test vectors, which guards against a faulty engine or an edited manifest.
+
+use ndarray::Array2;
+
+use super::ensemble::Ensemble;
+use super::questions::{AtLatents, InFold, Question, Request};
+use crate::base::error::{Result, bail};
+use crate::surrogate::bundle::manifest::Transform;
+use crate::surrogate::bundle::test_vectors::TestVector;
+
+/// In units of an output's scale. Engines differ by about 1e-5, from rounding in single precision.
+const TOLERANCE: f64 = 1e-3;
+const MAX_VECTORS: usize = 1000;
+
+/// What the ensemble makes of each vector, in the form of its `outputs`.
+pub(crate) fn outputs(ensemble: &Ensemble, vectors: &[TestVector]) -> Result<Vec<Vec<Vec<f64>>>> {
+    let (bundle, manifest, mut jets) = (&ensemble.bundle, &ensemble.bundle.manifest, Vec::new());
+    for vector in vectors {
+        let row: Option<Vec<f64>> =
+            bundle.inputs.columns.iter().map(|name| vector.jet.get(name).copied()).collect();
+        let inputs = match row {
+            Some(row) => bundle.input_values(&row)?,
+            None if vector.jet.is_empty() => vector.inputs.clone(),
+            None => Vec::new(),
+        };
+        if inputs.len() != manifest.inputs.len() || vector.latent.len() != manifest.outputs.len() {
+            bail!(at manifest.inputs.place, "the inputs or outputs are not those of the test vectors";
+                "pack the bundle anew");
+        }
+        jets.push(inputs);
+    }
+
+    let mut found = vec![Vec::new(); vectors.len()];
+    if manifest.is_flow() {
+        let requests = jets.iter().zip(vectors).map(|(inputs, vector)| {
+            let point =
+                Array2::from_shape_fn((1, vector.latent.len()), |(_, output)| vector.latent[output] as f32);
+            Request { inputs, question: AtLatents(point) }
+        });
+        for (draws, members) in
+            AtLatents::reply(ensemble, &Vec::from_iter(requests))?.into_iter().zip(&mut found)
+        {
+            for point in draws?.0.outer_iter().take(manifest.member_count()) {
+                members.push(
+                    manifest.outputs.iter().zip(point).map(|(output, &x)| output.decode(x.into())).collect(),
+                );
+            }
+        }
+    } else {
+        for fold in 0..manifest.fold_count() {
+            let requests =
+                Vec::from_iter(jets.iter().map(|inputs| Request { inputs, question: InFold(fold) }));
+            for (values, members) in InFold::reply(ensemble, &requests)?.into_iter().zip(&mut found) {
+                members.extend(values?.0.outer_iter().map(|outputs| outputs.to_vec()));
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// The largest deviation from the test vectors, or an error if it is too large.
+pub(crate) fn deviation(ensemble: &Ensemble) -> Result<f64> {
+    let manifest = &ensemble.bundle.manifest;
+    let Some(vectors) = ensemble.bundle.test_vectors.as_ref().map(|file| &file.vectors) else {
+        return Ok(0.0);
+    };
+    let mut worst = if (1..=MAX_VECTORS).contains(&vectors.len()) { 0.0 } else { f64::INFINITY };
+    for (found, vector) in outputs(ensemble, &vectors[..vectors.len().min(MAX_VECTORS)])?.iter().zip(vectors)
+    {
+        let (found, stored) = (found.concat(), vector.outputs.concat());
+        if found.len() != stored.len() {
+            worst = f64::INFINITY;
+        }
+        for ((found, stored), output) in found.into_iter().zip(stored).zip(manifest.outputs.iter().cycle()) {
+            // Scores this close to one have no digits left for their log-odds.
+            let saturated = output.transform == Transform::Logit && found.min(stored) > 1.0 - 1e-11;
+            if found != stored && !saturated {
+                let deviation = (output.encode(found) - output.encode(stored)).abs();
+                worst = worst.max(if deviation.is_nan() { f64::INFINITY } else { deviation });
+            }
+        }
+    }
+    if worst > TOLERANCE {
+        bail!(at manifest.name.place, "{} misses the test vectors of {} by {worst:.1e}",
+            ensemble.engine.describe(), manifest.name;
+            "if the manifest was edited, pack the bundle anew; otherwise try the other --engine");
+    }
+    Ok(worst)
+}
