@@ -2,6 +2,7 @@
 
 use super::momentum::Momentum;
 
+/// A new one goes last: those up to `Rapidity` are the columns of jet tables, which must not change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Attribute {
     Constituents,
@@ -109,11 +110,12 @@ impl Attribute {
     }
 
     pub fn is_kinematic(self) -> bool {
-        (Self::Pt..=Self::Mass).contains(&self) || (Self::Rapidity..=Self::Pz).contains(&self)
+        matches!(self, Self::Pt | Self::Eta | Self::Phi | Self::Energy | Self::Mass)
+            || matches!(self, Self::Rapidity | Self::Px | Self::Py | Self::Pz)
     }
 
     pub fn is_of_jets(self) -> bool {
-        self <= Self::D2
+        !matches!(self, Self::Id | Self::Charge | Self::Prompt | Self::FromTau | Self::Decay)
     }
 
     pub fn is_of_particles(self) -> bool {

@@ -257,8 +257,12 @@ impl Manifest {
         self.folds.len().max(1)
     }
 
+    /// Callers take whatever is not a flow for a plain network, so a new kind must visit each of them.
     pub fn is_flow(&self) -> bool {
-        matches!(self.kind, BundleKind::Flow)
+        match self.kind {
+            BundleKind::Flow => true,
+            BundleKind::Network => false,
+        }
     }
 
     /// In each fold.
