@@ -31,9 +31,9 @@ def piled_up(events: bytes, times: int) -> bytes:
 
 def figures(sample: Path, work: Path) -> Iterator[Figure]:
     def run(events: Path, threads: int, *options: object, repeats: int = 3) -> Cost:
-        return cost(
-            [BINARY, "run", "boosted_ttbar", events, "-o", work / "out", "--threads", threads, *options], repeats
-        )
+        # The limit is left out: its cost is not for each event, and is seconds on the few events with pile-up.
+        command = [BINARY, "run", "boosted_ttbar", events, "--yields-only", "-o", work / "out", "--threads", threads]
+        return cost([*command, *options], repeats)
 
     start_up = run(sample, 1, "--max-events", 10)
     packed = work / "events.hepmc.gz"
