@@ -13,13 +13,14 @@ pub struct Particle {
     status: i32,
     momentum: Momentum,
     mother: Option<usize>,
+    production: Option<[f64; 3]>,
 }
 
 impl Particle {
     /// `id` is the PDG id. `status` is HepMC's: 1 if stable, and 2 for a hadron or tau that decayed. `momentum` is
     /// px, py, pz and the energy, in GeV.
     pub fn new(id: i32, status: i32, [px, py, pz, energy]: [f64; 4]) -> Self {
-        Self { id, status, momentum: Momentum { px, py, pz, energy }, mother: None }
+        Self { id, status, momentum: Momentum { px, py, pz, energy }, mother: None, production: None }
     }
 
     /// Names its mother by her position in the event, from 0.
@@ -28,6 +29,13 @@ impl Particle {
     /// links, every jet counts as light and every lepton as prompt, with a warning if no particle has decayed.
     pub fn with_mother(self, position: usize) -> Self {
         Self { mother: Some(position), ..self }
+    }
+
+    /// Says where it was produced: x, y and z in mm. Without this, it starts where its mother did.
+    ///
+    /// Only bundles that read displaced tracks need it, and they refuse events that lack it.
+    pub fn with_production(self, point: [f64; 3]) -> Self {
+        Self { production: Some(point), ..self }
     }
 
     /// By more than rounding.
@@ -74,6 +82,13 @@ impl Event {
         let mut record = Record::new(particles.iter().zip(0..).map(linked).collect::<Result<_>>()?);
         for mother in particles.iter().filter_map(|particle| particle.mother) {
             record.particles[mother].decay = mother as u32;
+        }
+        let points = Vec::from_iter(particles.iter().map(|particle| particle.production));
+        if points.iter().flatten().flatten().any(|length| !length.is_finite()) {
+            bail!("event {number} has a production point that is not finite"; "give x, y and z in mm");
+        }
+        if points.iter().any(Option::is_some) {
+            record.locate(points, [0.0; 3]);
         }
         Ok(Handed { number, weight, record })
     }

@@ -60,8 +60,12 @@ impl Surrogate {
     pub fn open(bundle: impl AsRef<Path>) -> Result<Self, Error> {
         let bundle = &bundle.as_ref().to_string_lossy();
         public(|| {
-            Model::open_flow(Bundle::find(bundle, &Found::current_folder())?.into(), EngineChoice::default())
-                .map(Self)
+            let bundle = Bundle::find(bundle, &Found::current_folder())?;
+            if bundle.encoding.is_some() {
+                bail!("{} reads each jet's particles, and a Surrogate takes only attributes", bundle.manifest.name;
+                    "name it in a card, and run that as an Analysis on whole events");
+            }
+            Model::open_flow(bundle.into(), EngineChoice::default()).map(Self)
         })
     }
 

@@ -45,6 +45,11 @@ pub(crate) const BUNDLE_FILES: usize = 2000;
 pub(crate) const BUNDLE_PATH_BYTES: usize = 255;
 pub(crate) const MEMBERS: usize = 1000;
 pub(crate) const SURROGATE_INPUTS: usize = 256;
+/// In the list of one jet, after its cuts.
+pub(crate) const LISTED_PARTICLES: usize = 1024;
+/// The jets of a table with lists, and the features of all particles that an encoder is trained on.
+pub(crate) const LISTED_JETS: usize = 5_000_000;
+pub(crate) const LISTED_VALUES: usize = 2_000_000_000;
 pub(crate) const SOLVER_STEPS: usize = 1024;
 pub(crate) const DRAWS: usize = 10_000;
 /// Each of classes, working points and pT edges.

@@ -27,13 +27,13 @@ pub(crate) struct Count {
     pub non_closure: f64,
     /// The change in `predicted` for a non-closure of one.
     #[serde(skip)]
-    slope: f64,
+    pub(super) slope: f64,
     /// Whether enough jets are expected on either side for a pull to mean something.
     pub is_populated: bool,
 }
 
 impl Count {
-    fn of(jets: &[&Predicted], point: usize, predictor: &Predictor) -> Self {
+    pub(super) fn of(jets: &[&Predicted], point: usize, predictor: &Predictor) -> Self {
         let ((output, above), model) = (predictor.working_points[point], predictor.model);
         let mut count = Self {
             output: model.bundle().manifest.outputs[output].name.value.clone(),
@@ -41,6 +41,8 @@ impl Count {
             ..Self::default()
         };
         let (mut members, mut expected) = (vec![0.0; model.members()], 0.0);
+        let bundle = model.bundle();
+        let encoded = bundle.manifest.outputs[output].encode(above);
         for own in jets {
             let (chance, weight) = (&own.chances[point], own.jet.weight);
             let mean = chance.mean();
@@ -49,6 +51,9 @@ impl Count {
             count.predicted += weight * mean;
             count.binomial += weight * weight * mean * (1.0 - mean);
             count.slope += weight * chance.slope;
+            let shift =
+                bundle.manifest.non_closure_at(bundle.jet_kinds.kind(&own.jet.inputs), output, encoded);
+            count.non_closure += weight * chance.slope * shift;
             expected += mean;
             members.iter_mut().zip(&chance.members).for_each(|(sum, chance)| *sum += weight * chance);
         }

@@ -8,6 +8,17 @@ pub(crate) struct HeldOut {
     pub seed: u64,
 }
 
+/// One of several tables of a training.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct TrainedOn {
+    pub process: String,
+    pub sha256: String,
+    /// Rows are held out by their position among those of all labelled tables.
+    pub first_row: usize,
+    /// None if it only taught the encoder.
+    pub labelled_rows: usize,
+}
+
 impl HeldOut {
     /// `row` counts from 0. This is output `row + 1` of SplitMix64, written out because bundles rely on it
     /// for ever, and a library's generators may change.

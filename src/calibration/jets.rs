@@ -32,7 +32,7 @@ pub(crate) fn read(
     mut is_wanted: impl FnMut(usize) -> bool,
 ) -> Result<Vec<Jet>> {
     let (manifest, attributes) = (&bundle.manifest, bundle.inputs.columns.len());
-    crate::surrogate::pack::check_jets(manifest, table)?;
+    crate::surrogate::pack::check_jets(manifest.jets.as_ref(), table)?;
     // The real outputs belong to the nuisances' values in their rows, and not to the nominal ones.
     let varied: Vec<_> = manifest.nuisances().filter(|(_, name, _)| table.has(name)).collect();
     let named =

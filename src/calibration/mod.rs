@@ -11,3 +11,4 @@ pub(crate) mod offsets;
 pub(crate) mod per_jet;
 pub(crate) mod predict;
 pub(crate) mod slices;
+pub(crate) mod unseen;

@@ -5,14 +5,15 @@ use serde::{Deserialize, Serialize};
 
 use super::binned::{self, Axes, Binned};
 use super::counts::Counts;
-use super::held_out::HeldOut;
+use super::held_out::{HeldOut, TrainedOn};
 use super::jets::{self, Classes, Jet};
 use super::offsets::{self, Offset};
 use super::per_jet::{PerJet, Score};
 use super::predict::Predictor;
 use super::slices::{self, Slices};
+use super::unseen::Unseen;
 use crate::base::error::{Result, bail};
-use crate::base::yaml::Text;
+use crate::base::yaml::{Named, Text};
 use crate::surrogate::bundle::draft::Draft;
 use crate::surrogate::bundle::manifest::Manifest;
 use crate::surrogate::domain::flag::FlagCounts;
@@ -36,6 +37,9 @@ pub(crate) struct ModelCard {
     pub tables: Vec<Tested>,
     /// By attribute, on jets of the first table.
     pub offsets: IndexMap<String, Vec<Offset>>,
+    /// Whole processes that were left out of the fit, if the non-closure was measured on some.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unseen: Option<Unseen>,
     pub warnings: Vec<String>,
 }
 
@@ -78,6 +82,9 @@ pub(crate) struct Request {
     pub training_rows: Option<u64>,
     /// Measure the non-closure on the first table, and store it in the manifest.
     pub sets_non_closure: bool,
+    /// Measure it on these instead, each of a process that the bundle has never seen, and by these kinds of jet.
+    pub unseen: Vec<Table>,
+    pub jet_kinds: Named<Text>,
     pub engine: EngineChoice,
     pub threads: usize,
 }
@@ -87,6 +94,7 @@ pub(crate) struct Request {
 #[serde(default)]
 struct Record {
     table_sha256: String,
+    tables: Vec<TrainedOn>,
     fitted_rows: Option<u64>,
     held_out: Option<HeldOut>,
     config: RecordedConfig,
@@ -127,18 +135,27 @@ struct Calibration<'a> {
     warnings: Vec<String>,
 }
 
+impl Record {
+    /// Where a table's rows start among those of the training, if it was trained on.
+    fn first_row(&self, digest: &str) -> Option<usize> {
+        let among = self.tables.iter().find(|table| table.sha256 == digest);
+        among.map(|table| table.first_row).or((digest == self.table_sha256).then_some(0))
+    }
+}
+
 impl Calibration<'_> {
     /// The jets, the table's digest, and whether it is the one that the bundle was trained on.
     fn read(&mut self, table: &Table) -> Result<(Vec<Jet>, String, bool)> {
         let digest = table.digest()?;
-        let is_own = digest == self.record.table_sha256;
+        let first_row = self.record.first_row(&digest);
+        let is_own = first_row.is_some();
         let held_out = self.record.held_out.filter(|split| is_own && split.share > 0.0);
         if is_own && held_out.is_none() {
             self.warnings
                 .push(format!("the bundle was trained on all of {}, which flatters it", name(table)));
         }
         let (most, mut found) = (self.request.max_rows.unwrap_or(DEFAULT_MAX_ROWS), 0);
-        let is_eligible = |row| held_out.is_none_or(|split| split.contains(row));
+        let is_eligible = |row| held_out.is_none_or(|split| split.contains(first_row.unwrap_or(0) + row));
         jets::read(table, self.model.bundle(), &self.classes, None, |row| {
             found += usize::from(is_eligible(row));
             false
@@ -187,18 +204,37 @@ pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -
         (Axes::new(manifest, &request.axes)?, request.training_rows.or(record.fitted_rows));
     let mut calibration = Calibration { request, model, record, classes, warnings: Vec::new() };
     let read = tables.iter().map(|table| calibration.read(table)).collect::<Result<Vec<_>>>()?;
-    let Calibration { model, classes, mut warnings, record, .. } = calibration;
-    if request.sets_non_closure && read[0].1 == record.table_sha256 && !read[0].2 {
+    let mut processes = Vec::new();
+    for table in &request.unseen {
+        let (jets, digest, _) = calibration.read(table)?;
+        if calibration.record.first_row(&digest).is_some() {
+            bail!(at table.place, "the bundle was trained on this table, so its process is not unseen"; "leave it out of --unseen");
+        }
+        processes.push((name(table), jets));
+    }
+    let Calibration { mut model, classes, mut warnings, record, .. } = calibration;
+    if request.sets_non_closure && record.first_row(&read[0].1).is_some() && !read[0].2 {
         bail!(at tables[0].place, "the bundle was trained on all of these rows, so they cannot measure its non-closure";
             "give jets that it has not seen first");
     }
 
     let slices = Slices::new(manifest, classes, &given, &request.pt_edges, &read[0].0)?;
+    let mut unseen = None;
+    if !processes.is_empty() {
+        let recorded = manifest.jet_kinds.iter().map(|(name, kind)| (name.clone(), kind.condition.clone()));
+        let kinds = if request.jet_kinds.is_empty() { recorded.collect() } else { request.jet_kinds.clone() };
+        let unseen = unseen.insert(Unseen::new(kinds));
+        for (process, jets) in &processes {
+            unseen.count(process, jets, &model, &slices, request.draws, request.threads)?;
+        }
+        draft = unseen.set_band(draft)?;
+        model = Model::open_flow(draft.bundle.clone(), request.engine)?;
+    }
     let draws = request.draws.unwrap_or(Predictor::usual_draws(&model));
     let predictor =
         Predictor { model: &model, working_points: &slices.working_points, draws, threads: request.threads };
     let mut non_closure: IndexMap<String, f64> =
-        manifest.non_closure.iter().map(|(name, &shift)| (name.value.clone(), shift)).collect();
+        draft.bundle.manifest.non_closure.iter().map(|(name, &shift)| (name.value.clone(), shift)).collect();
     let (mut tested, mut scores, mut offsets) = (Vec::new(), Vec::new(), IndexMap::new());
     for (table, (jets, sha256, held_out)) in tables.iter().zip(read) {
         let (predicted, flags) = predictor.predict_in_domain(&jets)?;
@@ -225,10 +261,12 @@ pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -
                     ));
                 }
                 non_closure.extend(measured);
-                draft = draft.with_non_closure(&non_closure)?;
+                draft = draft.with_non_closure(&non_closure, Named::new())?;
             }
         }
-        counts.set_non_closure(&non_closure);
+        if request.sets_non_closure {
+            counts.set_non_closure(&non_closure);
+        }
         let names = manifest.outputs.iter().map(|output| output.name.value.clone());
         tested.push(Tested {
             name: name(table),
@@ -254,6 +292,7 @@ pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -
         slices: slices.clone(),
         tables: tested,
         offsets,
+        unseen,
         warnings,
     };
     Ok((draft, card))

@@ -115,6 +115,13 @@ impl Plan {
         !self.outputs.is_empty() || self.attributes(false).iter().any(|attribute| attribute.needs_hadrons())
     }
 
+    pub fn reads_vertices(&self) -> bool {
+        self.taggers
+            .iter()
+            .filter_map(|tagger| tagger.bundle.encoding.as_ref())
+            .any(|encoding| encoding.reads_vertices)
+    }
+
     /// The list called `name` under `objects`.
     pub fn truth_list(&self, name: &str) -> Result<TruthList> {
         let Some((position, key, _)) = self.card.objects.get_full(name) else {

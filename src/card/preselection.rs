@@ -39,6 +39,12 @@ impl Plan {
             bail!("the table does not state which jets it leaves out";
                 "pass --min-pt and --max-abs-eta (0 and inf for none), or put `min_pt` and `max_abs_eta` in its metadata");
         };
+        if let Some(tagger) =
+            self.taggers.iter().find(|tagger| tagger.bundle.encoding.is_some() && !true_outputs)
+        {
+            bail!("{} reads each jet's particles, and a jet table has none", tagger.bundle.manifest.name;
+                "run this card on HepMC events, or use a bundle that reads only the jet's attributes");
+        }
         let attributes = self.attributes(!true_outputs);
         for (index, (name, jets)) in self.collections.iter().enumerate() {
             let regroomed =

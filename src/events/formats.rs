@@ -26,12 +26,12 @@ impl Header {
         weights::choose(self, options).map_err(|error| error.at(&first.place.at_line(0)))
     }
 
-    pub(super) fn parse(&self, raw: &RawEvent) -> Result<Event> {
+    pub(super) fn parse(&self, raw: &RawEvent, with_vertices: bool) -> Result<Event> {
         match self.run.format {
             Format::Lhe => lhe::parse(self, raw),
             _ => Ok(Event {
                 cross_section_error: recorded_error(raw).unwrap_or(0.0),
-                ..hepmc::parse(self, raw)?
+                ..hepmc::parse(self, raw, with_vertices)?
             }),
         }
     }

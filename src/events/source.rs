@@ -31,20 +31,23 @@ enum Group {
 pub(crate) struct Chunk {
     pub header: Arc<Header>,
     groups: Vec<Group>,
+    /// Whether each particle's production point is read, which takes time.
+    pub with_vertices: bool,
 }
 
 impl Chunk {
     /// Each event is a group of its own.
     pub(super) fn of_parsed(header: Arc<Header>, events: Vec<Event>) -> Self {
-        Self { header, groups: events.into_iter().map(Group::Parsed).collect() }
+        Self { header, groups: events.into_iter().map(Group::Parsed).collect(), with_vertices: false }
     }
 
     /// Parses the groups one at a time, since only one needs to be in memory.
     pub fn groups(self) -> impl Iterator<Item = Result<Vec<Event>>> {
         self.groups.into_iter().map(move |group| match group {
-            Group::Text(events, salt) => {
-                events.iter().map(|raw| Ok(Event { salt, ..self.header.parse(raw)? })).collect()
-            }
+            Group::Text(events, salt) => events
+                .iter()
+                .map(|raw| Ok(Event { salt, ..self.header.parse(raw, self.with_vertices)? }))
+                .collect(),
             Group::Parsed(event) => Ok(vec![event]),
         })
     }
@@ -140,7 +143,7 @@ impl Source {
             }
         }
         match header {
-            Some(header) => Ok(Some(Piece::Chunk(Chunk { header, groups }))),
+            Some(header) => Ok(Some(Piece::Chunk(Chunk { header, groups, with_vertices: false }))),
             None => Ok(self.pending.take().transpose()?.map(Piece::RunEnd)),
         }
     }

@@ -36,6 +36,11 @@ impl Context for &[f64] {
 }
 
 impl RowExprs {
+    /// For rows that start with these columns, whether or not an expression uses them.
+    pub fn on(columns: Vec<String>) -> Self {
+        Self { columns, exprs: Vec::new() }
+    }
+
     pub fn push(&mut self, text: &str) -> Result<()> {
         match compile(text, &mut self.columns)? {
             Typed { expr, kind: Type::Number(_) | Type::Bool } => self.exprs.push(expr),
@@ -44,11 +49,13 @@ impl RowExprs {
         Ok(())
     }
 
-    /// A condition gives 0 or 1, and an undefined value NaN.
-    pub fn evaluate<'a>(&'a self, mut row: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
-        self.exprs
-            .iter()
-            .map(move |expr| expr.evaluate(&mut row).and_then(|value| value.as_column()).unwrap_or(f64::NAN))
+    /// Of the expression at this position. A condition gives 0 or 1, and an undefined value NaN.
+    pub fn value(&self, position: usize, mut row: &[f64]) -> f64 {
+        self.exprs[position].evaluate(&mut row).and_then(|value| value.as_column()).unwrap_or(f64::NAN)
+    }
+
+    pub fn evaluate<'a>(&'a self, row: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
+        (0..self.exprs.len()).map(move |position| self.value(position, row))
     }
 }
 

@@ -1,11 +1,22 @@
 //! Writes ONNX graphs, node by node.
 
 use super::onnx::{
-    Attribute, Dimension, FLOAT, Graph, INT64, Node, Shape, Tensor, TensorType, Type, ValueInfo,
+    Attribute, Dimension, FLOAT, Graph, INT64, Node, OnnxFile, OperatorSet, Shape, Tensor, TensorType, Type,
+    ValueInfo,
 };
 
 const INTEGER_ATTRIBUTE: i32 = 2;
 const GRAPH_ATTRIBUTE: i32 = 5;
+
+const IR_VERSION: i64 = 8;
+const OPERATOR_SET: i64 = 17;
+
+impl OnnxFile {
+    pub fn of(graph: Graph) -> Self {
+        let operator_sets = vec![OperatorSet { version: OPERATOR_SET }];
+        Self { ir_version: IR_VERSION, producer: "tagcast".into(), graph: Some(graph), operator_sets }
+    }
+}
 
 impl Attribute {
     pub fn of_integer(name: &str, value: i64) -> Self {
@@ -35,6 +46,17 @@ impl ValueInfo {
     pub fn rows(name: &str, width: usize) -> Self {
         let batch = Dimension { size: None, name: Some("batch".into()) };
         Self::new(name, FLOAT, Some(vec![batch, Dimension { size: Some(width as i64), name: None }]))
+    }
+
+    /// Floats of shape [batch, particles, `width`].
+    pub fn lists(name: &str, width: usize) -> Self {
+        let [batch, particles] =
+            ["batch", "particles"].map(|axis| Dimension { size: None, name: Some(axis.into()) });
+        Self::new(
+            name,
+            FLOAT,
+            Some(vec![batch, particles, Dimension { size: Some(width as i64), name: None }]),
+        )
     }
 }
 

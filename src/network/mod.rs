@@ -3,9 +3,12 @@
 pub(crate) mod activation;
 mod affine;
 mod compose;
+pub(crate) mod deep_set;
+pub(crate) mod deep_set_file;
 pub(crate) mod kernel;
 mod locate;
 pub(crate) mod lower;
+pub(crate) mod matrix;
 pub(crate) mod onnx;
 pub(crate) mod program;
 pub(crate) mod runtime;

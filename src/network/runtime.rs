@@ -14,7 +14,7 @@ use ort::value::Tensor;
 use prost::Message;
 
 use super::locate::find_library;
-use super::onnx::{FLOAT, Graph, OnnxFile, OperatorSet, ValueInfo};
+use super::onnx::{FLOAT, Graph, OnnxFile, ValueInfo};
 use crate::base::error::{Error, Result, bail, error};
 
 pub(crate) const HOW_TO_INSTALL: &str = "install ONNX Runtime with `pip install onnxruntime` (onnxruntime-gpu for CUDA), or set ORT_DYLIB_PATH to its library";
@@ -81,9 +81,7 @@ impl Runtime {
             Graph { name: "probe".into(), inputs: vec![ValueInfo::rows("x", 1)], ..Graph::default() };
         let sum = graph.operator("Add", &["x", "x"]);
         graph.outputs.push(ValueInfo::of_any_shape(&sum, FLOAT));
-        let operator_sets = vec![OperatorSet { version: 17 }];
-        let model = OnnxFile { ir_version: 8, graph: Some(graph), operator_sets, ..OnnxFile::default() };
-        self.session(&model.encode_to_vec(), device)?
+        self.session(&OnnxFile::of(graph).encode_to_vec(), device)?
             .run(vec![("x", ArrayD::ones(vec![1, 1]))], &sum, 1)
             .map(drop)
     }

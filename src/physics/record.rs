@@ -62,6 +62,8 @@ pub(crate) struct Record {
     pub particles: Vec<Particle>,
     /// The ids of the new particles that decay away from the collision.
     pub displaced_ids: Vec<i32>,
+    /// Where each particle was produced, in mm from the collision. `None` if that is unknown, or was not asked for.
+    pub points: Option<Vec<[f64; 3]>>,
     by_production: OnceCell<Chains>,
     by_decay: OnceCell<Chains>,
 }
@@ -110,6 +112,11 @@ impl Record {
     pub fn mother(&self, daughter: &Particle) -> Option<&Particle> {
         let mut mothers = self.entering(daughter.production);
         mothers.clone().take(MAX_GENERATIONS).find(|mother| mother.id == daughter.id).or(mothers.next())
+    }
+
+    /// Both are positions in the record.
+    pub(super) fn first_mother(&self, daughter: usize) -> Option<usize> {
+        self.at_vertex(&self.by_decay, |particle| particle.decay, self.particles[daughter].production).next()
     }
 
     /// Whether no other particle enters the vertex where it ends.

@@ -7,6 +7,7 @@ use crate::base::error::Result;
 use crate::base::files;
 use crate::base::text::{markdown, percent, printable, significant};
 use crate::calibration::model_card::{ModelCard, Tested};
+use crate::calibration::unseen::Unseen;
 use crate::surrogate::bundle::store::{CALIBRATION_NUMBERS, Files, README};
 use crate::surrogate::domain::flag::commonest;
 
@@ -40,6 +41,22 @@ fn counts(tested: &Tested) -> Table {
         let pull = if count.is_populated { format!("{:+.1}", count.pull()) } else { String::new() };
         let names = [format!("{} > {}", count.output, count.above), count.class.clone()];
         table.push(names.into_iter().chain(sizes).chain(predicted).chain([pull]));
+    }
+    table
+}
+
+fn unseen(unseen: &Unseen) -> Table {
+    let mut table =
+        Table::new(["process", "tags", "real", "predicted", "± binomial", "± band", "flagged", "pull"]);
+    for count in &unseen.counts {
+        let names = [
+            count.process.clone(),
+            format!("{} > {}", count.output, count.above),
+            format!("{:.0}", count.observed),
+        ];
+        let sizes =
+            [count.predicted, count.binomial, count.band(), count.flagged].map(|size| format!("{size:.1}"));
+        table.push(names.into_iter().chain(sizes).chain([format!("{:+.1}", count.pull())]));
     }
     table
 }
@@ -90,7 +107,9 @@ pub(crate) fn terminal(card: &ModelCard) -> String {
             commonest(std::slice::from_ref(&own.flags))
         )) + "\n"
     });
-    [outputs(card).aligned(), overview(card).aligned() + &String::from_iter(causes)].join("\n")
+    let mut sections = vec![outputs(card).aligned(), overview(card).aligned() + &String::from_iter(causes)];
+    sections.extend(card.unseen.iter().map(|counts| unseen(counts).aligned()));
+    sections.join("\n")
 }
 
 fn readme(card: &ModelCard, plots: &Files) -> String {
@@ -103,10 +122,14 @@ fn readme(card: &ModelCard, plots: &Files) -> String {
         ),
     ];
     parts.extend(card.warnings.iter().map(|warning| format!("Note: {}.\n", markdown(warning))));
+    if let Some(counts) = &card.unseen {
+        parts.push("## Processes that the fit never saw\n\nThese counts set the non-closure, by kind of jet and by score. They include jets that are out of domain, whose part is `flagged`. Each band here was fixed without its own process.\n".into());
+        parts.push(unseen(counts).markdown());
+    }
     parts.extend([
         "## Closure\n\nCoverage is the mean absolute difference from the nominal level. Pulls are those of tag counts by class and pT, with the binomial, epistemic and non-closure errors.\n".into(),
         overview(card).markdown(),
-        format!("## Outputs on {name}\n\nThe non-closure is a shift in units of each jet's own width.\n"),
+        format!("## Outputs on {name}\n\nThe non-closure is a shift in units of each jet's own width. Where it depends on the kind of jet, this is the largest.\n"),
         outputs(card).markdown(),
         format!("## Tag counts on {name}\n"),
         counts(first).markdown(),

@@ -43,15 +43,18 @@ fn ask<Q: Question>(
     let (mut asking, mut questions) = (Vec::new(), Vec::new());
     for object in objects {
         if let Some(question) = inquiry(object).take_question() {
+            model.encode(&mut object.inputs)?;
             asking.push(object);
             questions.push(question);
         }
     }
-    let requests =
-        asking.iter().zip(questions).map(|(object, question)| Request { inputs: &object.inputs, question });
+    let requests = asking
+        .iter()
+        .zip(questions)
+        .map(|(object, question)| Request { inputs: &object.inputs.values, question });
     let answers = model.answer(&Vec::from_iter(requests))?;
     for (object, answer) in asking.into_iter().zip(answers) {
-        object.flag = Some(answer.flag);
+        (object.flag, object.kind) = (Some(answer.flag), answer.kind);
         *inquiry(object) = Inquiry::Answered(answer.reply);
     }
     Ok(())
@@ -97,7 +100,14 @@ impl Rounds<'_> {
     }
 }
 
-pub(super) fn follow(course: &Course, models: &[Model], draws: usize, chunk: Chunk) -> Result<FollowedChunk> {
+pub(super) fn follow(
+    course: &Course,
+    models: &[Model],
+    draws: usize,
+    mut chunk: Chunk,
+) -> Result<FollowedChunk> {
+    chunk.with_vertices =
+        !models.is_empty() && course.graph.cards.iter().any(|card| card.plan.reads_vertices());
     let (header, mut followed) = (chunk.header.clone(), FollowedChunk::default());
     let mut rounds =
         Rounds { course, models, tracked: &header.tracked, followed: Vec::new(), waiting: Vec::new() };
@@ -114,5 +124,10 @@ pub(super) fn follow(course: &Course, models: &[Model], draws: usize, chunk: Chu
         }
     }
     rounds.settle()?;
-    Ok(FollowedChunk { events: rounds.followed.into_iter().flatten().collect(), ..followed })
+    followed.events.extend(rounds.followed.into_iter().flatten());
+    // Now, so that events that wait for the last round hold no particles.
+    for object in followed.events.iter_mut().flat_map(|event| &mut event.objects) {
+        models[object.bundle].encode(&mut object.inputs)?;
+    }
+    Ok(followed)
 }

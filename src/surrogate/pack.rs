@@ -13,20 +13,25 @@ use wildmatch::WildMatch;
 
 use super::bundle::draft::Draft;
 use super::bundle::manifest::{self, Manifest, Method, Solver};
+use super::bundle::particles::{EncoderFile, ListedJet};
 use super::bundle::readme::readme;
 use super::bundle::store::{self, Files};
-use super::bundle::test_vectors::{self, TestVector, TestVectors};
+use super::bundle::test_vectors::{self, ListVector, TestVector, TestVectors};
 use super::bundle::{Bundle, Member};
 use super::domain::density;
 use super::domain::ranges::Domain;
 use super::engine::choice::EngineChoice;
+use super::list_table::ListedJets;
 use super::model::questions::{Above, AtLatents, Request};
 use super::model::{Model, guard, self_test};
 use crate::base::error::{Error, Place, Result, bail};
+use crate::base::yaml::Located;
 use crate::base::{files, limits, normal, yaml};
+use crate::physics::jet_definition::JetDefinition;
 use crate::table::Table;
 
 const TEST_VECTORS: usize = 12;
+const LIST_VECTORS: usize = 3;
 /// The jets on which the solver and the description are tried.
 const PROBES: usize = 480;
 /// The jets that a guard is fitted to and set on.
@@ -49,11 +54,23 @@ pub(crate) struct Probes {
     outputs: Vec<Vec<f64>>,
     /// The inputs of many more, if the domain is to get a guard.
     guarded: Vec<Vec<f64>>,
+    /// A few with their particles, if the bundle reads those.
+    listed: Vec<ListedJet>,
 }
 
 impl Probes {
     pub fn without_outputs(self) -> Self {
         Self { outputs: Vec::new(), ..self }
+    }
+
+    /// Takes the first jets of `table`, if the bundle reads particles.
+    pub fn with_lists(mut self, bundle: &Bundle, table: &Table) -> Result<Self> {
+        if let Some(encoding) = &bundle.encoding {
+            let mut jets = ListedJets::open(table, encoding)?;
+            self.listed =
+                std::iter::from_fn(|| jets.next().transpose()).take(LIST_VECTORS).collect::<Result<_>>()?;
+        }
+        Ok(self)
     }
 
     pub fn has_outputs(&self) -> bool {
@@ -87,7 +104,22 @@ pub(crate) fn read_description(path: &Path) -> Result<Bundle> {
     }
     // A description may be an earlier manifest, whose guard was set on the networks as they were then.
     manifest.domain.take_if(|domain| domain.guard.is_some());
-    Bundle::new(manifest, members)
+    let encoder =
+        manifest.encoder.as_mut().map(|encoder| read_encoder(&mut encoder.value, path)).transpose()?;
+    if let Some(file) =
+        manifest.encoder.as_ref().map(|encoder| &encoder.file).filter(|file| seen.contains(&file.value))
+    {
+        bail!(at file.place, "`{file}` is both the encoder and a member"; "keep it out of the members' pattern");
+    }
+    Bundle::new(manifest, members, encoder.unwrap_or_default())
+}
+
+/// Reads the file of an encoder that is described at `description`, and gives it the name that it has in a bundle.
+pub(crate) fn read_encoder(encoder: &mut EncoderFile, description: &Path) -> Result<Vec<u8>> {
+    let path = files::parent(description).join(&encoder.file.value);
+    let onnx = files::open(&path).and_then(|file| files::read_limited(file, &path, limits::BUNDLE_BYTES / 2));
+    encoder.file.value = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    onnx.map_err(|error| error.at(&encoder.file.place))
 }
 
 /// The files that fit the last part of `pattern`, with `member_2` before `member_10`.
@@ -105,9 +137,9 @@ fn matching(pattern: &Path) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-pub(crate) fn check_jets(manifest: &Manifest, table: &Table) -> Result<()> {
+pub(crate) fn check_jets(jets: Option<&Located<JetDefinition>>, table: &Table) -> Result<()> {
     let radius = table.metadata("jet_radius", |text| text.parse::<f64>().ok())?;
-    match radius.zip(manifest.jets.as_ref()).filter(|(radius, jets)| (radius - jets.radius).abs() > 1e-6) {
+    match radius.zip(jets).filter(|(radius, jets)| (radius - jets.radius).abs() > 1e-6) {
         Some((radius, jets)) => {
             bail!(at jets.place, "the table's jets have radius {radius}";
                 "describe the jets that the networks are trained on")
@@ -123,7 +155,7 @@ pub(crate) fn survey(
     table: &Table,
     is_trained_on: impl Fn(usize) -> bool,
 ) -> Result<(Bundle, Probes)> {
-    check_jets(&bundle.manifest, table)?;
+    check_jets(bundle.manifest.jets.as_ref(), table)?;
     let mut names: Vec<&str> = bundle.inputs.columns.iter().map(String::as_str).collect();
     let attributes = names.len();
     // The real outputs belong to the nuisances' values in their rows, and not to the nominal ones.
@@ -152,14 +184,14 @@ pub(crate) fn survey(
             probes.outputs.extend(Some(row[first_output..].to_vec()).filter(|outputs| !outputs.is_empty()));
         }
     }
-    let Bundle { mut manifest, members, .. } = bundle;
+    let Bundle { mut manifest, members, encoding, .. } = bundle;
     if manifest.domain.is_none() {
         manifest.domain =
             Some(Domain::of_jets(manifest.inputs.iter().map(|input| &input.name), inputs.view()).into());
         probes.guarded =
             inputs.outer_iter().step_by(inputs.nrows().div_ceil(GUARDED)).map(|jet| jet.to_vec()).collect();
     }
-    Ok((Bundle::new(manifest, members)?, probes))
+    Ok((Bundle::new(manifest, members, encoding.map(|encoding| encoding.onnx).unwrap_or_default())?, probes))
 }
 
 /// A request for each of `points`, with the inputs of the jet at its position.
@@ -250,6 +282,9 @@ pub(crate) fn pack(
     choice: EngineChoice,
     false_alarm_rate: f64,
 ) -> Result<Draft> {
+    if let Some(list) = bundle.manifest.particles.as_ref().filter(|_| probes.listed.is_empty()) {
+        bail!(at list.place, "a bundle that reads particles is packed with a table of them, for its test vectors"; "pass --table");
+    }
     let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(0);
     let mut normal = || -> f64 { StandardNormal.sample(&mut random) };
     if probes.inputs.is_empty() {
@@ -294,7 +329,17 @@ pub(crate) fn pack(
     for (outputs, vector) in self_test::outputs(&model.0, &vectors)?.into_iter().zip(&mut vectors) {
         vector.outputs = outputs;
     }
-    let vectors = (test_vectors::FILE_NAME.into(), files::to_json(&TestVectors { format: 1, vectors }));
+    let mut lists = Vec::new();
+    if let Some(encoder) = model.encoder() {
+        for jet in probes.listed {
+            lists.push(ListVector { encoded: encoder.encode(&jet)?, jet });
+        }
+        contents.extend(
+            manifest.encoder.iter().map(|file| (file.file.value.clone(), encoder.encoding.onnx.clone())),
+        );
+    }
+    let vectors =
+        (test_vectors::FILE_NAME.into(), files::to_json(&TestVectors { format: 1, vectors, lists }));
     let members = bundle
         .manifest
         .member_files()

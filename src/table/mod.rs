@@ -1,12 +1,15 @@
 //! Tables of numbers in Parquet or delimited text, read column by name.
 
+mod added;
 mod cell;
 mod delimited;
 mod dialect;
+mod lists;
 mod matrix;
 mod parquet;
 mod records;
 mod rows;
+pub(crate) mod writer;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,13 +17,16 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use indicatif::ProgressBar;
+use ndarray::Array2;
 use tempfile::TempPath;
 
 use crate::base::compression::decompress;
 use crate::base::error::{Place, Result, bail, error};
 use crate::base::open_file::{FileKind, OpenFile, is_plain_parquet};
 use crate::base::{files, limits};
+use added::{AddedColumns, ColumnSource, MixedRows};
 use dialect::Dialect;
+pub(crate) use lists::ListRows;
 pub(crate) use matrix::read_matrix;
 use rows::normalise;
 pub(crate) use rows::{Rows, Storage};
@@ -34,6 +40,10 @@ pub(crate) struct Table {
     dialect: Option<Dialect>,
     columns: Vec<String>,
     metadata: IndexMap<String, String>,
+    /// They hide stored columns of the same name.
+    added: AddedColumns,
+    /// For a table in memory, the digest of what it was made from.
+    origin: Option<String>,
 }
 
 impl Table {
@@ -74,7 +84,29 @@ impl Table {
         }
         let columns = columns.iter().map(|name| normalise(name)).collect();
         let metadata = metadata.into_iter().map(|(key, value)| (normalise(&key), value)).collect();
-        Ok(Self { place, path, _spool: spool, dialect, columns, metadata })
+        Ok(Self {
+            place,
+            path,
+            _spool: spool,
+            dialect,
+            columns,
+            metadata,
+            added: AddedColumns::default(),
+            origin: None,
+        })
+    }
+
+    /// One that has no file. `values` are by row and column.
+    pub fn in_memory(place: Place, digest: String, names: &[&str], values: Array2<f64>) -> Self {
+        let (path, columns, metadata, added) = Default::default();
+        Self { place, path, _spool: None, dialect: None, columns, metadata, added, origin: Some(digest) }
+            .with_columns(names, values)
+    }
+
+    /// `values` must have a row for each of the table's. They replace the columns that were added before.
+    pub fn with_columns(self, names: &[&str], values: Array2<f64>) -> Self {
+        let names = names.iter().map(|name| normalise(name)).collect();
+        Self { added: AddedColumns { names, values: values.into() }, ..self }
     }
 
     pub fn is_text(&self) -> bool {
@@ -82,6 +114,9 @@ impl Table {
     }
 
     pub fn digest(&self) -> Result<String> {
+        if let Some(digest) = &self.origin {
+            return Ok(digest.clone());
+        }
         let content = decompress(files::open(&self.path)?).map_err(|cause| self.place.error(cause))?;
         files::sha256_of_stream(content, &self.path)
     }
@@ -95,7 +130,7 @@ impl Table {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.columns.contains(&normalise(name))
+        self.columns.contains(&normalise(name)) || self.added.names.contains(&normalise(name))
     }
 
     pub fn metadata<T>(&self, key: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
@@ -121,9 +156,43 @@ impl Table {
         }
     }
 
+    fn positions(&self, names: &[&str]) -> Result<Vec<(usize, String)>> {
+        names.iter().map(|&name| Ok((self.position(name)?, name.to_owned()))).collect()
+    }
+
     pub fn rows(&self, names: &[&str]) -> Result<Box<dyn Rows>> {
-        let columns =
-            names.iter().map(|&name| Ok((self.position(name)?, name.to_owned()))).collect::<Result<_>>()?;
+        if self.added.names.is_empty() {
+            return self.stored_rows(names);
+        }
+        let (mut stored, mut sources) = (Vec::new(), Vec::new());
+        for &name in names {
+            match self.added.names.iter().position(|added| *added == normalise(name)) {
+                Some(column) => sources.push(ColumnSource::Added(column)),
+                None => {
+                    sources.push(ColumnSource::Stored(stored.len()));
+                    stored.push(name);
+                }
+            }
+        }
+        Ok(Box::new(MixedRows {
+            stored: if stored.is_empty() { None } else { Some(self.stored_rows(&stored)?) },
+            stored_row: vec![0.0; stored.len()],
+            added: self.added.values.clone(),
+            sources,
+            place: self.place.clone(),
+            read: 0,
+        }))
+    }
+
+    pub fn lists(&self, names: &[&str]) -> Result<ListRows> {
+        if self.is_text() {
+            bail!(at self.place, "a text table cannot hold lists"; "save it as Parquet");
+        }
+        ListRows::open(&self.path, &self.place, self.positions(names)?)
+    }
+
+    fn stored_rows(&self, names: &[&str]) -> Result<Box<dyn Rows>> {
+        let columns = self.positions(names)?;
         match &self.dialect {
             Some(dialect) => Ok(Box::new(delimited::TextRows::open(
                 &self.path,

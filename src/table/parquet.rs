@@ -17,7 +17,10 @@ use crate::base::error::{Error, Place, Result, bail, error};
 use crate::base::{files, guard};
 
 /// The Parquet library panics on some damaged files, which is bad input like any other.
-fn checked<T>(place: &Place, read: impl FnOnce() -> std::result::Result<T, ParquetError>) -> Result<T> {
+pub(super) fn checked<T>(
+    place: &Place,
+    read: impl FnOnce() -> std::result::Result<T, ParquetError>,
+) -> Result<T> {
     let cause = match guard::catch_panic(read) {
         Ok(Ok(value)) => return Ok(value),
         Ok(Err(cause)) => cause.to_string(),
@@ -27,7 +30,7 @@ fn checked<T>(place: &Place, read: impl FnOnce() -> std::result::Result<T, Parqu
         "the file is truncated or damaged; write or copy it again")
 }
 
-fn open(path: &Path, place: &Place) -> Result<SerializedFileReader<File>> {
+pub(super) fn open(path: &Path, place: &Place) -> Result<SerializedFileReader<File>> {
     let file = files::open(path)?;
     checked(place, || SerializedFileReader::new(file))
 }

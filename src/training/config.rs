@@ -1,19 +1,26 @@
 //! The configuration of a training, as it is written.
 
+use std::path::Path;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::bounds::{check_bounds, count, positive};
+use super::encoder::settings::EncoderSettings;
 use super::posterior::written::Posterior;
-use crate::base::error::Result;
+use crate::base::error::{Result, bail};
 use crate::base::shorthand::Either;
 use crate::base::units::Fraction;
-use crate::base::yaml::{Located, Text};
+use crate::base::yaml::{self, Located, Named, Text};
 use crate::calibration::held_out::HeldOut;
 use crate::physics::jet_definition::JetDefinition;
+use crate::physics::stable::StableHadrons;
 use crate::surrogate::bundle::manifest::{Nuisance, Transform};
+use crate::surrogate::bundle::particles::{EncoderFile, Encoding, ParticleList};
+use crate::surrogate::bundle::store;
 use crate::surrogate::domain::ranges::FALSE_ALARM_RATE;
+use crate::surrogate::pack::read_encoder;
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -35,7 +42,20 @@ pub(crate) struct Config {
     pub provenance: String,
     /// The definition of the table's truth jets.
     pub jets: Located<JetDefinition>,
-    /// Each is a column's name, or in full.
+    /// Which hadrons are whole in those jets.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stable: Option<Located<StableHadrons>>,
+    #[serde(default, skip_serializing)]
+    pub particles: Option<Located<ParticleList>>,
+    /// A network that exists, and stays as it is. Its `file` is found from this file's folder.
+    #[serde(default, skip_serializing)]
+    pub encoder: Option<Located<EncoderFile>>,
+    /// The content of that file.
+    #[serde(skip)]
+    pub encoder_onnx: Vec<u8>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub train_encoder: Option<Located<EncoderSettings>>,
+    /// Each is a column's name, or in full. The list's sums and the encoder's outputs count as columns.
     pub inputs: Located<Vec<Located<Either<String, Input>>>>,
     pub outputs: Located<Vec<Output>>,
     /// An expression for each row's weight.
@@ -155,6 +175,13 @@ pub(crate) struct Calibration {
     pub classes: IndexMap<String, Text>,
     /// Thresholds, by output.
     pub working_points: IndexMap<Text, Vec<f64>>,
+    /// The trainings that each leave some processes out, to measure the non-closure on them. By default there are
+    /// three if there are that many processes, and otherwise none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folds: Option<usize>,
+    /// Conditions on the inputs, by name. Each kind of jet gets a non-closure of its own from the folds.
+    #[serde(skip_serializing_if = "Named::is_empty")]
+    pub jet_kinds: Named<Text>,
 }
 
 impl Default for Calibration {
@@ -165,6 +192,8 @@ impl Default for Calibration {
             false_alarm_rate: Fraction(FALSE_ALARM_RATE),
             classes: IndexMap::new(),
             working_points: IndexMap::new(),
+            folds: None,
+            jet_kinds: Named::new(),
         }
     }
 }
@@ -194,7 +223,40 @@ impl Network {
     }
 }
 
+pub(super) fn member_names(members: usize) -> impl Iterator<Item = String> {
+    (0..members).map(|member| format!("member_{member}.onnx"))
+}
+
 impl Config {
+    /// `text` is that of the file at `path`.
+    pub fn parse(text: &str, path: &Path) -> Result<Self> {
+        let mut config: Self = yaml::parse(text, path, FORMAT)?;
+        if let Some(encoder) = &mut config.encoder {
+            config.encoder_onnx = read_encoder(&mut encoder.value, path)?;
+        }
+        Ok(config)
+    }
+
+    /// With the weights of a fixed encoder, and none yet for one that is to be trained.
+    pub(super) fn encoding(&self) -> Result<Option<Encoding>> {
+        self.stable.iter().try_for_each(|stable| stable.check().map_err(|error| error.at(&stable.place)))?;
+        let (list, encoder) = match (&self.particles, &self.encoder, &self.train_encoder) {
+            (None, None, None) => return Ok(None),
+            (Some(list), fixed, None) => (list, fixed.clone()),
+            (Some(list), None, Some(settings)) => {
+                settings.check(&settings.place, list)?;
+                (list, Some(Located { value: settings.describe(list), place: settings.place.clone() }))
+            }
+            _ => {
+                bail!(at self.name.place, "there is an encoder without `particles`, or both `encoder` and `train_encoder`";
+                "describe the list, and at most one encoder for it")
+            }
+        };
+        let mut encoding = Encoding::new(list, encoder.as_ref(), self.stable.as_deref())?;
+        encoding.onnx.clone_from(&self.encoder_onnx);
+        Ok(Some(encoding))
+    }
+
     pub(super) fn held_out(&self) -> HeldOut {
         HeldOut { share: self.calibration.held_out.0, seed: self.seed }
     }
@@ -203,7 +265,8 @@ impl Config {
         [&self.posterior].into_iter().chain(&self.alternatives)
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    /// `target` is where the bundle is to go.
+    pub(super) fn check(&self, target: &Path) -> Result<()> {
         let (Self { network, fit, calibration, .. }, [blocks, layers, width, frequencies]) =
             (self, self.network.sizes());
         let sizes = [
@@ -230,6 +293,16 @@ impl Config {
             ("false_alarm_rate", calibration.false_alarm_rate.0, 0.0..=0.2),
         ];
         check_bounds(&calibration.place, shares)?;
-        self.posteriors().try_for_each(|posterior| posterior.check(&posterior.place))
+        self.posteriors().try_for_each(|posterior| posterior.check(&posterior.place))?;
+        if self.inputs.is_empty() || self.outputs.is_empty() {
+            bail!(at self.inputs.place, "there are no inputs, or no outputs"; "list at least one of each");
+        }
+        let mut names = Vec::from_iter(member_names(
+            self.posteriors().map(|posterior| posterior.members()).min().unwrap_or(0),
+        ));
+        names.extend(
+            self.encoding()?.and_then(|encoding| encoding.encoder).map(|encoder| encoder.file.value.clone()),
+        );
+        store::check_target(target, &self.name, &Vec::from_iter(names.iter().map(String::as_str))).map(drop)
     }
 }

@@ -5,12 +5,12 @@ use rand::seq::SliceRandom;
 
 use super::config::{self, Config};
 use super::flow::Tile;
-use super::matrix::Matrix;
 use super::random::{Purpose, keyed};
 use crate::base::error::{Result, bail};
 use crate::base::shorthand::Either;
 use crate::base::yaml::{Located, Text};
 use crate::expr::RowExprs;
+use crate::network::matrix::Matrix;
 use crate::surrogate::bundle::manifest::{Input, Output, Transform};
 use crate::table::Table;
 
@@ -126,22 +126,37 @@ fn side_by_side(columns: &[Vec<f32>], rows: usize) -> Matrix {
     Matrix::from_shape_fn((rows, columns.len()), |(row, column)| columns[column][row])
 }
 
+fn all_features(config: &Config) -> Result<Vec<Feature>> {
+    Ok(config.inputs.iter().map(features).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+fn compiled(texts: &[&Text]) -> Result<RowExprs> {
+    let mut exprs = RowExprs::default();
+    texts.iter().try_for_each(|text| exprs.push(text).map_err(|error| error.at(&text.place)))?;
+    Ok(exprs)
+}
+
+/// Those that the inputs, the weight and the outputs use.
+pub(super) fn columns(config: &Config) -> Result<Vec<String>> {
+    let features = all_features(config)?;
+    let texts = Vec::from_iter(features.iter().map(|feature| &feature.in_table).chain(&config.weight));
+    let outputs = config.outputs.iter().map(|output| output.name.value.clone());
+    Ok(compiled(&texts)?.columns.into_iter().chain(outputs).collect())
+}
+
 impl Dataset {
-    /// Opens the table too, since its header is known by the columns that are needed.
-    pub fn read(config: &Config, path: &std::path::Path) -> Result<(Self, Table)> {
-        let features = config.inputs.iter().map(features).collect::<Result<Vec<_>>>()?;
-        let features: Vec<Feature> = features.into_iter().flatten().collect();
+    /// Only the rows for which `is_used` holds are fitted and validated on.
+    pub fn read(config: &Config, table: &Table, is_used: &[bool]) -> Result<Self> {
+        let features = all_features(config)?;
         let texts: Vec<&Text> =
             features.iter().map(|feature| &feature.in_table).chain(&config.weight).collect();
-        let mut exprs = RowExprs::default();
-        texts.iter().try_for_each(|text| exprs.push(text).map_err(|error| error.at(&text.place)))?;
-        let outputs = config.outputs.iter().map(|output| output.name.as_str());
-        let names: Vec<&str> = exprs.columns.iter().map(String::as_str).chain(outputs).collect();
-        let table = Table::open(path, &names)?;
+        let (exprs, names) = (compiled(&texts)?, columns(config)?);
+        let names = Vec::from_iter(names.iter().map(String::as_str));
         let values = table.read(&names)?;
         let count = values.len() / names.len();
-        if count < MIN_ROWS {
-            bail!(at table.place, "too few rows: the table has {count}";
+        let used = is_used.iter().filter(|&&is_used| is_used).count();
+        if used < MIN_ROWS {
+            bail!(at table.place, "too few rows: the table has {used}";
                 "training needs at least {MIN_ROWS}, and a useful surrogate many thousands");
         }
         let column = |position| values.iter().copied().skip(position).step_by(names.len());
@@ -201,14 +216,14 @@ impl Dataset {
             outputs.push(Output { name: output.name.clone(), transform: output.transform, mean, scale });
         }
 
-        let mut training: Vec<usize> = (0..count).filter(|&row| !config.held_out().contains(row)).collect();
+        let mut training: Vec<usize> =
+            (0..count).filter(|&row| is_used[row] && !config.held_out().contains(row)).collect();
         training.shuffle(&mut keyed(config.seed, Purpose::Split, 0, 0));
-        let validated =
-            ((config.fit.validation.0 * count as f64).ceil() as usize).min(training.len() * 2 / 3);
+        let validated = ((config.fit.validation.0 * used as f64).ceil() as usize).min(training.len() * 2 / 3);
         let validation = training.split_off(training.len() - validated);
         let weights = weights.iter().map(|weight| (weight / mean_weight) as f32).collect();
         let (conditions, states) = (side_by_side(&conditions, count), side_by_side(&states, count));
-        Ok((Self { inputs, outputs, conditions, states, weights, training, validation, warnings }, table))
+        Ok(Self { inputs, outputs, conditions, states, weights, training, validation, warnings })
     }
 
     pub fn tile(&self, rows: &[usize]) -> Tile {

@@ -3,10 +3,7 @@
 use prost::Message;
 
 use super::perceptron::Perceptron;
-use crate::network::onnx::{Attribute, Graph, OnnxFile, OperatorSet, ValueInfo};
-
-const IR_VERSION: i64 = 8;
-const OPERATOR_SET: i64 = 17;
+use crate::network::onnx::{Attribute, Graph, OnnxFile, ValueInfo};
 
 pub(super) fn onnx(network: &Perceptron, weights: &[f32]) -> Vec<u8> {
     let (first, mut graph) = (network.linears[0], Graph { name: "vector_field".into(), ..Graph::default() });
@@ -38,11 +35,5 @@ pub(super) fn onnx(network: &Perceptron, weights: &[f32]) -> Vec<u8> {
         }
     }
     graph.name_last_output("v");
-    OnnxFile {
-        ir_version: IR_VERSION,
-        producer: "tagcast".into(),
-        graph: Some(graph),
-        operator_sets: vec![OperatorSet { version: OPERATOR_SET }],
-    }
-    .encode_to_vec()
+    OnnxFile::of(graph).encode_to_vec()
 }

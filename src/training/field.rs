@@ -3,7 +3,7 @@
 use pulp::{Arch, Simd, WithSimd};
 
 use super::layers::{Dense, Elu, Readout};
-use super::matrix::{Matrix, add_dots};
+use crate::network::matrix::{Matrix, add_dots};
 
 /// Weights, or a gradient by them.
 pub(super) struct Field {

@@ -9,8 +9,8 @@ use ndarray::{Axis, Zip};
 use rand::RngExt;
 
 use super::field::{Field, Gradient, Pass};
-use super::matrix::{Matrix, flat, flat_mut, reset};
 use super::random::{Random, normal};
+use crate::network::matrix::{Matrix, flat, flat_mut, reset};
 use crate::surrogate::engine::solver::STAGES;
 
 /// The width that the path keeps at the data's end.

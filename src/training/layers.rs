@@ -6,8 +6,8 @@
 use ndarray::Axis;
 use pulp::Simd;
 
-use super::matrix::{Matrix, add_dots, add_product, add_transposed_product, flat, flat_mut, reset};
 use crate::network::activation::exp;
+use crate::network::matrix::{Matrix, add_dots, add_product, add_transposed_product, flat, flat_mut, reset};
 
 /// A linear layer that also sees a context. The context enters only the jets' rows, and not their tangents.
 pub(super) struct Dense {

@@ -88,8 +88,8 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
+    use crate::network::matrix::Matrix;
     use crate::surrogate::bundle::manifest::{Input, Output};
-    use crate::training::matrix::Matrix;
     use crate::training::random::{Purpose, keyed, normal};
 
     fn dataset(states: Vec<f32>, dimensions: usize, random: &mut Random) -> Dataset {

@@ -8,8 +8,8 @@ use rand::RngExt;
 
 use super::field::Field;
 use super::layers::{Dense, Readout};
-use super::matrix::{Matrix, ROW_MULTIPLE, flat};
 use super::random::Random;
+use crate::network::matrix::{Matrix, ROW_MULTIPLE, flat};
 
 /// A linear layer. Its weights are `inputs + context` rows of `outputs` values, and its biases one more row.
 #[derive(Clone, Copy, Debug)]

@@ -15,6 +15,7 @@ pub(super) enum Purpose {
     Validation,
     Chain,
     Refinement,
+    Encoder,
 }
 
 pub(super) fn keyed(seed: u64, purpose: Purpose, chain: usize, step: u64) -> Random {

@@ -1,13 +1,12 @@
-//! From a configuration and a table to a finished bundle.
+//! From a configuration and one table of inputs and outputs to a packed ensemble of flows.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::chain::{Chain, Diagnostics};
 use super::checkpoint::{Checkpoints, Pace};
-use super::config::Config;
+use super::config::{Config, member_names};
 use super::dataset::Dataset;
 use super::export;
 use super::fit::{Fit, Fitter};
@@ -19,12 +18,13 @@ use crate::base::yaml::Located;
 use crate::base::{files, limits};
 use crate::calibration::counts::Counts;
 use crate::calibration::jets::{self, Jet};
-use crate::calibration::model_card::{self, ModelCard, Request};
+use crate::calibration::model_card;
 use crate::calibration::predict::Predictor;
 use crate::calibration::slices::{self, Slices};
+use crate::calibration::unseen::Unseen;
 use crate::surrogate::bundle::draft::Draft;
 use crate::surrogate::bundle::manifest::{self, Manifest, Solver, Time};
-use crate::surrogate::bundle::store;
+use crate::surrogate::bundle::particles::Encoding;
 use crate::surrogate::bundle::{Bundle, Member};
 use crate::surrogate::model::Model;
 use crate::surrogate::pack;
@@ -33,22 +33,26 @@ use crate::table::Table;
 /// Posteriors are compared with this many solver steps, on at most this many validation rows.
 const TUNING: (usize, usize) = (8, 30_000);
 
-pub(crate) struct Training<'a> {
+pub(super) struct FlowTraining<'a> {
     config: &'a Config,
     data: Dataset,
-    table: Table,
+    table: &'a Table,
+    /// By row of the table.
+    is_used: Vec<bool>,
+    /// What gave the table's encoded columns, for the bundle to carry.
+    encoding: Option<Encoding>,
     network: Perceptron,
     /// What the manifest says of the training.
-    record: Value,
-    checkpoints: Checkpoints,
+    pub record: Value,
+    /// What the table's columns and used rows depend on, beside its files.
+    pub origin: Value,
+    checkpoints: &'a Checkpoints,
 }
 
 pub(crate) struct Trained {
     pub draft: Draft,
     pub chains: Vec<Diagnostics>,
     pub trials: Vec<Trial>,
-    /// On the held-out rows, if there are some.
-    pub model_card: Option<ModelCard>,
 }
 
 fn without_nulls(value: &mut Value) {
@@ -62,18 +66,15 @@ fn without_nulls(value: &mut Value) {
     }
 }
 
-fn member_names(members: usize) -> impl Iterator<Item = String> {
-    (0..members).map(|member| format!("member_{member}.onnx"))
-}
-
-impl<'a> Training<'a> {
-    /// Checks all that can be checked before the long part.
-    pub fn new(config: &'a Config, table: &Path, target: &Path) -> Result<Self> {
-        config.check()?;
-        if config.inputs.is_empty() || config.outputs.is_empty() {
-            bail!(at config.inputs.place, "there are no inputs, or no outputs"; "list at least one of each");
-        }
-        let (data, table) = Dataset::read(config, table)?;
+impl<'a> FlowTraining<'a> {
+    pub fn new(
+        config: &'a Config,
+        table: &'a Table,
+        is_used: Vec<bool>,
+        encoding: Option<Encoding>,
+        checkpoints: &'a Checkpoints,
+    ) -> Result<Self> {
+        let data = Dataset::read(config, table, &is_used)?;
         let network = Perceptron::new(config.network.sizes(), data.inputs.len(), data.outputs.len());
         let members = || config.posteriors().map(|posterior| posterior.members());
         if members().any(|members| 4 * network.size * members > limits::BUNDLE_BYTES / 2) {
@@ -81,8 +82,6 @@ impl<'a> Training<'a> {
                 limits::BUNDLE_BYTES / 2 / limits::MIB;
                 "use fewer or smaller members");
         }
-        let names = Vec::from_iter(member_names(members().min().unwrap_or(0)));
-        store::check_target(target, &config.name, &Vec::from_iter(names.iter().map(String::as_str)))?;
         let record = json!({
             "tagcast": env!("CARGO_PKG_VERSION"),
             "table_sha256": table.digest()?,
@@ -91,7 +90,7 @@ impl<'a> Training<'a> {
             "held_out": config.held_out(),
             "config": config,
         });
-        Ok(Self { config, data, table, network, record, checkpoints: Checkpoints::new(target) })
+        Ok(Self { config, data, table, is_used, encoding, network, record, origin: Value::Null, checkpoints })
     }
 
     fn bundle(&self, posterior: &Posterior, members: &[Vec<f32>], solver: Option<Solver>) -> Result<Bundle> {
@@ -101,6 +100,7 @@ impl<'a> Training<'a> {
             format: manifest::FORMAT,
             name: config.name.clone(),
             version: config.version.clone(),
+            upgrade: String::new(),
             kind: Default::default(),
             description: config.description.clone(),
             licence: config.licence.clone(),
@@ -109,6 +109,9 @@ impl<'a> Training<'a> {
             posterior: posterior.method.to_string(),
             source: None,
             jets: Some(config.jets.clone()),
+            stable: config.stable.clone(),
+            particles: self.encoding.as_ref().map(|encoding| encoding.list.clone()),
+            encoder: self.encoding.as_ref().and_then(|encoding| encoding.encoder.clone()),
             inputs: self.data.inputs.clone().into(),
             outputs: self.data.outputs.clone().into(),
             tensors: Default::default(),
@@ -118,6 +121,7 @@ impl<'a> Training<'a> {
             folds: Vec::new(),
             domain: None,
             non_closure: Default::default(),
+            jet_kinds: Default::default(),
             training: Some(record),
             sha256: Default::default(),
         };
@@ -125,11 +129,16 @@ impl<'a> Training<'a> {
             place: Place::default(),
             onnx: export::onnx(&self.network, weights),
         };
-        Bundle::new(manifest, members.iter().map(member).collect())
+        let encoder = self.encoding.as_ref().map(|encoding| encoding.onnx.clone());
+        Bundle::new(manifest, members.iter().map(member).collect(), encoder.unwrap_or_default())
     }
 
-    pub fn table_warnings(&self) -> &[String] {
-        &self.data.warnings
+    /// Finds the faults that would otherwise show after the fit, and gives the warnings about the table.
+    pub fn check(self) -> Result<Vec<String>> {
+        self.validation_jets()?;
+        let bundle = self.bundle(&self.config.posterior, &[], None)?;
+        Unseen::new(self.config.calibration.jet_kinds.clone()).sorter(&bundle.manifest)?;
+        Ok(self.data.warnings)
     }
 
     /// A line on the data and the network, and on the checkpoints if there are some.
@@ -163,7 +172,8 @@ impl<'a> Training<'a> {
             fit,
             calibration.held_out,
             seed,
-            resample
+            resample,
+            self.origin
         ]))
     }
 
@@ -187,8 +197,8 @@ impl<'a> Training<'a> {
         let (bundle, calibration) =
             (self.bundle(&self.config.posterior, &[], None)?, &self.config.calibration);
         let rows: HashSet<usize> = self.data.validation.iter().copied().take(TUNING.1).collect();
-        let classes = slices::classes(&calibration.classes, &self.table)?;
-        let jets = jets::read(&self.table, &bundle, &classes, self.config.weight.as_ref(), |row| {
+        let classes = slices::classes(&calibration.classes, self.table)?;
+        let jets = jets::read(self.table, &bundle, &classes, self.config.weight.as_ref(), |row| {
             rows.contains(&row)
         })?;
         let given = model_card::working_points(&bundle.manifest, &calibration.working_points)?;
@@ -236,7 +246,8 @@ impl<'a> Training<'a> {
         }))
     }
 
-    pub fn run(&mut self, pace: &Pace) -> Result<Trained> {
+    /// `lists` is a table with particles for the test vectors, if the bundle reads those.
+    pub fn run(mut self, lists: Option<&Table>, pace: &Pace) -> Result<Trained> {
         let (config, validation) = (self.config, self.validation_jets()?);
         let fits = self.fits(pace)?;
         let mut tuner = Tuner::new(|posterior: &Located<Posterior>| {
@@ -249,12 +260,15 @@ impl<'a> Training<'a> {
             tuner.finish().inspect_err(|_| self.checkpoints.remove())?;
         (self.record["chains"], self.record["trials"]) = (json!(chains), json!(trials));
 
-        pace.progress.set_message("packing and calibrating");
+        pace.progress.set_message("packing");
         let kept =
             trials.iter().find(|trial| trial.kept).map_or(&config.posterior.value, |trial| &trial.posterior);
-        let (bundle, probes) = pack::survey(self.bundle(kept, &members, None)?, &self.table, |row| {
-            !config.held_out().contains(row)
+        let (bundle, mut probes) = pack::survey(self.bundle(kept, &members, None)?, self.table, |row| {
+            self.is_used[row] && !config.held_out().contains(row)
         })?;
+        if let Some(table) = lists {
+            probes = probes.with_lists(&bundle, table)?;
+        }
         // The validation rows have tested the flow, with the weights that the check in packing would ignore.
         let draft = pack::pack(
             bundle,
@@ -262,16 +276,6 @@ impl<'a> Training<'a> {
             Default::default(),
             config.calibration.false_alarm_rate.0,
         )?;
-        if !(0..self.data.weights.len()).any(|row| config.held_out().contains(row)) {
-            return Ok(Trained { draft, chains, trials, model_card: None });
-        }
-        let request = Request { sets_non_closure: true, threads: pace.threads, ..Request::default() };
-        let (draft, model_card) = model_card::calibrate(draft, std::slice::from_ref(&self.table), &request)?;
-        Ok(Trained { draft, chains, trials, model_card: Some(model_card) })
-    }
-
-    /// Once the bundle is written.
-    pub fn finish(self) {
-        self.checkpoints.remove();
+        Ok(Trained { draft, chains, trials })
     }
 }

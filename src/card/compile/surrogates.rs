@@ -13,11 +13,9 @@ use crate::card::types::Surrogate;
 use crate::expr::{self, Expr, ObjectKind, Type, Typed};
 use crate::physics::attribute::Attribute;
 use crate::surrogate::bundle::Bundle;
+use crate::surrogate::bundle::manifest::Manifest;
 
-fn find(surrogate: &Surrogate) -> Result<Bundle> {
-    let place = &surrogate.bundle.place;
-    let bundle =
-        Bundle::find(&surrogate.bundle, &Found::folder_of(place)).map_err(|error| error.at(place))?;
+fn check_pins(surrogate: &Surrogate, bundle: &Bundle) -> Result<()> {
     let manifest = &bundle.manifest;
     if let Some(version) = surrogate.version.as_ref().filter(|version| version.value != manifest.version) {
         bail!(at version.place, "the card pins version {version} of {}, and {} was found",
@@ -30,10 +28,29 @@ fn find(surrogate: &Surrogate) -> Result<Bundle> {
             manifest.name, bundle.digest;
             "get the pinned bundle, or pin eight or more characters of this one's and check the card again");
     }
+    Ok(())
+}
+
+/// With a warning, if the card pins an earlier version.
+fn find(surrogate: &Surrogate) -> Result<(Bundle, Option<String>)> {
+    let place = &surrogate.bundle.place;
+    let found =
+        Bundle::locate(&surrogate.bundle, &Found::folder_of(place)).map_err(|error| error.at(place))?;
+    let (mut bundle, mut warning) = (Bundle::load(&found).map_err(|error| error.at(place))?, None);
+    if let Err(mismatch) = check_pins(surrogate, &bundle) {
+        let mut earlier = Bundle::earlier_versions(&found).map_err(|error| error.at(place))?.into_iter();
+        let pinned = earlier.find(|earlier| check_pins(surrogate, earlier).is_ok()).ok_or(mismatch)?;
+        let Manifest { name, version, upgrade, .. } = &bundle.manifest;
+        let news = format!(
+            "the card pins {name} {}, and there is now version {version}. {upgrade}",
+            pinned.manifest.version
+        );
+        (bundle, warning) = (pinned, Some(place.error(news.trim_end_matches([' ', '.'])).brief()));
+    }
     if let Some(name) = surrogate.inputs.keys().find(|name| !bundle.inputs.columns.contains(name)) {
         return Err(Error::unknown("input", name, &bundle.inputs.columns).at(&name.place));
     }
-    Ok(bundle)
+    Ok((bundle, warning))
 }
 
 impl<'a> Compiler<'a> {
@@ -82,7 +99,8 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn attach(&mut self, name: &Text, surrogate: &'a Surrogate) -> Result<()> {
-        let bundle = find(surrogate)?;
+        let (bundle, warning) = find(surrogate)?;
+        self.doubts.extend(warning);
         let (manifest, collection) = (&bundle.manifest, self.jets_for(name, surrogate, &bundle)?);
         let tagger = self
             .taggers
@@ -125,8 +143,7 @@ impl<'a> Compiler<'a> {
             })
         };
         let attributes = bundle
-            .inputs
-            .columns
+            .attributes()
             .iter()
             .filter(|_| manifest.is_flow())
             .map(attribute)

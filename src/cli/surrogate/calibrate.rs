@@ -16,6 +16,7 @@ use crate::report::model_card;
 use crate::surrogate::bundle::Bundle;
 use crate::surrogate::bundle::draft::Draft;
 use crate::surrogate::bundle::manifest::FILE_NAME;
+use crate::surrogate::list_table;
 use crate::table::Table;
 
 /// Test a bundle on jets with the real tagger's outputs, and write the numbers and plots into it
@@ -34,6 +35,12 @@ pub(in crate::cli) struct Calibrate {
     /// Measure the non-closure on the first table and store it; this changes results and the bundle's digest
     #[arg(long)]
     set_non_closure: bool,
+    /// Measure it on this table of a process that the bundle has never seen; give one for each of several
+    #[arg(long, value_name = "TABLE", conflicts_with = "set_non_closure")]
+    unseen: Vec<PathBuf>,
+    /// A kind of jet with a non-closure of its own, as a condition on the bundle's inputs [default: the bundle's]
+    #[arg(long, value_name = "NAME=CONDITION", requires = "unseen")]
+    jet_kind: Vec<String>,
     /// A working point [default: 0.5, 0.9 and 0.99 for a score, and otherwise three quantiles]
     #[arg(long, value_name = "OUTPUT=VALUE")]
     above: Vec<String>,
@@ -59,16 +66,17 @@ pub(in crate::cli) struct Calibrate {
     computing: Computing,
 }
 
-fn classes(written: &[String]) -> Result<Classes> {
+/// `option` is the one that they were given with.
+fn conditions(option: &str, written: &[String]) -> Result<Classes> {
     let mut classes = Classes::new();
     for text in written {
         let parts = text
             .split_once('=')
             .filter(|(name, rest)| !name.ends_with(['<', '>', '!']) && !rest.starts_with('='));
         let (name, condition) =
-            parts.ok_or_else(|| error!("--class is `{text}`"; "write it as 'top=label == 6'"))?;
+            parts.ok_or_else(|| error!("--{option} is `{text}`"; "write it as 'top=label == 6'"))?;
         if classes.insert(name.trim().to_owned(), condition.trim().to_owned().into()).is_some() {
-            bail!("two classes are called `{name}`"; "join them with `or`");
+            bail!("two of --{option} are called `{name}`"; "join them with `or`");
         }
     }
     Ok(classes)
@@ -89,9 +97,13 @@ impl Calibrate {
         let is_in_place = self.output.is_none() && target.is_dir();
 
         let (bundle, machine) = (draft.bundle.clone(), self.computing.machine());
-        let columns = Vec::from_iter(bundle.inputs.columns.iter().map(String::as_str));
-        let tables =
-            self.tables.iter().map(|path| Table::open(path, &columns)).collect::<Result<Vec<_>>>()?;
+        let open = |paths: &[PathBuf]| -> Result<Vec<Table>> {
+            paths
+                .iter()
+                .map(|path| list_table::open_for(&bundle, path, machine.engine, machine.threads))
+                .collect()
+        };
+        let tables = open(&self.tables)?;
         if is_in_place {
             files::check_writable(target)?;
         } else {
@@ -99,7 +111,12 @@ impl Calibrate {
             output::warn(&draft.left_out(&found)?);
         }
         let request = Request {
-            classes: classes(&self.class)?,
+            classes: conditions("class", &self.class)?,
+            unseen: open(&self.unseen)?,
+            jet_kinds: conditions("jet-kind", &self.jet_kind)?
+                .into_iter()
+                .map(|(name, text)| (name.into(), text))
+                .collect(),
             working_points: self
                 .above
                 .iter()

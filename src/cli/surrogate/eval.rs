@@ -11,6 +11,7 @@ use crate::base::parallel::map_in_order;
 use crate::cli::options::Computing;
 use crate::cli::output::{self, Exit};
 use crate::surrogate::bundle::Bundle;
+use crate::surrogate::list_table::with_outputs;
 use crate::surrogate::model::Model;
 use crate::table::Table;
 
@@ -24,7 +25,7 @@ const CHUNK_ROWS: usize = 960;
 pub(in crate::cli) struct Eval {
     /// A folder, an archive, or a name on TAGCAST_PATH or built in
     bundle: String,
-    /// Parquet or CSV, with the columns that the bundle's inputs use
+    /// Parquet or CSV, with the columns that the bundle's inputs use, and lists of particles if it reads those
     table: PathBuf,
     /// The output and its threshold
     #[arg(long, value_name = "OUTPUT=VALUE")]
@@ -44,7 +45,7 @@ impl Eval {
         let model = Model::open_flow(bundle.into(), machine.engine)?;
 
         let columns: Vec<&str> = model.bundle().inputs.columns.iter().map(String::as_str).collect();
-        let table = Table::open(&self.table, &columns)?;
+        let table = with_outputs(Table::open(&self.table, &columns)?, model.encoder(), machine.threads)?;
         let (mut rows, mut row, progress) =
             (table.rows(&columns)?, vec![0.0; columns.len()], output::progress(None));
         let read = || {

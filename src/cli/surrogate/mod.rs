@@ -4,6 +4,7 @@ mod amplification;
 mod archive;
 mod calibrate;
 mod eval;
+mod extract;
 mod pack;
 mod train;
 mod verify;
@@ -17,6 +18,7 @@ use crate::cli::output::Exit;
 #[derive(Subcommand)]
 #[command(after_help = "Example: tagcast surrogate verify particlenet-top")]
 pub(super) enum Surrogate {
+    Extract(extract::Extract),
     Train(train::Train),
     Pack(pack::Pack),
     Calibrate(calibrate::Calibrate),
@@ -29,6 +31,7 @@ pub(super) enum Surrogate {
 impl Surrogate {
     pub fn execute(self) -> Result<Exit> {
         match self {
+            Self::Extract(command) => command.execute(),
             Self::Train(command) => command.execute(),
             Self::Calibrate(command) => command.execute(),
             Self::Amplification(command) => command.execute(),

@@ -14,9 +14,9 @@ use crate::surrogate::bundle::Bundle;
 use crate::surrogate::bundle::draft::Draft;
 use crate::surrogate::bundle::{manifest, model_card, test_vectors};
 use crate::surrogate::domain::ranges::FALSE_ALARM_RATE;
+use crate::surrogate::list_table;
 use crate::surrogate::model::Model;
 use crate::surrogate::pack::{Probes, pack, read_description, survey};
-use crate::table::Table;
 
 /// Make a bundle from ONNX files and their description
 #[derive(Args)]
@@ -45,9 +45,11 @@ impl Pack {
     fn pack(&self, described: Bundle) -> Result<Draft> {
         let (described, probes) = match &self.table {
             Some(path) => {
-                let table =
-                    Table::open(path, &Vec::from_iter(described.inputs.columns.iter().map(String::as_str)))?;
-                survey(described, &table, |_| true)?
+                let machine = self.computing.machine();
+                let table = list_table::open_for(&described, path, machine.engine, machine.threads)?;
+                let (described, probes) = survey(described, &table, |_| true)?;
+                let probes = probes.with_lists(&described, &table)?;
+                (described, probes)
             }
             None => (described, Probes::default()),
         };

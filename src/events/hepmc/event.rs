@@ -65,7 +65,7 @@ fn checked_weight(header: &Header, raw: &RawEvent, parsed: &Parsed) -> Result<f6
     header.nominal_of(&parsed.weights, 1.0).map_err(|error| raw.blame(parsed.weights_offset, error))
 }
 
-pub(crate) fn parse(header: &Header, raw: &RawEvent) -> Result<Event> {
+pub(crate) fn parse(header: &Header, raw: &RawEvent, with_vertices: bool) -> Result<Event> {
     let parsed = read(header.run.format, raw, Extent::Whole)?;
     let weight = checked_weight(header, raw, &parsed)?;
     let fault = if let Some(shortfall) = &parsed.shortfall {
@@ -82,7 +82,11 @@ pub(crate) fn parse(header: &Header, raw: &RawEvent) -> Result<Event> {
         return Err(raw.blame(0, fault));
     }
     let displaced_ids = positions::displaced_ids(&parsed, header.run.format);
-    let record = Record::new(parsed.particles).with_displaced(displaced_ids);
+    let written = with_vertices.then(|| positions::written_points(&parsed, header.run.format));
+    let mut record = Record::new(parsed.particles).with_displaced(displaced_ids);
+    if let Some((points, beams_end)) = written {
+        record.locate(points, beams_end);
+    }
     let event = Event::new(raw.position, raw.place.clone(), weight, Content::Particles(record));
     let number = raw.number.unwrap_or(event.number);
     Ok(Event { number, weights: parsed.weights, cross_sections: parsed.cross_sections, ..event })

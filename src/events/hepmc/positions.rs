@@ -1,10 +1,13 @@
-//! The new particles that decay away from the collision. No other vertex's position is ever parsed.
+//! The positions of vertices. Those of new particles' decays are always parsed, and the others only on request.
+
+use std::collections::HashMap;
 
 use super::parsed::Parsed;
 use crate::events::fields::{Fields, parse_float};
 use crate::events::header::Format;
 use crate::physics::displacement::is_displaced;
 use crate::physics::pdg;
+use crate::physics::production::Point;
 use crate::physics::record::NO_VERTEX;
 
 const MM_PER_CM: f64 = 10.0;
@@ -32,6 +35,21 @@ pub(super) fn displaced_ids(parsed: &Parsed, format: Format) -> Vec<i32> {
         }
     }
     ids
+}
+
+/// In mm: the production point of each particle whose vertex has a position, and where the beams end.
+pub(super) fn written_points(parsed: &Parsed, format: Format) -> (Vec<Option<Point>>, Point) {
+    let in_mm = |point: Point| point.map(|length| if parsed.in_cm { length * MM_PER_CM } else { length });
+    // In HepMC, a position of zero is one that was never set.
+    let is_set = |point: &Point| *point != [0.0; 3] && point.iter().all(|length| length.is_finite());
+    let written = parsed
+        .vertices
+        .iter()
+        .filter_map(|&(vertex, text)| Some((vertex, position(text, format).filter(is_set)?)));
+    let by_vertex: HashMap<u32, Point> = written.collect();
+    let points =
+        parsed.particles.iter().map(|particle| by_vertex.get(&particle.production).copied().map(in_mm));
+    (points.collect(), in_mm(collision(parsed, format)))
 }
 
 /// Where a beam ends, or else where the event says that it lies.

@@ -20,6 +20,7 @@ use crate::physics::particles::ParticleDefinition;
 use crate::run::graph::{Graph, LinkedCard};
 use crate::run::settings::Settings;
 use crate::surrogate::bundle::manifest::Manifest;
+use crate::surrogate::model::Inputs;
 use crate::surrogate::model::questions::{Above, AtLatents, InFold};
 
 /// Fewer draws would not give a jet's width.
@@ -121,24 +122,35 @@ impl<'a> Evaluation<'a> {
         }
     }
 
+    /// What a flow's model is to be told of `jet`. `None` if it lacks an attribute.
+    fn tag(&mut self, jet: Identity, tagger: usize) -> Option<Tagged> {
+        let source = &self.card.plan.taggers[tagger];
+        let mut row = Vec::with_capacity(source.attributes.len());
+        for (column, &attribute) in source.attributes.iter().enumerate() {
+            let Some(value) = self.attribute(jet, attribute) else {
+                self.missing_input(tagger, column);
+                return None;
+            };
+            row.push(value);
+        }
+        let tagged = Tagged::of_jet(self.card.bundles[tagger], source, &self.memory.truth, jet, row);
+        self.attempt(tagged)
+    }
+
     /// Notes that an output of `jet` is read, and gives its position among the tagged objects.
     fn read_jet(&mut self, jet: Identity, tagger: usize) -> Option<usize> {
-        let (bundle, source) = (self.card.bundles[tagger], &self.card.plan.taggers[tagger]);
+        let bundle = self.card.bundles[tagger];
         let known =
             self.memory.tagged.iter().position(|tagged| (tagged.bundle, tagged.jet) == (bundle, Some(jet)));
         if known.is_none() {
-            let mut row = Vec::with_capacity(source.attributes.len());
-            for (column, &attribute) in source.attributes.iter().enumerate() {
-                let Some(value) = self.attribute(jet, attribute) else {
-                    self.missing_input(tagger, column);
-                    return None;
-                };
-                row.push(value);
-            }
-            let inputs = self.attempt(source.bundle.input_values(&row))?;
-            self.memory.tagged.push(Tagged::new(bundle, Some(jet), inputs));
+            let tagged = self.tag(jet, tagger)?;
+            self.memory.tagged.push(tagged);
         }
-        Some(*self.basis.reads.push_mut(known.unwrap_or(self.memory.tagged.len() - 1)))
+        let position = known.unwrap_or(self.memory.tagged.len() - 1);
+        if self.memory.tagged[position].is_off_convention {
+            self.basis.gaps.push(Gap::Convention(bundle));
+        }
+        Some(*self.basis.reads.push_mut(position))
     }
 
     /// An output of a flow, encoded.
@@ -153,11 +165,14 @@ impl<'a> Evaluation<'a> {
             let key = random::flow_key(self.settings.seed, &bundle.digest, &truth.event, momentum);
             AtLatents::stratified(self.settings.draws.max(least), manifest.outputs.len(), key)
         };
+        let kind = tagged[position].kind;
         let Some(reply) = tagged[position].draws.reply(question) else { return self.stop(Progress::Waiting) };
         let (draw, variant) = (self.outcome.draw?, self.outcome.variant?);
         let value = reply.as_ref().map_err(Error::clone).map(|draws| match variant.shift {
-            Some((shifted, widths)) if (variant.tagger, shifted) == (tagger, output) => {
-                draws.get(member, draw, output) + widths * draws.width(manifest.member_count(), output)
+            Some((shifted, sign)) if (variant.tagger, shifted) == (tagger, output) => {
+                let drawn = draws.get(member, draw, output);
+                let widths = sign * manifest.non_closure_at(kind, output, drawn);
+                drawn + widths * draws.width(manifest.member_count(), output)
             }
             _ => draws.get(member, draw, output),
         });
@@ -247,9 +262,10 @@ impl Context for Evaluation<'_> {
         let member = if manifest.member_count() == 1 { 0 } else { self.member(tagger)? };
         let inputs = self.attempt(self.card.plan.taggers[tagger].bundle.input_values(columns))?;
         let tagged = &mut self.memory.tagged;
-        let position = tagged.iter().position(|other| other.bundle == bundle && other.inputs == inputs);
+        let position =
+            tagged.iter().position(|other| other.bundle == bundle && other.inputs.values == inputs);
         let position = position.unwrap_or_else(|| {
-            tagged.push(Tagged::new(bundle, None, inputs));
+            tagged.push(Tagged::new(bundle, None, Inputs { values: inputs, unencoded: None }));
             tagged.len() - 1
         });
         self.basis.reads.push(position);

@@ -9,6 +9,7 @@ use crate::events::event::Event;
 use crate::run::graph::Graph;
 use crate::run::settings::Settings;
 use crate::surrogate::domain::flag::Flag;
+use crate::surrogate::model::Inputs;
 
 /// What all events of a run are followed through.
 pub(in crate::run) struct Course<'a> {
@@ -49,7 +50,7 @@ pub(in crate::run) struct CardPaths {
 
 pub(in crate::run) struct TaggedObject {
     pub bundle: usize,
-    pub inputs: Vec<f64>,
+    pub inputs: Inputs,
     /// `None` until a model has answered anything about it.
     pub flag: Option<Option<Flag>>,
 }

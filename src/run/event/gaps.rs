@@ -11,6 +11,8 @@ pub(in crate::run) enum Gap {
     Cut(usize),
     /// A column that this bundle of the graph reads.
     Input { bundle: usize, column: usize },
+    /// A jet that could not be brought to this bundle's convention of what is stable.
+    Convention(usize),
 }
 
 impl Gap {
@@ -28,6 +30,10 @@ impl Gap {
             Self::Cut(definition) => format!(
                 "`{}` had no value, for lack of an object, so they failed it; if they should pass, use default(…), any(…) or all(…), and if not, cut on the count first",
                 written(definition)
+            ),
+            Self::Convention(bundle) => format!(
+                "a jet's stable particles were not those that {} was trained on (as when K0S and Λ are kept whole), so its count of constituents and its tags may be off; generate the events as the bundle's `stable` says, or use a bundle that reads particles",
+                plan.taggers[find(&card.bundles, bundle)].bundle.manifest.name
             ),
             Self::Input { bundle, column } => {
                 let bundle = &plan.taggers[find(&card.bundles, bundle)].bundle;

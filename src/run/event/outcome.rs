@@ -29,7 +29,7 @@ pub(in crate::run) struct Variant {
     pub tagger: usize,
     /// Without one, the members take turns from draw to draw, as those of the other taggers do.
     pub member: Option<usize>,
-    /// Moves an output by this many widths of each jet's draws.
+    /// Moves an output by its non-closure, times this sign.
     pub shift: Option<(usize, f64)>,
     /// What it counts in the ensembles' mean.
     pub weight: f64,
@@ -49,11 +49,10 @@ impl Variant {
                 let weight = f64::from(is_in_mean(manifest) && member < members) / (members * in_mean) as f64;
                 variants.push(Self { tagger, member: Some(member), shift: None, weight });
             }
-            for (name, &widths) in &manifest.non_closure {
+            for name in manifest.non_closure.keys() {
                 let output = manifest.output(name).unwrap_or_default();
-                let shifted =
-                    |widths| Self { tagger, member: None, shift: Some((output, widths)), weight: 0.0 };
-                variants.extend([widths, -widths].map(shifted));
+                let shifted = |sign| Self { tagger, member: None, shift: Some((output, sign)), weight: 0.0 };
+                variants.extend([1.0, -1.0].map(shifted));
             }
         }
         variants

@@ -1,8 +1,12 @@
 //! The objects of an event that models are asked about, with what has been asked and answered.
 
+use super::truth::TruthEvent;
 use crate::base::error::Result;
+use crate::card::plan::Tagger;
 use crate::expr::Identity;
+use crate::surrogate::bundle::particles::ListedJet;
 use crate::surrogate::domain::flag::Flag;
+use crate::surrogate::model::Inputs;
 use crate::surrogate::model::questions::{Above, AtLatents, InFold, Question};
 
 /// One question about one object.
@@ -41,18 +45,51 @@ pub(in crate::run) struct Tagged {
     pub bundle: usize,
     /// `None` for a network.
     pub jet: Option<Identity>,
-    pub inputs: Vec<f64>,
+    pub inputs: Inputs,
+    /// Its particles could not be brought to the bundle's convention of what is stable.
+    pub is_off_convention: bool,
     pub draws: Inquiry<AtLatents>,
     pub values: Inquiry<InFold>,
     /// For the flag alone.
     pub domain: Inquiry<Above>,
     /// Any answer brings it. The inner `None` is an object in the domain.
     pub flag: Option<Option<Flag>>,
+    /// Likewise its kind, on which its non-closure depends.
+    pub kind: Option<usize>,
 }
 
 impl Tagged {
-    pub fn new(bundle: usize, jet: Option<Identity>, inputs: Vec<f64>) -> Self {
+    pub fn new(bundle: usize, jet: Option<Identity>, inputs: Inputs) -> Self {
         let (draws, values, domain) = (Inquiry::Unasked, Inquiry::Unasked, Inquiry::Unasked);
-        Self { bundle, jet, inputs, draws, values, domain, flag: None }
+        Self { bundle, jet, inputs, is_off_convention: false, draws, values, domain, flag: None, kind: None }
+    }
+
+    /// `row` has the attributes that `tagger` reads, as the event gives them.
+    pub fn of_jet(
+        bundle: usize,
+        tagger: &Tagger,
+        truth: &TruthEvent,
+        jet: Identity,
+        mut row: Vec<f64>,
+    ) -> Result<Self> {
+        let mut is_off_convention = false;
+        if let Some(stable) = &tagger.bundle.manifest.stable
+            && let Some((record, constituents)) = truth.constituents_at(jet, stable)
+        {
+            for (value, &attribute) in row.iter_mut().zip(&tagger.attributes) {
+                if let Some(count) = constituents.attribute(record, attribute) {
+                    (*value, is_off_convention) = (count, constituents.obstacle.is_some());
+                }
+            }
+            if let Some(encoding) = &tagger.bundle.encoding {
+                let particles = constituents.list(record, encoding.reads_vertices);
+                let particles = particles
+                    .map_err(|error| error.during(format!("for {}", tagger.bundle.manifest.name)))?;
+                let unencoded = Some(ListedJet { attributes: row, particles });
+                return Ok(Self::new(bundle, Some(jet), Inputs { values: Vec::new(), unencoded }));
+            }
+        }
+        let inputs = Inputs { values: tagger.bundle.input_values(&row)?, unencoded: None };
+        Ok(Self { is_off_convention, ..Self::new(bundle, Some(jet), inputs) })
     }
 }

@@ -13,6 +13,7 @@ use crate::physics::labels::Truth;
 use crate::physics::momentum::Momentum;
 use crate::physics::particles::ParticleDefinition;
 use crate::physics::record::Record;
+use crate::physics::stable::{Constituents, StableHadrons};
 
 pub(in crate::run) struct TruthEvent {
     pub event: Event,
@@ -82,6 +83,13 @@ impl TruthEvent {
         let mut constituents = objects(record, &jets.jets[jet.index].constituents);
         sort_by_pt(&mut constituents);
         Ok(constituents.into())
+    }
+
+    /// The record, and a jet's particles in it at this convention. `None` in a jet table.
+    pub fn constituents_at(&self, jet: Identity, stable: &StableHadrons) -> Option<(&Record, Constituents)> {
+        let Content::Particles(record) = &self.event.content else { return None };
+        let jets = self.jets[jet.collection].as_ref()?;
+        Some((record, stable.constituents(record, &jets.jets[jet.index], jets.definition.radius)))
     }
 
     pub fn attribute(&self, object: Identity, attribute: Attribute) -> Option<f64> {

@@ -19,7 +19,7 @@ pub(crate) struct BundleInfo {
     pub members: usize,
     /// The inputs that are varied by ±1σ.
     pub nuisances: Vec<String>,
-    /// By output, as the manifest gives it.
+    /// By output, as the manifest gives it for jets of no listed kind.
     #[serde(default)]
     pub non_closure: IndexMap<String, f64>,
     pub has_domain: bool,
@@ -73,9 +73,9 @@ impl BundleInfo {
         self.solved_variants() + 2 * self.non_closure.len()
     }
 
-    /// For each variant after the solved ones.
-    pub fn non_closure_shifts(&self) -> impl Iterator<Item = f64> {
-        self.non_closure.values().flat_map(|&shift| [shift, -shift])
+    /// For each variant after the solved ones, which way the non-closure moves its output.
+    pub fn non_closure_signs(&self) -> impl Iterator<Item = f64> {
+        self.non_closure.values().flat_map(|_| [1.0, -1.0])
     }
 
     /// Unique to this bundle, and the same wherever it is used.

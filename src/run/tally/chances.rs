@@ -17,6 +17,8 @@ pub(in crate::run) struct Solved {
     pub flag: Option<Flag>,
     /// Those of all cards, rising.
     thresholds: Vec<f64>,
+    /// At each of them.
+    non_closures: Vec<f64>,
     probabilities: Option<Probabilities>,
 }
 
@@ -44,6 +46,7 @@ pub(in crate::run) fn solve(events: &[FollowedEvent], models: &[Model]) -> Resul
         let unsolved = objects.map(|(object, thresholds)| Solved {
             flag: object.flag.flatten(),
             thresholds,
+            non_closures: Vec::new(),
             probabilities: None,
         });
         solved.push(Vec::from_iter(unsolved));
@@ -55,7 +58,7 @@ pub(in crate::run) fn solve(events: &[FollowedEvent], models: &[Model]) -> Resul
         {
             if object.bundle == bundle && (object.flag.is_none() || !solved.thresholds.is_empty()) {
                 requests.push(Request {
-                    inputs: &object.inputs,
+                    inputs: &object.inputs.values,
                     question: Above::thresholds(&solved.thresholds),
                 });
                 asking.push(solved);
@@ -63,6 +66,8 @@ pub(in crate::run) fn solve(events: &[FollowedEvent], models: &[Model]) -> Resul
         }
         for (solved, answer) in asking.into_iter().zip(model.answer(&requests)?) {
             (solved.flag, solved.probabilities) = (answer.flag, Some(answer.reply?));
+            let at = |&threshold: &f64| model.bundle().manifest.non_closure_at(answer.kind, 0, threshold);
+            solved.non_closures = solved.thresholds.iter().map(at).collect();
         }
     }
     Ok(solved)
@@ -73,6 +78,8 @@ pub(super) struct Ladder {
     thresholds: Vec<f64>,
     /// Where each lies in the standard normal, by variant and threshold.
     latents: Array2<f64>,
+    /// At each threshold.
+    non_closures: Vec<f64>,
 }
 
 impl Ladder {
@@ -80,33 +87,44 @@ impl Ladder {
     pub fn of_card(card: &CardPaths, solved: &[Solved]) -> Vec<Self> {
         let ladder = |(thresholds, solved): (Vec<f64>, &Solved)| {
             let Some(probabilities) = &solved.probabilities else {
-                return Self::new(thresholds, Array2::zeros((0, 0)));
+                return Self::new(thresholds, Array2::zeros((0, 0)), Vec::new());
             };
+            let among_all =
+                |index: usize| solved.thresholds.partition_point(|&other| other < thresholds[index]);
             let latents =
                 Array2::from_shape_fn((probabilities.0.dim().0, thresholds.len()), |(variant, index)| {
-                    probabilities.latent(
-                        variant,
-                        solved.thresholds.partition_point(|&other| other < thresholds[index]),
-                    )
+                    probabilities.latent(variant, among_all(index))
                 });
-            Self::new(thresholds, latents)
+            let non_closures =
+                (0..thresholds.len()).map(|index| solved.non_closures[among_all(index)]).collect();
+            Self::new(thresholds, latents, non_closures)
         };
         thresholds(std::slice::from_ref(card), solved.len()).into_iter().zip(solved).map(ladder).collect()
     }
 
     /// A discretised solve need not be monotone. The running maximum keeps cells from being negative.
-    fn new(thresholds: Vec<f64>, mut latents: Array2<f64>) -> Self {
+    fn new(thresholds: Vec<f64>, mut latents: Array2<f64>, non_closures: Vec<f64>) -> Self {
         latents.accumulate_axis_inplace(ndarray::Axis(1), |&before, latent| *latent = latent.max(before));
-        Self { thresholds, latents }
+        Self { thresholds, latents, non_closures }
     }
 
-    /// That the output lies within `bounds`, if it is moved up by `shift` widths.
-    fn probability(&self, bounds: [f64; 2], variant: usize, shift: f64) -> f64 {
-        let [low, high] = bounds.map(|bound| match bound.is_finite() {
-            true => self.latents[(variant, self.thresholds.partition_point(|&other| other < bound))],
-            false => bound,
-        });
-        normal::between(low - shift, high - shift)
+    /// Where a threshold lies if the output is moved by `sign` times the non-closure. That differs between
+    /// thresholds, so this too needs a running maximum.
+    fn latent(&self, threshold: f64, variant: usize, sign: f64) -> f64 {
+        let position = self.thresholds.partition_point(|&other| other < threshold);
+        if sign == 0.0 {
+            return self.latents[(variant, position)];
+        }
+        let shifted =
+            (0..=position).map(|index| self.latents[(variant, index)] - sign * self.non_closures[index]);
+        shifted.fold(f64::NEG_INFINITY, f64::max)
+    }
+
+    /// That the output lies within `bounds`.
+    fn probability(&self, bounds: [f64; 2], variant: usize, sign: f64) -> f64 {
+        let [low, high] =
+            bounds.map(|bound| if bound.is_finite() { self.latent(bound, variant, sign) } else { bound });
+        normal::between(low, high)
     }
 }
 
@@ -117,14 +135,14 @@ impl Ladder {
 pub(super) fn probabilities(bundles: &[BundleInfo], cells: &[Vec<Cell>], ladders: &[Ladder]) -> Vec<f64> {
     let (mut means, mut variants) = (Vec::new(), Vec::new());
     for (bundle, cells) in bundles.iter().zip(cells) {
-        let product = |variant: usize, shift: f64| -> f64 {
-            cells.iter().map(|cell| ladders[cell.jet].probability(cell.bounds, variant, shift)).product()
+        let product = |variant: usize, sign: f64| -> f64 {
+            cells.iter().map(|cell| ladders[cell.jet].probability(cell.bounds, variant, sign)).product()
         };
         let mut values = Vec::from_iter((0..bundle.solved_variants()).map(|variant| product(variant, 0.0)));
         means.push(values[..bundle.members].iter().sum::<f64>() / bundle.members as f64);
-        for shift in bundle.non_closure_shifts() {
+        for sign in bundle.non_closure_signs() {
             values.push(
-                (0..bundle.members).map(|member| product(member, shift)).sum::<f64>() / bundle.members as f64,
+                (0..bundle.members).map(|member| product(member, sign)).sum::<f64>() / bundle.members as f64,
             );
         }
         variants.push(values);
@@ -146,11 +164,16 @@ mod tests {
 
     #[test]
     fn the_cells_of_a_solve_that_is_not_monotone_are_a_distribution() {
-        let ladder = Ladder::new(vec![1.0, 2.0, 3.0], array![[0.0, -0.1, 1.0]]);
+        let ladder = Ladder::new(vec![1.0, 2.0, 3.0], array![[0.0, -0.1, 1.0]], vec![0.0, 0.5, 0.0]);
         let edges = [f64::NEG_INFINITY, 1.0, 2.0, 3.0, f64::INFINITY];
         let cells =
             Vec::from_iter(edges.windows(2).map(|ends| ladder.probability([ends[0], ends[1]], 0, 0.0)));
         let exact = [0.5, 0.0, 0.341_344_746, 0.158_655_254];
         assert!(cells.iter().zip(exact).all(|(found, exact)| (found - exact).abs() < 1e-9), "{cells:?}");
+        for sign in [1.0, -1.0] {
+            let cells =
+                Vec::from_iter(edges.windows(2).map(|ends| ladder.probability([ends[0], ends[1]], 0, sign)));
+            assert!(cells.iter().all(|&cell| cell >= 0.0) && (cells.iter().sum::<f64>() - 1.0).abs() < 1e-12);
+        }
     }
 }

@@ -204,7 +204,7 @@ impl Counter {
                     flag.count(&bundle.inputs[flag.input].name, &mut block.flags[tagger]);
                 }
                 for (input, axis) in bundle.inputs.iter().enumerate() {
-                    histograms[input][axis.bin(object.inputs[input])] += 1.0;
+                    histograms[input][axis.bin(object.inputs.values[input])] += 1.0;
                 }
             }
             histograms = &mut histograms[bundle.inputs.len()..];

@@ -7,12 +7,14 @@ use indexmap::IndexMap;
 
 use super::Bundle;
 use super::contents::Contents;
+use super::jet_kinds::JetKind;
 use super::manifest::{self, Manifest};
 use super::readme::{is_edited, readme};
 use super::store::{self, Files};
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::folder::Found;
 use crate::base::inputs;
+use crate::base::yaml::Named;
 use crate::surrogate::domain::density;
 
 pub(crate) struct Draft {
@@ -25,7 +27,10 @@ impl Draft {
     pub fn new(manifest: &Manifest, mut files: Files) -> Result<Self> {
         let text = serde_saphyr::to_string(manifest).map_err(Error::new)?;
         files.insert(manifest::FILE_NAME.into(), text.into_bytes());
-        Ok(Self { bundle: Bundle::read(Contents::in_memory(&manifest.name, &files))?.into(), files })
+        Ok(Self {
+            bundle: Bundle::read(Contents::in_memory(&manifest.name, &files), manifest::FILE_NAME)?.into(),
+            files,
+        })
     }
 
     /// With its files unchanged, so that its digest stays the same. The draft holds all of them, so they do not
@@ -40,6 +45,9 @@ impl Draft {
                 }
             }
             let mut draft = Self { bundle: bundle.into(), files };
+            for name in source.names().into_iter().filter(|name| store::is_earlier_manifest(name)) {
+                draft.files.insert(name.clone(), source.read(&name)?);
+            }
             draft.add_documents(found)?;
             Ok(draft)
         })
@@ -92,9 +100,13 @@ impl Draft {
     }
 
     /// This changes results, and so the digest too.
-    pub fn with_non_closure(self, non_closure: &IndexMap<String, f64>) -> Result<Self> {
+    pub fn with_non_closure(
+        self,
+        non_closure: &IndexMap<String, f64>,
+        jet_kinds: Named<JetKind>,
+    ) -> Result<Self> {
         let non_closure = non_closure.iter().map(|(output, &shift)| (output.clone().into(), shift)).collect();
-        Self::new(&Manifest { non_closure, ..self.bundle.manifest.clone() }, self.files)
+        Self::new(&Manifest { non_closure, jet_kinds, ..self.bundle.manifest.clone() }, self.files)
     }
 
     pub fn set_recipe(&mut self, text: &str) {

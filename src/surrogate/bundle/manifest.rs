@@ -4,11 +4,14 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::jet_kinds::{self, JetKind, MAX_NON_CLOSURE};
+use super::particles::{EncoderFile, ParticleList};
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::limits;
-use crate::base::yaml::{Located, Text};
+use crate::base::yaml::{Located, Named, Text};
 use crate::expr::{RowExprs, is_name};
 use crate::physics::jet_definition::JetDefinition;
+use crate::physics::stable::StableHadrons;
 use crate::surrogate::domain::ranges::Domain;
 
 pub(crate) const FORMAT: u32 = 1;
@@ -23,6 +26,9 @@ pub(crate) struct Manifest {
     pub name: Text,
     /// The publisher's version of this bundle.
     pub version: String,
+    /// What a card is told if it pins an earlier version that the bundle still holds.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub upgrade: String,
     #[serde(default)]
     pub kind: BundleKind,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -45,6 +51,13 @@ pub(crate) struct Manifest {
     /// The truth jets that it was trained on. A card with other jets is refused. A flow must have it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub jets: Option<Located<JetDefinition>>,
+    /// Which hadrons are whole in those jets. Events are brought to this convention.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stable: Option<Located<StableHadrons>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub particles: Option<Located<ParticleList>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub encoder: Option<Located<EncoderFile>>,
     /// In the order of the conditioning tensor's columns.
     pub inputs: Located<Vec<Input>>,
     /// In the order of the state tensor's columns.
@@ -68,6 +81,9 @@ pub(crate) struct Manifest {
     /// By output, how far its distribution may be shifted, in units of each jet's own width.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub non_closure: IndexMap<Text, f64>,
+    /// Kinds of jet with a non-closure of their own, by name. A jet is of the first whose condition it meets.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub jet_kinds: Named<JetKind>,
     /// For a bundle that tagcast trained: the configuration, the table's digest and the chains' diagnostics.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub training: Option<serde_json::Value>,
@@ -110,7 +126,7 @@ fn one() -> f64 {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Input {
     pub name: Text,
-    /// On the jet's attributes. If it is left out, the input is the attribute called `name`.
+    /// On the jet's attributes, the list's sums and the encoder's outputs. If it is left out, the input is the attribute called `name`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expression: Option<Text>,
     #[serde(default)]
@@ -294,6 +310,9 @@ impl Manifest {
             ("time", self.time.is_some()),
             ("solver", self.solver.is_some()),
             ("non_closure", !self.non_closure.is_empty()),
+            ("jet_kinds", !self.jet_kinds.is_empty()),
+            ("stable", self.stable.is_some()),
+            ("particles", self.particles.is_some()),
             ("nuisance", self.nuisances().next().is_some()),
         ];
         let of_networks = [
@@ -333,9 +352,46 @@ impl Manifest {
         names().position(|output| output.value == name).ok_or_else(|| Error::unknown("output", name, names()))
     }
 
-    /// Checks what the types cannot, and compiles the inputs.
-    pub fn check(&self) -> Result<RowExprs> {
+    /// For a jet of this kind, where `output` has this encoded value.
+    pub fn non_closure_at(&self, kind: Option<usize>, output: usize, encoded: f64) -> f64 {
+        let output = &self.outputs[output];
+        match kind.and_then(|kind| self.jet_kinds[kind].non_closure.get(&output.name)) {
+            Some(knots) => jet_kinds::interpolate(knots, encoded, |value| output.encode(value)),
+            None => self.non_closure.get(&output.name).copied().unwrap_or(0.0),
+        }
+    }
+
+    fn check_non_closure(&self) -> Result<()> {
+        let check = |name: &Text, shift: f64| match (0.0..=MAX_NON_CLOSURE).contains(&shift) {
+            true => self.output(name).map_err(|error| error.at(&name.place)),
+            false => {
+                bail!(at name.place, "the non-closure of `{name}` is {shift}"; "give from 0 to {MAX_NON_CLOSURE}")
+            }
+        };
+        for (name, &shift) in &self.non_closure {
+            check(name, shift)?;
+        }
+        for (name, knots) in self.jet_kinds.values().flat_map(|kind| &kind.non_closure) {
+            let mut values = Vec::new();
+            for &[value, shift] in knots {
+                values.push(self.outputs[check(name, shift)?].encode(value));
+            }
+            let rises = values.is_sorted_by(|a, b| a < b) && values.iter().all(|value| value.is_finite());
+            if values.is_empty() || !rises || !self.non_closure.contains_key(name) {
+                bail!(at name.place, "this non-closure of `{name}` cannot be used";
+                    "give pairs of a value within its range and a shift, by rising value, and the bundle's own `non_closure` for all other jets");
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks what the types cannot.
+    pub fn check(&self) -> Result<()> {
         self.check_kind()?;
+        self.stable.iter().try_for_each(|stable| stable.check().map_err(|error| error.at(&stable.place)))?;
+        if let (Some(encoder), None) = (&self.encoder, &self.particles) {
+            bail!(at encoder.place, "an encoder needs the key `particles`"; "describe the list that it takes");
+        }
         self.jets.iter().try_for_each(|jets| jets.check().map_err(|error| error.at(&jets.place)))?;
         let within = |count: usize, limit: usize, what: &str, place: &Place| match count {
             1.. if count <= limit => Ok(()),
@@ -366,13 +422,13 @@ impl Manifest {
                 .check(&Vec::from_iter(self.inputs.iter().map(|input| &input.name)))
                 .map_err(|error| error.at(&domain.place))?;
         }
-        for (name, shift) in &self.non_closure {
-            self.output(name).map_err(|error| error.at(&name.place))?;
-            if !(0.0..=10.0).contains(shift) {
-                bail!(at name.place, "the non-closure of `{name}` is {shift}"; "give from 0 to 10");
-            }
-        }
-        let mut exprs = RowExprs::default();
+        self.check_non_closure()?;
+        self.input_exprs(Vec::new()).map(drop)
+    }
+
+    /// The inputs, compiled for rows that start with `columns`.
+    pub fn input_exprs(&self, columns: Vec<String>) -> Result<RowExprs> {
+        let mut exprs = RowExprs::on(columns);
         for input in self.inputs.iter() {
             let text = input.expression.as_ref().unwrap_or(&input.name);
             let text_or_nominal = match input.nuisance {

@@ -2,8 +2,10 @@
 
 mod contents;
 pub(crate) mod draft;
+pub(crate) mod jet_kinds;
 pub(crate) mod manifest;
 pub(crate) mod model_card;
+pub(crate) mod particles;
 pub(super) mod readme;
 pub(crate) mod store;
 pub(crate) mod test_vectors;
@@ -12,7 +14,9 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use self::contents::Contents;
+use self::jet_kinds::Sorter;
 use self::manifest::{FILE_NAME, FORMAT, Manifest};
+use self::particles::Encoding;
 use self::test_vectors::TestVectors;
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::folder::{self, Found, SURROGATES};
@@ -31,7 +35,11 @@ pub(crate) struct Bundle {
     /// The SHA-256 of the manifest, which holds those of the other files.
     pub digest: String,
     pub members: Vec<Member>,
+    /// On a row of the jet's attributes, and then the outputs of the `encoding`.
     pub inputs: RowExprs,
+    /// If it reads the jet's particles.
+    pub encoding: Option<Encoding>,
+    pub jet_kinds: Sorter,
     /// Of each input; infinite where the manifest gives none.
     pub ranges: Vec<[f64; 2]>,
     pub(super) test_vectors: Option<TestVectors>,
@@ -56,12 +64,19 @@ impl Bundle {
     }
 
     pub fn load(found: &Found) -> Result<Self> {
-        Self::read(Contents::open(found)?)
+        Self::read(Contents::open(found)?, FILE_NAME)
     }
 
-    fn read(mut contents: Contents) -> Result<Self> {
-        let path = contents.label.join(FILE_NAME);
-        let text = yaml::read_text(&contents.read(FILE_NAME)?[..], &path)?;
+    /// The earlier versions whose manifests lie beside the bundle's own, and share its files.
+    pub fn earlier_versions(found: &Found) -> Result<Vec<Self>> {
+        let names =
+            Contents::open(found)?.names().into_iter().filter(|name| store::is_earlier_manifest(name));
+        names.map(|name| Self::read(Contents::open(found)?, &name)).collect()
+    }
+
+    fn read(mut contents: Contents, manifest_name: &str) -> Result<Self> {
+        let path = contents.label.join(manifest_name);
+        let text = yaml::read_text(&contents.read(manifest_name)?[..], &path)?;
         let manifest: Manifest = yaml::parse(&text, &path, FORMAT)?;
         manifest.check()?;
         let mut checked = indexmap::IndexMap::new();
@@ -91,6 +106,8 @@ impl Bundle {
             })
         });
         let members = members.collect::<Result<_>>()?;
+        let encoder =
+            manifest.encoder.as_ref().map(|encoder| take(&encoder.file, &encoder.file.place)).transpose()?;
         let vectors = take(test_vectors::FILE_NAME, &Place::file(&path))?;
         let vectors = files::parse_json(&vectors, &contents.label.join(test_vectors::FILE_NAME))?;
         let mut density = None;
@@ -110,13 +127,27 @@ impl Bundle {
             digest: files::sha256(text.as_bytes()),
             test_vectors: Some(vectors),
             density,
-            ..Self::new(manifest, members)?
+            ..Self::new(manifest, members, encoder.unwrap_or_default())?
         })
     }
 
-    /// A bundle in the making, with no digest or test vectors yet.
-    pub(crate) fn new(manifest: Manifest, members: Vec<Member>) -> Result<Self> {
-        let inputs = manifest.check()?;
+    /// A bundle in the making, with no digest or test vectors yet. `encoder` is the content of that file, if it has one.
+    pub(crate) fn new(manifest: Manifest, members: Vec<Member>, encoder: Vec<u8>) -> Result<Self> {
+        manifest.check()?;
+        let (mut inputs, mut encoding) = (manifest.input_exprs(Vec::new())?, None);
+        if let Some(list) = &manifest.particles {
+            let encoding =
+                encoding.insert(Encoding::new(list, manifest.encoder.as_ref(), manifest.stable.as_deref())?);
+            encoding.onnx = encoder;
+            let encoded = Vec::from_iter(encoding.outputs().map(|name| name.value.clone()));
+            if let Some(output) = manifest.outputs.iter().find(|output| encoded.contains(&output.name)) {
+                bail!(at output.name.place, "`{}` names both an output of the bundle and one of its encoder", output.name; "rename the encoder's");
+            }
+            inputs.columns.retain(|name| !encoding.jet_columns.contains(name) && !encoded.contains(name));
+            inputs = manifest.input_exprs([&encoding.jet_columns[..], &inputs.columns, &encoded].concat())?;
+        }
+        let names = manifest.inputs.iter().map(|input| input.name.value.clone()).collect();
+        let jet_kinds = Sorter::new(manifest.jet_kinds.values().map(|kind| &kind.condition), names)?;
         let range = |name: &str| manifest.domain.as_ref()?.ranges.get(name).copied();
         let ranges = manifest
             .inputs
@@ -128,9 +159,17 @@ impl Bundle {
             digest: String::new(),
             members,
             inputs,
+            encoding,
+            jet_kinds,
             test_vectors: None,
             density: None,
         })
+    }
+
+    /// The columns that must be known of a jet, beside its particles.
+    pub fn attributes(&self) -> &[String] {
+        let encoded = self.encoding.as_ref().map_or(0, |encoding| encoding.outputs().count());
+        &self.inputs.columns[..self.inputs.columns.len() - encoded]
     }
 
     /// The inputs of a jet whose `row` holds `self.inputs.columns`.

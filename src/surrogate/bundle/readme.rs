@@ -15,6 +15,22 @@ pub(crate) fn readme(manifest: &Manifest) -> String {
     let facts = [
         ("Outputs", outputs.join(", ")),
         ("Jets", manifest.jets.as_ref().map(|jets| format!("`{}`", jets.value)).unwrap_or_default()),
+        (
+            "Long-lived hadrons that count as stable",
+            manifest.stable.as_ref().map(|stable| stable.label()).unwrap_or_default(),
+        ),
+        (
+            "Particles",
+            manifest
+                .particles
+                .as_ref()
+                .map(|list| format!("the {} hardest of each jet", list.most))
+                .unwrap_or_default(),
+        ),
+        (
+            "Encoder",
+            manifest.encoder.as_ref().map(|encoder| format!("`{}`", encoder.file)).unwrap_or_default(),
+        ),
         ("Members", manifest.member_count().to_string()),
         ("Network files, which are not part of this bundle", manifest.source.clone().unwrap_or_default()),
         ("Posterior", manifest.posterior.clone()),

@@ -37,6 +37,11 @@ pub(super) fn is_of_model_card(name: &str) -> bool {
     within.is_some_and(|name| name == README || name == CALIBRATION_NUMBERS || is_plot(name))
 }
 
+/// Such as `bundle-1.0.0.yaml`, which cards that pin that version get.
+pub(super) fn is_earlier_manifest(name: &str) -> bool {
+    name.starts_with("bundle-") && name.ends_with(".yaml") && !name.contains('/')
+}
+
 /// What a publisher adds for the bundle's users: a licence, a citation and the like.
 pub(super) fn is_notice(name: &str) -> bool {
     const NOTICES: [&str; 8] =

@@ -3,12 +3,24 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::particles::ListedJet;
+
 pub(crate) const FILE_NAME: &str = "test_vectors.json";
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct TestVectors {
     pub format: u32,
     pub vectors: Vec<TestVector>,
+    /// For a bundle that reads particles.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lists: Vec<ListVector>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ListVector {
+    pub jet: ListedJet,
+    /// The list's sums, and then the encoder's outputs.
+    pub encoded: Vec<f64>,
 }
 
 #[derive(Serialize, Deserialize)]

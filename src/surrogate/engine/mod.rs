@@ -2,6 +2,7 @@
 
 pub(crate) mod batch;
 pub(crate) mod choice;
+pub(crate) mod encoder;
 mod fused;
 mod native;
 mod runtime;

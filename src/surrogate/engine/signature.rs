@@ -16,7 +16,7 @@ pub(super) struct MemberFile<'a> {
     pub output: String,
 }
 
-fn check_float32(input: &ValueInfo) -> Result<()> {
+pub(super) fn check_float32(input: &ValueInfo) -> Result<()> {
     match input.element() {
         None | Some(FLOAT) => Ok(()),
         Some(DOUBLE) => {
@@ -69,13 +69,18 @@ fn network_signature(manifest: &Manifest, graph: &Graph) -> Result<(Vec<Port>, S
         bail!("the tensor `{}` is not float32 of shape [batch, {width}]", input.name;
             "list every input, in the network's order");
     }
+    let output = only_output(graph, manifest.tensors.output.as_deref(), "`tensors: {output: NAME}`")?;
+    Ok((vec![Port { name: input.name.clone(), width, stage: Stage::Fixed }], output))
+}
+
+/// The output tensor that is `wanted`, or else the only one. `key` is how one is chosen.
+pub(super) fn only_output(graph: &Graph, wanted: Option<&str>, key: &str) -> Result<String> {
     let names = || graph.outputs.iter().map(|output| output.name.as_str());
-    let is_wanted = |name: &&str| manifest.tensors.output.as_deref().is_none_or(|wanted| wanted == *name);
-    let [output] = Vec::from_iter(names().filter(is_wanted))[..] else {
-        bail!("the network's output tensors are {}", Vec::from_iter(names()).join(", ");
-            "name one with `tensors: {{output: NAME}}`")
+    let [output] = Vec::from_iter(names().filter(|name| wanted.is_none_or(|wanted| wanted == *name)))[..]
+    else {
+        bail!("the network's output tensors are {}", Vec::from_iter(names()).join(", "); "name one with {key}")
     };
-    Ok((vec![Port { name: input.name.clone(), width, stage: Stage::Fixed }], output.to_owned()))
+    Ok(output.to_owned())
 }
 
 impl<'a> MemberFile<'a> {

@@ -10,11 +10,14 @@ use crate::surrogate::bundle::Bundle;
 use crate::surrogate::bundle::manifest::Time;
 use crate::surrogate::engine::batch::{Batch, Engine, Flow};
 use crate::surrogate::engine::choice::EngineChoice;
+use crate::surrogate::engine::encoder::Encoder;
 use crate::surrogate::engine::solver::TimeSpan;
 
 pub(crate) struct Ensemble {
     pub bundle: Arc<Bundle>,
     pub engine: Box<dyn Engine>,
+    /// If the bundle reads particles.
+    pub encoder: Option<Encoder>,
     /// The solver's.
     pub steps: usize,
     /// For each nuisance at +1σ and −1σ, if they are varied: the input and its value.
@@ -24,7 +27,8 @@ pub(crate) struct Ensemble {
 impl Ensemble {
     pub fn open(bundle: Arc<Bundle>, choice: EngineChoice, data: &[PathBuf]) -> Result<Self> {
         let steps = bundle.manifest.solver.as_ref().map_or(1, |solver| solver.steps);
-        Ok(Self { engine: choice.open(&bundle, data)?, bundle, steps, shifts: Vec::new() })
+        let encoder = bundle.encoding.clone().map(|encoding| Encoder::open(encoding, choice)).transpose()?;
+        Ok(Self { engine: choice.open(&bundle, data)?, encoder, bundle, steps, shifts: Vec::new() })
     }
 
     /// By member of the fold, row and output. `shift` is an input, and the value that it takes in every row.

@@ -13,8 +13,10 @@ use sha2::{Digest, Sha256};
 use self::ensemble::Ensemble;
 use self::questions::{Above, AtLatents, Question, Request};
 use super::bundle::Bundle;
+use super::bundle::particles::ListedJet;
 use super::domain::flag::Flag;
 use super::engine::choice::EngineChoice;
+use super::engine::encoder::Encoder;
 use crate::base::error::{Result, bail};
 use crate::base::normal;
 
@@ -30,6 +32,15 @@ pub(crate) struct Answer<R> {
     pub reply: Result<R>,
     /// `None` if they are in its domain.
     pub flag: Option<Flag>,
+    /// Among the manifest's `jet_kinds`.
+    pub kind: Option<usize>,
+}
+
+/// What a model is told of one object.
+pub(crate) struct Inputs {
+    /// One for each of the manifest's inputs, once there is nothing `unencoded`.
+    pub values: Vec<f64>,
+    pub unencoded: Option<ListedJet>,
 }
 
 impl Model {
@@ -75,7 +86,26 @@ impl Model {
     pub fn answer<Q: Question>(&self, requests: &[Request<Q>]) -> Result<Vec<Answer<Q::Reply>>> {
         let replies = Q::reply(&self.0, requests)?;
         let flags = guard::flags(&self.0, &Vec::from_iter(requests.iter().map(|request| request.inputs)))?;
-        Ok(replies.into_iter().zip(flags).map(|(reply, flag)| Answer { reply, flag }).collect())
+        let kinds = requests.iter().map(|request| self.bundle().jet_kinds.kind(request.inputs));
+        Ok(replies
+            .into_iter()
+            .zip(flags)
+            .zip(kinds)
+            .map(|((reply, flag), kind)| Answer { reply, flag, kind })
+            .collect())
+    }
+
+    pub fn encoder(&self) -> Option<&Encoder> {
+        self.0.encoder.as_ref()
+    }
+
+    /// Turns a jet's particles into the flow's inputs, unless that has been done.
+    pub fn encode(&self, inputs: &mut Inputs) -> Result<()> {
+        if let (Some(jet), Some(encoder)) = (inputs.unencoded.take(), self.encoder()) {
+            let encoded = encoder.encode(&jet)?;
+            inputs.values = self.bundle().input_values(&[jet.attributes, encoded].concat())?;
+        }
+        Ok(())
     }
 
     /// Asks a question about each of `jets`.
@@ -109,7 +139,7 @@ impl Model {
                     .map(|flag| (vec![normal::above(encoded); self.members()], flag)),
             );
         } else if manifest.has_exact_probabilities() {
-            for Answer { reply, flag } in self.ask(jets, |_| Above::thresholds(&[encoded]))? {
+            for Answer { reply, flag, .. } in self.ask(jets, |_| Above::thresholds(&[encoded]))? {
                 let probabilities = reply?;
                 found.push((members().map(|member| probabilities.above(member, 0)).collect(), flag));
             }
@@ -119,7 +149,7 @@ impl Model {
                 AtLatents::stratified(PROBABILITY_DRAWS, manifest.outputs.len(), key.into())
             };
             for jets in jets.chunks(DRAWN_JETS) {
-                for Answer { reply, flag } in self.ask(jets, draw)? {
+                for Answer { reply, flag, .. } in self.ask(jets, draw)? {
                     let draws = reply?;
                     found.push((
                         members().map(|member| draws.share_above(member, output, encoded)).collect(),

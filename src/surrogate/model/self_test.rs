@@ -6,7 +6,7 @@ use super::ensemble::Ensemble;
 use super::questions::{AtLatents, InFold, Question, Request};
 use crate::base::error::{Result, bail};
 use crate::surrogate::bundle::manifest::Transform;
-use crate::surrogate::bundle::test_vectors::TestVector;
+use crate::surrogate::bundle::test_vectors::{ListVector, TestVector, TestVectors};
 
 /// In units of an output's scale. Engines differ by about 1e-5, from rounding in single precision.
 const TOLERANCE: f64 = 1e-3;
@@ -58,13 +58,33 @@ pub(crate) fn outputs(ensemble: &Ensemble, vectors: &[TestVector]) -> Result<Vec
     Ok(found)
 }
 
+/// Relative to the size of each of the encoder's outputs, or to one if that is less.
+fn encoder_deviation(ensemble: &Ensemble, vectors: &[ListVector]) -> Result<f64> {
+    let Some(encoder) = &ensemble.encoder else { return Ok(0.0) };
+    let (attributes, outputs) = (encoder.encoding.jet_columns.len(), encoder.encoding.outputs().count());
+    let fits =
+        |vector: &ListVector| vector.jet.attributes.len() == attributes && vector.encoded.len() == outputs;
+    if !(1..=MAX_VECTORS).contains(&vectors.len()) || !vectors.iter().all(fits) {
+        return Ok(f64::INFINITY);
+    }
+    let mut worst: f64 = 0.0;
+    for vector in vectors {
+        for (found, stored) in encoder.encode(&vector.jet)?.into_iter().zip(&vector.encoded) {
+            worst = worst.max((found - stored).abs() / stored.abs().max(1.0));
+        }
+    }
+    Ok(worst)
+}
+
 /// The largest deviation from the test vectors, or an error if it is too large.
 pub(crate) fn deviation(ensemble: &Ensemble) -> Result<f64> {
     let manifest = &ensemble.bundle.manifest;
-    let Some(vectors) = ensemble.bundle.test_vectors.as_ref().map(|file| &file.vectors) else {
-        return Ok(0.0);
+    let Some(TestVectors { vectors, lists, .. }) = &ensemble.bundle.test_vectors else { return Ok(0.0) };
+    let mut worst = if (1..=MAX_VECTORS).contains(&vectors.len()) {
+        encoder_deviation(ensemble, lists)?
+    } else {
+        f64::INFINITY
     };
-    let mut worst = if (1..=MAX_VECTORS).contains(&vectors.len()) { 0.0 } else { f64::INFINITY };
     for (found, vector) in outputs(ensemble, &vectors[..vectors.len().min(MAX_VECTORS)])?.iter().zip(vectors)
     {
         let (found, stored) = (found.concat(), vector.outputs.concat());

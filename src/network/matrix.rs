@@ -1,37 +1,39 @@
 //! Products of small row-major matrices, written once for every SIMD width.
 
 use ndarray::Array2;
-use pulp::Simd;
+use pulp::{Arch, Simd, WithSimd};
+
+use super::activation::exp;
 
 /// Rows of the right-hand and result matrices are a multiple of this long: two of the widest registers.
-pub(super) const ROW_MULTIPLE: usize = 32;
+pub(crate) const ROW_MULTIPLE: usize = 32;
 
 /// Always in row-major order.
-pub(super) type Matrix = Array2<f32>;
+pub(crate) type Matrix = Array2<f32>;
 
-pub(super) fn flat(matrix: &Matrix) -> &[f32] {
+pub(crate) fn flat(matrix: &Matrix) -> &[f32] {
     matrix.as_slice().expect("it is row-major")
 }
 
-pub(super) fn flat_mut(matrix: &mut Matrix) -> &mut [f32] {
+pub(crate) fn flat_mut(matrix: &mut Matrix) -> &mut [f32] {
     matrix.as_slice_mut().expect("it is row-major")
 }
 
 /// Makes it zeros of this shape, in the memory that it has if the shape is the same.
-pub(super) fn reset(matrix: &mut Matrix, shape: (usize, usize)) {
+pub(crate) fn reset(matrix: &mut Matrix, shape: (usize, usize)) {
     if matrix.dim() == shape { matrix.fill(0.0) } else { *matrix = Matrix::zeros(shape) }
 }
 
 /// `result` += `left` · `right`, in as many rows as `left` has.
 #[inline(always)]
-pub(super) fn add_product<S: Simd>(simd: S, result: &mut Matrix, left: &Matrix, right: &Matrix) {
+pub(crate) fn add_product<S: Simd>(simd: S, result: &mut Matrix, left: &Matrix, right: &Matrix) {
     let result = &mut flat_mut(result)[..left.nrows() * right.ncols()];
     multiply_add::<S, false>(simd, result, flat(left), flat(right), right.ncols());
 }
 
 /// `result` += `left`ᵀ · `right`, over as many rows as `left` has.
 #[inline(always)]
-pub(super) fn add_transposed_product<S: Simd>(simd: S, result: &mut Matrix, left: &Matrix, right: &Matrix) {
+pub(crate) fn add_transposed_product<S: Simd>(simd: S, result: &mut Matrix, left: &Matrix, right: &Matrix) {
     let rows = &flat(right)[..left.nrows() * right.ncols()];
     multiply_add::<S, true>(simd, flat_mut(result), flat(left), rows, right.ncols());
 }
@@ -99,7 +101,7 @@ fn block<S: Simd, const TRANSPOSED: bool, const ROWS: usize>(
 
 /// `result` += `left` · `right`ᵀ, in as many rows as `result` has. It suits a `right` of few rows.
 #[inline(always)]
-pub(super) fn add_dots<S: Simd>(simd: S, result: &mut Matrix, left: &Matrix, right: &Matrix) {
+pub(crate) fn add_dots<S: Simd>(simd: S, result: &mut Matrix, left: &Matrix, right: &Matrix) {
     let (count, width) = right.dim();
     for (results, row) in flat_mut(result).chunks_exact_mut(count).zip(flat(left).chunks_exact(width)) {
         for (result, other) in results.iter_mut().zip(flat(right).chunks_exact(width)) {
@@ -110,4 +112,60 @@ pub(super) fn add_dots<S: Simd>(simd: S, result: &mut Matrix, left: &Matrix, rig
             *result += simd.reduce_sum_f32s(sum);
         }
     }
+}
+
+struct Product<'a> {
+    result: &'a mut Matrix,
+    left: &'a Matrix,
+    right: &'a Matrix,
+    is_transposed: bool,
+}
+
+impl WithSimd for Product<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        if self.is_transposed {
+            add_transposed_product(simd, self.result, self.left, self.right);
+        } else {
+            add_product(simd, self.result, self.left, self.right);
+        }
+    }
+}
+
+/// [`add_product`] with the widest registers that this CPU has.
+pub(crate) fn accumulate(result: &mut Matrix, left: &Matrix, right: &Matrix) {
+    Arch::new().dispatch(Product { result, left, right, is_transposed: false });
+}
+
+pub(crate) fn product(left: &Matrix, right: &Matrix) -> Matrix {
+    let mut result = Matrix::zeros((left.nrows(), right.ncols()));
+    accumulate(&mut result, left, right);
+    result
+}
+
+/// As [`accumulate`], for [`add_transposed_product`].
+pub(crate) fn accumulate_transposed(result: &mut Matrix, left: &Matrix, right: &Matrix) {
+    Arch::new().dispatch(Product { result, left, right, is_transposed: true });
+}
+
+struct Exponential<'a>(&'a mut [f32]);
+
+impl WithSimd for Exponential<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        for values in S::as_mut_simd_f32s(self.0).0 {
+            *values = exp(simd, *values);
+        }
+    }
+}
+
+pub(super) fn exponentiate(values: &mut Vec<f32>) {
+    let count = values.len();
+    values.resize(count.next_multiple_of(ROW_MULTIPLE), 0.0);
+    Arch::new().dispatch(Exponential(values));
+    values.truncate(count);
 }
