@@ -71,6 +71,7 @@ def rivet(work: Path) -> Iterator[Figure]:
             "objects": ours("objects", "boosted_ttbar", tops, "-o", work / "jets.csv"),
             "FATJETS": in_rivet("rivet", "-a", "FATJETS", tops, *options),
             "boosted_ttbar": ours("run", "boosted_ttbar", tops, "-o", work),
+            "boosted_ttbar_particles": ours("run", "boosted_ttbar_particles", tops, "-o", work),
             "ATLAS_2016_I1458270": in_rivet("rivet", "-a", "ATLAS_2016_I1458270", gluinos, *options),
             "atlas_1605_03814": ours("run", "atlas_1605_03814", gluinos, "-o", work),
         }
@@ -78,6 +79,7 @@ def rivet(work: Path) -> Iterator[Figure]:
     for own, peer, target in [
         ("objects", "FATJETS", 10),
         ("boosted_ttbar", "FATJETS", 5),
+        ("boosted_ttbar_particles", "FATJETS", 3),
         ("atlas_1605_03814", "ATLAS_2016_I1458270", 6),
     ]:
         name = f"{own}: {times[own]:.2f} ms an event, and Rivet's {peer} {times[peer]:.2f}"

@@ -50,3 +50,30 @@ fn mothers_give_flavour_and_weights_normalise() {
             && refusal(results.cls()).contains("no limits")
     );
 }
+
+#[test]
+fn a_bundle_that_reads_particles_needs_whole_events_with_production_points() {
+    assert!(refusal(Surrogate::open("particlenet-top-particles")).contains("Analysis"));
+    let folder = tempfile::tempdir().unwrap();
+    let card = folder.path().join("card.yaml");
+    let text = "format: 1\nluminosity: 1 /pb\nobjects: {jets: {cluster: {algorithm: antikt, radius: 0.8, max_eta: 5}}}\n\
+        surrogates: {tagger: {bundle: particlenet-top-particles, objects: jets}}\n\
+        regions: {tagged: {cuts: ['jets[0].top_score > 0.001']}}";
+    std::fs::write(&card, text).unwrap();
+    let analysis = Analysis::open(card, &[]).unwrap();
+    // Twenty pions of 30 GeV, of which the last four start `flight` mm from the collision.
+    let tagged = |flight: Option<f64>| {
+        let pion = |number: i32| {
+            let (phi, eta) = (0.3 * f64::from(number % 3 - 1), 0.005 * f64::from(number));
+            let pion =
+                Particle::new(211, 1, [phi.cos(), phi.sin(), eta.sinh(), eta.cosh()].map(|part| 30.0 * part));
+            let start = flight.map(|flight| [if number < 16 { 0.0 } else { flight }, 0.0, 0.0]);
+            start.into_iter().fold(pion, Particle::with_production)
+        };
+        let results = analysis.run([Event::new(0, 1.0, (0..20).map(pion).collect())], 1.0)?;
+        Ok(results.region("tagged")?.values[0])
+    };
+    assert!(refusal(tagged(None)).contains("no vertex positions"));
+    assert!(refusal(tagged(Some(f64::NAN))).contains("not finite"));
+    assert!((tagged(Some(0.01)).unwrap() - tagged(Some(1.0)).unwrap()).abs() > 1e-4);
+}

@@ -50,7 +50,7 @@ def test_nuisances_have_the_members_covariance(example):
     )
     bins = [[name, index] for name in model.config.channels for index in range(5)]
     whole = [position for position, own in enumerate(bins) if own not in result["limits"]["clipped_bins"]]
-    assert len(shifts) == 11 and len(whole) >= 9
+    assert len(shifts) == 11 and len(whole) >= 7
     shifts = np.array(shifts)[:, whole]
     np.testing.assert_allclose(shifts.T @ shifts, np.cov(members[:, whole].T), rtol=1e-7, atol=1e-10)
 

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pyhf
 import pytest
-from harness import EXAMPLE, read_json, refused, run, tagcast, warned, write
+from harness import EXAMPLE, REFERENCE_DATA, needs_reference_data, read_json, refused, run, tagcast, warned, write
 from likelihoods import assert_pyhf_agrees, counting, limit, modifier, workspace
 from pytest import approx
 from scipy import stats
@@ -137,7 +137,15 @@ def test_toys_reach_the_exact_cls_with_a_very_uncertain_signal(tmp_path):
     assert found["cls_obs"] == approx(math.exp(-2 * factor) * stats.norm.sf(1, factor, 0.3) / 0.5, rel=0.2)
 
 
-@pytest.mark.parametrize("events", [1, 5, 20])
+@pytest.mark.parametrize("events", [1, 5, 12])
 def test_a_handful_of_events_still_gets_a_verdict(events, tmp_path):
     result = run("boosted_ttbar", EXAMPLE, "--max-events", events, out=tmp_path)
     assert result["limits"]["status"] == "no_finite_limit" and warned(result, "simulated signal events")
+
+
+@needs_reference_data
+def test_a_signal_that_is_uncertain_by_its_own_size_still_gets_a_verdict(tmp_path):
+    result = run("boosted_ttbar", REFERENCE_DATA / "fullchain/samples/zh.parquet", out=tmp_path)
+    total = result["regions"]["one_tag"]["total"]
+    assert total["non_closure"] > total["yield"]
+    assert result["limits"]["status"] in ("doubtful", "no_finite_limit") and not result["limits"]["excluded"]

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+import yaml
 from common import (
     REFERENCE_DATA,
     TRAINING_TABLE,
@@ -115,12 +116,17 @@ def efficiency_table(training: Columns) -> Callable[[Columns], Array]:
 
 def closure(work: Path) -> Misses:
     references = json.loads((REFERENCE_DATA / "fullchain/reference_yields.json").read_text())
+    # These are the training's processes, so the pulls test the band of version 1.0.0, which is from its mix.
+    card = work / "card.yaml"
+    written = yaml.safe_load(tagcast("show", "boosted_ttbar", "--yaml"))
+    written["surrogates"]["tagger"]["version"] = "1.0.0"
+    card.write_text(yaml.safe_dump(written, sort_keys=False))
     look_up = efficiency_table(training_rows(held_out=False))
     rows = []
     pulls: dict[str, list[float]] = {"surrogate": [], "table": []}
     for name in IN_DOMAIN:
         path, reference = SAMPLES / f"{name}.parquet", references[name]
-        result, jets = run("boosted_ttbar", path, out=work / "out"), read(path)
+        result, jets = run(card, path, "--yields-only", out=work / "out"), read(path)
         pairs, mass = dijets(jets, 500)
         weights = jets["weight"][pairs[:, 0]] * reference["cutflow"]["all"] / reference["sum_weights"]
         above = np.array([evaluate("particlenet-top", path, score, work)[0] for score in SCORES])

@@ -88,7 +88,7 @@ impl Event {
             bail!("event {number} has a production point that is not finite"; "give x, y and z in mm");
         }
         if points.iter().any(Option::is_some) {
-            record.locate(points, [0.0; 3]);
+            record.locate(points, [0.0; 3], true);
         }
         Ok(Handed { number, weight, record })
     }

@@ -10,5 +10,6 @@ pub(crate) mod model_card;
 pub(crate) mod offsets;
 pub(crate) mod per_jet;
 pub(crate) mod predict;
+mod scatter;
 pub(crate) mod slices;
 pub(crate) mod unseen;

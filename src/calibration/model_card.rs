@@ -11,7 +11,7 @@ use super::offsets::{self, Offset};
 use super::per_jet::{PerJet, Score};
 use super::predict::Predictor;
 use super::slices::{self, Slices};
-use super::unseen::Unseen;
+use super::unseen::{BandFrom, Unseen};
 use crate::base::error::{Result, bail};
 use crate::base::yaml::{Named, Text};
 use crate::surrogate::bundle::draft::Draft;
@@ -181,6 +181,17 @@ impl Calibration<'_> {
     }
 }
 
+/// The counts that set the band are kept from one model card to the next, since folds are costly to train again.
+fn earlier_unseen(draft: &Draft) -> Option<Unseen> {
+    #[derive(Deserialize)]
+    struct EarlierCard {
+        digest: String,
+        unseen: Unseen,
+    }
+    let earlier: EarlierCard = serde_json::from_slice(draft.model_card_numbers()?).ok()?;
+    (earlier.digest == draft.bundle.digest).then_some(earlier.unseen)
+}
+
 /// Without its folder, which is nobody else's business.
 fn name(table: &Table) -> String {
     std::path::Path::new(&*table.place.file).file_name().unwrap_or_default().to_string_lossy().into_owned()
@@ -204,13 +215,17 @@ pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -
         (Axes::new(manifest, &request.axes)?, request.training_rows.or(record.fitted_rows));
     let mut calibration = Calibration { request, model, record, classes, warnings: Vec::new() };
     let read = tables.iter().map(|table| calibration.read(table)).collect::<Result<Vec<_>>>()?;
-    let mut processes = Vec::new();
+    let (mut processes, mut digests) = (IndexMap::new(), Vec::new());
     for table in &request.unseen {
         let (jets, digest, _) = calibration.read(table)?;
         if calibration.record.first_row(&digest).is_some() {
             bail!(at table.place, "the bundle was trained on this table, so its process is not unseen"; "leave it out of --unseen");
         }
-        processes.push((name(table), jets));
+        if digests.contains(&digest) || processes.insert(name(table), jets).is_some() {
+            bail!(at table.place, "another table of --unseen has the same content or file name";
+                "give each process once, under a file name of its own");
+        }
+        digests.push(digest);
     }
     let Calibration { mut model, classes, mut warnings, record, .. } = calibration;
     if request.sets_non_closure && record.first_row(&read[0].1).is_some() && !read[0].2 {
@@ -219,11 +234,11 @@ pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -
     }
 
     let slices = Slices::new(manifest, classes, &given, &request.pt_edges, &read[0].0)?;
-    let mut unseen = None;
+    let mut unseen = if request.sets_non_closure { None } else { earlier_unseen(&draft) };
     if !processes.is_empty() {
         let recorded = manifest.jet_kinds.iter().map(|(name, kind)| (name.clone(), kind.condition.clone()));
         let kinds = if request.jet_kinds.is_empty() { recorded.collect() } else { request.jet_kinds.clone() };
-        let unseen = unseen.insert(Unseen::new(kinds));
+        let unseen = unseen.insert(Unseen::new(kinds, BandFrom::Groups));
         for (process, jets) in &processes {
             unseen.count(process, jets, &model, &slices, request.draws, request.threads)?;
         }
@@ -264,7 +279,7 @@ pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -
                 draft = draft.with_non_closure(&non_closure, Named::new())?;
             }
         }
-        if request.sets_non_closure {
+        if draft.bundle.manifest.jet_kinds.is_empty() {
             counts.set_non_closure(&non_closure);
         }
         let names = manifest.outputs.iter().map(|output| output.name.value.clone());

@@ -1,11 +1,13 @@
 //! The band for processes that a bundle has never seen: tag counts on some, and the non-closure that they call for.
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::counts::Count;
 use super::jets::Jet;
 use super::predict::{Predicted, Predictor};
+use super::scatter::{Shift, fitted_together, largest_allowed};
 use super::slices::Slices;
 use crate::base::error::{Result, bail};
 use crate::base::yaml::{Named, Text};
@@ -14,10 +16,16 @@ use crate::surrogate::bundle::jet_kinds::{JetKind, Sorter, interpolate};
 use crate::surrogate::bundle::manifest::Manifest;
 use crate::surrogate::model::Model;
 
-/// A group measures a shift if this many of its jets pass, and this many fail, in the prediction or really.
-const MIN_JETS: f64 = 5.0;
-/// In widths: the largest non-closure that is tried, and the steps.
-const SCAN: (f64, f64) = (5.0, 0.002);
+/// Which counts of the unseen processes fix the non-closure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum BandFrom {
+    /// Those of each class and kind of jet in a process. It is the wider band.
+    #[default]
+    Groups,
+    /// Those of whole processes, with all kinds in one fit.
+    Processes,
+}
 
 /// The jets of one process, class and kind that are in the domain, at one working point.
 #[derive(Clone, Serialize, Deserialize)]
@@ -27,9 +35,8 @@ struct JetGroup {
     kind: usize,
     output: String,
     above: f64,
-    /// How far the output would have to move for the prediction to give the real count, in widths, and its error.
-    shift: f64,
-    error: f64,
+    #[serde(flatten)]
+    shift: Shift,
 }
 
 /// All jets of a process that pass one working point.
@@ -49,12 +56,15 @@ pub(crate) struct ProcessCount {
     pub flagged: f64,
     /// By kind of jet, the change in `predicted` for a non-closure of one.
     slopes: Vec<f64>,
+    /// Of the jets that are in the domain.
+    shift: Option<Shift>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Unseen {
     /// Conditions on the bundle's inputs. The last takes all other jets.
     jet_kinds: Named<Text>,
+    band_from: BandFrom,
     pub counts: Vec<ProcessCount>,
     groups: Vec<JetGroup>,
 }
@@ -69,37 +79,8 @@ impl ProcessCount {
     }
 }
 
-/// The shift and its error. A count in the tail changes by a factor with each width, hence the logarithm.
-fn shift_of(count: &Count) -> Option<(f64, f64)> {
-    let sides =
-        [(count.predicted, count.observed), (count.jets - count.predicted, count.jets - count.observed)];
-    if sides.iter().any(|(predicted, observed)| predicted.max(*observed) < MIN_JETS) || count.slope <= 0.0 {
-        return None;
-    }
-    let (sign, (predicted, observed)) =
-        if sides[0].0 < sides[1].0 { (1.0, sides[0]) } else { (-1.0, sides[1]) };
-    let widths_per_factor = predicted / count.slope;
-    let relative_error = count.binomial / (predicted * predicted.max(observed)).sqrt();
-    Some((
-        sign * widths_per_factor * (observed.max(0.5) / predicted).ln(),
-        widths_per_factor * relative_error,
-    ))
-}
-
-/// Takes the groups' true shifts for draws from a normal around zero, and gives the largest width of it that they
-/// allow at one standard deviation. The best fit would often be zero, and would vouch for more than they can test.
-fn allowed_width(groups: &[&JetGroup]) -> f64 {
-    let deviance = |width: f64| -> f64 {
-        let each = groups.iter().map(|group| (group.shift, group.error.hypot(width)));
-        each.map(|(shift, error)| (shift / error).powi(2) + 2.0 * error.ln()).sum()
-    };
-    let widths = || (0..=(SCAN.0 / SCAN.1) as u32).map(|step| f64::from(step) / SCAN.1.recip());
-    let allowed = widths().map(deviance).fold(f64::INFINITY, f64::min) + 1.0;
-    widths().rfind(|&width| deviance(width) <= allowed).unwrap_or(SCAN.0)
-}
-
 impl Unseen {
-    pub fn new(mut jet_kinds: Named<Text>) -> Self {
+    pub fn new(mut jet_kinds: Named<Text>, band_from: BandFrom) -> Self {
         if jet_kinds.last().is_none_or(|(_, condition)| condition.value != "true") {
             let mut rest = if jet_kinds.is_empty() { "all" } else { "other" }.to_owned();
             while jet_kinds.contains_key(rest.as_str()) {
@@ -107,7 +88,11 @@ impl Unseen {
             }
             jet_kinds.insert(rest.into(), "true".to_owned().into());
         }
-        Self { jet_kinds, counts: Vec::new(), groups: Vec::new() }
+        Self { jet_kinds, band_from, counts: Vec::new(), groups: Vec::new() }
+    }
+
+    pub fn kinds(&self) -> usize {
+        self.jet_kinds.len()
     }
 
     pub fn sorter(&self, manifest: &Manifest) -> Result<Sorter> {
@@ -149,6 +134,7 @@ impl Unseen {
         for predicted in &inside {
             by_kind[sorter.kind(&predicted.jet.inputs).unwrap_or(0)].push(predicted);
         }
+        let in_domain = Vec::from_iter(&inside);
         for point in 0..slices.working_points.len() {
             let count = |jets: &[&Predicted]| Count::of(jets, point, &predictor);
             let Count { output, above, jets, observed, predicted, binomial, epistemic, .. } =
@@ -158,9 +144,9 @@ impl Unseen {
                     let group = Vec::from_iter(
                         of_kind.iter().copied().filter(|predicted| predicted.jet.class == class),
                     );
-                    if let Some((shift, error)) = shift_of(&count(&group)).filter(|(_, error)| *error > 0.0) {
+                    if let Some(shift) = Shift::of(&count(&group), &group) {
                         let (process, class, output) = (process.to_owned(), name.clone(), output.clone());
-                        self.groups.push(JetGroup { process, class, kind, output, above, shift, error });
+                        self.groups.push(JetGroup { process, class, kind, output, above, shift });
                     }
                 }
             }
@@ -176,32 +162,45 @@ impl Unseen {
                 non_closure: 0.0,
                 flagged: count(&Vec::from_iter(&outside)).predicted,
                 slopes: by_kind.iter().map(|jets| count(jets).slope).collect(),
+                shift: Shift::of(&count(&in_domain), &in_domain),
             });
         }
         Ok(())
     }
 
-    /// For each kind, the working points of `output` that groups measure, with the non-closure at each.
+    /// For each kind, the working points of `output` that are measured, with the non-closure at each.
     fn knots(&self, output: &str, without: Option<&str>) -> Vec<Vec<[f64; 2]>> {
-        let mut by_kind = vec![IndexMap::<u64, Vec<&JetGroup>>::new(); self.jet_kinds.len()];
-        for group in
-            self.groups.iter().filter(|group| group.output == output && Some(&*group.process) != without)
-        {
-            by_kind[group.kind].entry(group.above.to_bits()).or_default().push(group);
+        let counts =
+            self.counts.iter().filter(|count| count.output == output && Some(&*count.process) != without);
+        let mut points = Vec::from_iter(counts.clone().map(|count| count.above));
+        points.sort_by(f64::total_cmp);
+        points.dedup();
+        let mut knots = vec![Vec::new(); self.jet_kinds.len()];
+        for above in points {
+            let of_kind = |kind: usize| {
+                let is_here = |group: &&JetGroup| {
+                    (group.kind, &*group.output, group.above) == (kind, output, above)
+                        && Some(&*group.process) != without
+                };
+                largest_allowed(&Vec::from_iter(self.groups.iter().filter(is_here).map(|group| group.shift)))
+            };
+            let here = counts.clone().filter(|count| count.above == above);
+            let processes = Vec::from_iter(here.filter_map(|count| Some((count.shift?, &count.slopes[..]))));
+            let by_kind = match self.band_from {
+                BandFrom::Groups => (0..knots.len()).map(of_kind).collect(),
+                BandFrom::Processes => fitted_together(&processes, knots.len()),
+            };
+            for (knots, non_closure) in knots.iter_mut().zip(by_kind) {
+                knots.extend(non_closure.map(|non_closure| [above, non_closure]));
+            }
         }
-        let knots = |points: IndexMap<u64, Vec<&JetGroup>>| {
-            let mut knots =
-                Vec::from_iter(points.values().map(|groups| [groups[0].above, allowed_width(groups)]));
-            knots.sort_by(|a, b| a[0].total_cmp(&b[0]));
-            knots
-        };
-        by_kind.into_iter().map(knots).collect()
+        knots
     }
 
     /// Gives the bundle the band from all processes, and each count that from all others.
     pub fn set_band(&mut self, draft: Draft) -> Result<Draft> {
         let manifest = &draft.bundle.manifest;
-        // A kind that no group measures gets the widest of the others.
+        // A kind that is not measured gets the widest of the others.
         let widest =
             |knots: &[Vec<[f64; 2]>]| knots.iter().flatten().map(|[_, shift]| *shift).reduce(f64::max);
         for position in 0..self.counts.len() {

@@ -13,7 +13,7 @@ const FILES: [(&str, &[u8]); 5] = [
     ("top_pairs.yaml", include_bytes!("../../examples/tutorial/top_pairs.yaml")),
     ("train.yaml", include_bytes!("../../examples/tutorial/train.yaml")),
     ("check_cards.yml", include_bytes!("../../examples/check_cards.yml")),
-    ("events.hepmc.gz", include_bytes!("../../examples/zprime_tt_2000.hepmc.gz")),
+    ("events.hepmc.gz", include_bytes!("../../examples/zprime_tt_2000_vertices.hepmc.gz")),
     ("jets.parquet", include_bytes!("../../examples/samples/zprime_tt_2000.parquet")),
 ];
 

@@ -13,6 +13,15 @@ pub(crate) struct JetRow {
     pub outputs: Vec<f64>,
 }
 
+/// Whether the particles' production points are read, and what is known of the run's.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Positions {
+    Skipped,
+    /// No event has been seen to have any.
+    InDoubt,
+    Present,
+}
+
 pub(crate) enum Content {
     Particles(Record),
     /// By falling pT.

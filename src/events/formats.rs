@@ -1,6 +1,6 @@
 //! Hands an event's text to the parser of its run's format.
 
-use super::event::Event;
+use super::event::{Event, Positions};
 use super::fields::{Fields, parse_float};
 use super::framing::RawEvent;
 use super::header::{Format, Header};
@@ -26,12 +26,12 @@ impl Header {
         weights::choose(self, options).map_err(|error| error.at(&first.place.at_line(0)))
     }
 
-    pub(super) fn parse(&self, raw: &RawEvent, with_vertices: bool) -> Result<Event> {
+    pub(super) fn parse(&self, raw: &RawEvent, positions: Positions) -> Result<Event> {
         match self.run.format {
             Format::Lhe => lhe::parse(self, raw),
             _ => Ok(Event {
                 cross_section_error: recorded_error(raw).unwrap_or(0.0),
-                ..hepmc::parse(self, raw, with_vertices)?
+                ..hepmc::parse(self, raw, positions)?
             }),
         }
     }

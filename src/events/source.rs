@@ -5,7 +5,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::event::Event;
+use super::event::{Content, Event, Positions};
 use super::framing::RawEvent;
 use super::header::{Header, RunInfo};
 use super::jet_table::JetTable;
@@ -20,6 +20,8 @@ use crate::base::parallel::map_in_order;
 
 const CHUNK_GROUPS: usize = 256;
 const CHUNK_BYTES: usize = 8 * MIB;
+/// So many of a run's first events are looked at, to learn whether it has vertex positions.
+const PROBED_EVENTS: usize = 20;
 
 #[expect(clippy::large_enum_variant, reason = "a box would cost an allocation for each event of a table")]
 enum Group {
@@ -33,21 +35,31 @@ pub(crate) struct Chunk {
     groups: Vec<Group>,
     /// Whether each particle's production point is read, which takes time.
     pub with_vertices: bool,
+    run_has_positions: bool,
 }
 
 impl Chunk {
     /// Each event is a group of its own.
     pub(super) fn of_parsed(header: Arc<Header>, events: Vec<Event>) -> Self {
-        Self { header, groups: events.into_iter().map(Group::Parsed).collect(), with_vertices: false }
+        Self {
+            header,
+            groups: events.into_iter().map(Group::Parsed).collect(),
+            with_vertices: false,
+            run_has_positions: false,
+        }
     }
 
     /// Parses the groups one at a time, since only one needs to be in memory.
     pub fn groups(self) -> impl Iterator<Item = Result<Vec<Event>>> {
+        let positions = match (self.with_vertices, self.run_has_positions) {
+            (false, _) => Positions::Skipped,
+            (true, false) => Positions::InDoubt,
+            (true, true) => Positions::Present,
+        };
         self.groups.into_iter().map(move |group| match group {
-            Group::Text(events, salt) => events
-                .iter()
-                .map(|raw| Ok(Event { salt, ..self.header.parse(raw, self.with_vertices)? }))
-                .collect(),
+            Group::Text(events, salt) => {
+                events.iter().map(|raw| Ok(Event { salt, ..self.header.parse(raw, positions)? })).collect()
+            }
             Group::Parsed(event) => Ok(vec![event]),
         })
     }
@@ -93,11 +105,29 @@ enum Reader {
     Table(Box<JetTable>),
 }
 
+#[derive(Default)]
+struct PositionProbe {
+    events: usize,
+    has_found: bool,
+}
+
+impl PositionProbe {
+    /// A fault of the event is reported when its chunk is parsed.
+    fn look_at(&mut self, header: &Header, raw: &RawEvent) {
+        if !self.has_found && self.events < PROBED_EVENTS {
+            let content = header.parse(raw, Positions::InDoubt).map(|event| event.content);
+            self.has_found = matches!(content, Ok(Content::Particles(record)) if record.points.is_some());
+            self.events += 1;
+        }
+    }
+}
+
 struct Source {
     reader: Reader,
     shard: Shard,
     groups: u64,
     repeats: Repeats,
+    probe: PositionProbe,
     /// What stopped the last chunk. An error waits here too, so that earlier events' errors come first.
     pending: Option<Result<Box<RunInfo>>>,
 }
@@ -109,7 +139,14 @@ impl Source {
             FileKind::HepMC | FileKind::Lhe => Reader::Listing(Box::new(Listing::new(input, options))),
             FileKind::Parquet | FileKind::Text => Reader::Table(Box::new(JetTable::open(input, request)?)),
         };
-        Ok(Self { reader, shard, groups: 0, repeats: Repeats::new(), pending: None })
+        Ok(Self {
+            reader,
+            shard,
+            groups: 0,
+            repeats: Repeats::new(),
+            probe: PositionProbe::default(),
+            pending: None,
+        })
     }
 
     fn next(&mut self) -> Result<Option<Piece<Chunk>>> {
@@ -119,6 +156,7 @@ impl Source {
                 Reader::Listing(listing) => match listing.next().transpose() {
                     Some(Ok(Step::Group(of_run, events))) => {
                         let salt = self.repeats.salt_for_group(of_run.run.format, &events);
+                        self.probe.look_at(&of_run, &events[0]);
                         header = Some(of_run);
                         if self.shard.takes(self.groups) {
                             bytes += events.iter().map(|raw| raw.text.len()).sum::<usize>();
@@ -142,9 +180,15 @@ impl Source {
                 },
             }
         }
+        let run_has_positions = self.probe.has_found;
         match header {
-            Some(header) => Ok(Some(Piece::Chunk(Chunk { header, groups, with_vertices: false }))),
-            None => Ok(self.pending.take().transpose()?.map(Piece::RunEnd)),
+            Some(header) => {
+                Ok(Some(Piece::Chunk(Chunk { header, groups, with_vertices: false, run_has_positions })))
+            }
+            None => {
+                self.probe = PositionProbe::default();
+                Ok(self.pending.take().transpose()?.map(Piece::RunEnd))
+            }
         }
     }
 }

@@ -13,6 +13,7 @@ mod origin;
 pub(crate) mod particles;
 pub(crate) mod pdg;
 pub(crate) mod production;
+pub(crate) mod prongs;
 pub(crate) mod record;
 mod resonances;
 mod soft_drop;

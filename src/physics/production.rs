@@ -12,8 +12,12 @@ pub(crate) type Point = [f64; 3];
 const SAME_VERTEX: f64 = 1e-3;
 /// In mm. Some generators give positions within the proton, and those say nothing of decays.
 const LEAST_FLIGHT: f64 = 1e-6;
-/// The tau and the commonest hadrons that fly before they decay.
-const FLYING: [u32; 11] = [pdg::TAU, 310, 3122, 411, 421, 431, 4122, 511, 521, 531, 5122];
+/// The commonest b and c hadrons that fly before they decay.
+const HEAVY: [u32; 8] = [411, 421, 431, 4122, 511, 521, 531, 5122];
+/// Rounding may hide the flight of one of them, but not of this many.
+const MANY_HEAVY: usize = 3;
+/// The beams' end is the collision unless another vertex has this many times as many stable particles.
+const OUTVOTED: usize = 4;
 
 fn is_within(distance: f64, a: Point, b: Point) -> bool {
     (0..3).all(|axis| (a[axis] - b[axis]).abs() < distance)
@@ -40,35 +44,55 @@ impl Record {
         points.into_iter().flatten().collect()
     }
 
-    /// Some files move the collision and leave the beams' ends behind. Then no stable particle starts there, and the
-    /// collision is the vertex where most of them do.
-    fn collision(&self, points: &[Point], beams_end: Point) -> Point {
-        let stable = || self.particles.iter().zip(points).filter(|(particle, _)| particle.status == 1);
-        if stable().any(|(_, &point)| is_within(SAME_VERTEX, point, beams_end)) {
+    /// Some files move the collision and leave the beams' ends behind, with at most their remnants. The collision is
+    /// then the vertex where most stable particles start.
+    fn collision(stable: &[Point], beams_end: Point) -> Point {
+        let at_beams = stable.iter().filter(|&&point| is_within(SAME_VERTEX, point, beams_end)).count();
+        if OUTVOTED * at_beams >= stable.len() {
             return beams_end;
         }
         let mut vertices = BTreeMap::new();
-        for (_, &point) in stable() {
-            vertices
-                .entry(point.map(|length| (length / SAME_VERTEX).round() as i64))
-                .or_insert((0, point))
-                .0 += 1;
+        for &point in stable {
+            let rounded = point.map(|length| (length / SAME_VERTEX).round() as i64);
+            vertices.entry(rounded).or_insert((0, point)).0 += 1;
         }
-        vertices.into_values().max_by_key(|(count, _)| *count).map_or(beams_end, |(_, point)| point)
+        let fullest = vertices.into_values().max_by_key(|(count, _)| *count);
+        fullest.filter(|(count, _)| *count > OUTVOTED * at_beams).map_or(beams_end, |(_, point)| point)
+    }
+
+    /// For each decay of a particle with one of these ids, whether it lies away from where the particle started.
+    fn flights(&self, points: &[Point], codes: &[u32]) -> Vec<bool> {
+        let mut flights = Vec::new();
+        for (particle, &start) in self.particles.iter().zip(points) {
+            if particle.status == 2
+                && codes.contains(&particle.id.unsigned_abs())
+                && self.is_last_copy(particle)
+                && let Some(daughter) = self.daughter_indices(particle).next()
+            {
+                flights.push(!is_within(LEAST_FLIGHT, start, points[daughter]));
+            }
+        }
+        flights
     }
 
     /// Sets [`Record::points`] from those that are `written` for each particle, unless the event lacks positions.
-    pub fn locate(&mut self, written: Vec<Option<Point>>, beams_end: Point) {
+    ///
+    /// A few events have nothing displaced by chance. That is believed if `others_have_positions`, and nothing in the
+    /// event has decayed that should have flown.
+    pub fn locate(&mut self, written: Vec<Option<Point>>, beams_end: Point, others_have_positions: bool) {
         let points = self.inherited(written, beams_end);
-        let collision = self.collision(&points, beams_end);
-        if points.iter().all(|&point| is_within(LEAST_FLIGHT, point, collision)) {
-            // That is believable only if decays are recorded, and none is of a particle that flies.
-            let mut decayed = self.particles.iter().filter(|particle| particle.status == 2).peekable();
-            if decayed.peek().is_none()
-                || decayed.any(|particle| FLYING.contains(&particle.id.unsigned_abs()))
-            {
-                return;
-            }
+        let stable = self.particles.iter().zip(&points).filter(|(particle, _)| particle.status == 1);
+        let stable = Vec::from_iter(stable.map(|(_, &point)| point));
+        let (collision, heavy) = (Self::collision(&stable, beams_end), self.flights(&points, &HEAVY));
+        let is_all_prompt = stable
+            .iter()
+            .all(|&point| [collision, beams_end].iter().any(|&start| is_within(LEAST_FLIGHT, point, start)));
+        let should_have_flown =
+            || !heavy.is_empty() || !self.flights(&points, &[pdg::TAU, 310, 3122]).is_empty();
+        if is_all_prompt && (!others_have_positions || should_have_flown())
+            || heavy.len() >= MANY_HEAVY && !heavy.contains(&true)
+        {
+            return;
         }
         let from_collision = |point: Point| [0, 1, 2].map(|axis| point[axis] - collision[axis]);
         self.points = Some(points.into_iter().map(from_collision).collect());

@@ -73,15 +73,26 @@ impl StableHadrons {
     }
 
     /// The particle itself, or the earliest of its ancestors that counts as stable.
-    fn origin(&self, record: &Record, index: usize) -> usize {
-        let is_hadron = |&ancestor: &usize| pdg::heaviest_quark(record.particles[ancestor].id).is_some();
+    fn origin(&self, record: &Record, index: usize) -> Result<usize> {
         let ancestors =
             std::iter::successors(record.first_mother(index), |&mother| record.first_mother(mother));
-        let hadrons = ancestors.take(MAX_GENERATIONS).take_while(is_hadron);
-        hadrons
-            .filter(|&hadron| self.0.contains(&record.particles[hadron].id.unsigned_abs()))
-            .last()
-            .unwrap_or(index)
+        let mut origin = index;
+        for position in ancestors.take(MAX_GENERATIONS) {
+            let ancestor = &record.particles[position];
+            let code = ancestor.id.unsigned_abs();
+            if pdg::heaviest_quark(ancestor.id).is_none() {
+                break;
+            } else if self.0.contains(&code) {
+                origin = position;
+            } else if ALWAYS_STABLE[..3].contains(&code)
+                && ancestor.status == 2
+                && record.is_last_copy(ancestor)
+            {
+                bail!("a jet holds what a particle with the PDG id {code} decayed to, and that must be stable";
+                    "keep charged pions and kaons, and K0L, stable in the generator");
+            }
+        }
+        Ok(origin)
     }
 
     fn lacks_decays(&self, record: &Record) -> bool {
@@ -92,16 +103,17 @@ impl StableHadrons {
 
     /// Each stable hadron that the generator decayed takes the place of its products, if it points into the jet.
     pub fn constituents(&self, record: &Record, jet: &Jet, radius: f64) -> Constituents {
-        let mut positions = Vec::with_capacity(jet.constituents.len());
+        let (mut positions, mut obstacle) = (Vec::with_capacity(jet.constituents.len()), None);
         for &index in &jet.constituents {
-            let origin = if self.0.is_empty() { index } else { self.origin(record, index) };
+            let origin = self.origin(record, index).map_err(|error| obstacle = Some(error)).unwrap_or(index);
             if origin == index || record.particles[origin].momentum.delta_r(&jet.momentum) < radius {
                 positions.push(origin);
             }
         }
         positions.sort_unstable();
         positions.dedup();
-        let mut obstacle = positions.iter().find_map(|&index| self.admit(record.particles[index].id).err());
+        obstacle =
+            positions.iter().find_map(|&index| self.admit(record.particles[index].id).err()).or(obstacle);
         if self.lacks_decays(record) {
             obstacle = Some(
                 error!("the K0S have decayed and are not in the record, so they cannot be put together again";

@@ -199,7 +199,7 @@ impl<'a> Inference<'a> {
         }
     }
 
-    fn doubts(&self, limits: &Limits) -> Result<Vec<String>> {
+    fn doubts(&self, limits: &Limits) -> Vec<String> {
         let mut doubts = Vec::from_iter(self.sensitivity(limits).few_simulated_events());
         let mu = limits.mu_up_obs.unwrap_or(1.0);
         let distance = |(other, _): &&(f64, f64)| (other / mu).ln().abs();
@@ -207,11 +207,14 @@ impl<'a> Inference<'a> {
         if let (Some(toys), Some(&(_, deciding)), Some(cls)) = (self.toys, nearest, limits.cls_obs) {
             doubts.extend(soundness::few_toys(toys.count, deciding, cls));
         }
-        let at_limit =
-            limits.mu_up_obs.map(|mu| self.observed.fit(Some(mu), &self.best.point)).transpose()?;
-        let fits = [&self.background_only, &self.best].into_iter().chain(&at_limit);
+        // With a signal that is uncertain by its own size, the limit can lie where fits lack the digits.
+        let at_limit = limits.mu_up_obs.map(|mu| self.observed.fit(Some(mu), &self.best.point));
+        if matches!(at_limit, Some(Err(_))) {
+            doubts.push("the fit does not converge at the upper limit, so do not quote that limit".into());
+        }
+        let fits = [&self.background_only, &self.best].into_iter().chain(at_limit.iter().flatten());
         doubts.extend(soundness::at_bounds(&self.observed, &Vec::from_iter(fits.map(|fit| &fit.point[..]))));
-        Ok(doubts)
+        doubts
     }
 
     /// CLs at μ = 1, and if asked the upper limits.
@@ -247,7 +250,7 @@ impl<'a> Inference<'a> {
         if !self.has_signal() {
             return Ok(Limits { status: Status::NoSignal, ..limits });
         }
-        limits.warnings = self.doubts(&limits)?;
+        limits.warnings = self.doubts(&limits);
         if !is_finite {
             limits.status = Status::NoFiniteLimit;
         } else if self.toys.is_none() && self.sensitivity(&limits).has_little_background() {

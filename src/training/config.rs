@@ -14,6 +14,7 @@ use crate::base::shorthand::Either;
 use crate::base::units::Fraction;
 use crate::base::yaml::{self, Located, Named, Text};
 use crate::calibration::held_out::HeldOut;
+use crate::calibration::unseen::{BandFrom, Unseen};
 use crate::physics::jet_definition::JetDefinition;
 use crate::physics::stable::StableHadrons;
 use crate::surrogate::bundle::manifest::{Nuisance, Transform};
@@ -182,6 +183,16 @@ pub(crate) struct Calibration {
     /// Conditions on the inputs, by name. Each kind of jet gets a non-closure of its own from the folds.
     #[serde(skip_serializing_if = "Named::is_empty")]
     pub jet_kinds: Named<Text>,
+    /// Which of the folds' counts fix the non-closure: `groups`, the default, or `processes`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub band_from: Option<BandFrom>,
+}
+
+impl Calibration {
+    /// Ready for the folds' counts.
+    pub fn unseen(&self) -> Unseen {
+        Unseen::new(self.jet_kinds.clone(), self.band_from.unwrap_or_default())
+    }
 }
 
 impl Default for Calibration {
@@ -194,6 +205,7 @@ impl Default for Calibration {
             working_points: IndexMap::new(),
             folds: None,
             jet_kinds: Named::new(),
+            band_from: None,
         }
     }
 }

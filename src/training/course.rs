@@ -2,6 +2,9 @@
 //!
 //! The encoder is trained first, and then the flow on its outputs. To learn how far the bundle can be trusted on a
 //! process that it has not seen, both are also trained without some processes, once for each *fold*.
+//!
+//! An encoder does better on the jets that it was trained on than on any others, and a flow that learnt from those would
+//! trust it too much. So a flow learns only from what an encoder makes of jets that it has not seen.
 
 use std::path::Path;
 
@@ -18,10 +21,11 @@ use super::processes::{ProcessFile, Processes};
 use super::train::{FlowTraining, Trained};
 use crate::base::error::{Result, bail};
 use crate::base::files;
+use crate::calibration::held_out::HeldOut;
 use crate::calibration::jets;
 use crate::calibration::model_card::{self, ModelCard, Request};
 use crate::calibration::slices::{self, Slices};
-use crate::calibration::unseen::Unseen;
+use crate::calibration::unseen::{BandFrom, Unseen};
 use crate::network::deep_set::DeepSet;
 use crate::network::deep_set_file;
 use crate::surrogate::bundle::particles::Encoding;
@@ -30,8 +34,12 @@ use crate::surrogate::model::Model;
 use crate::table::Table;
 
 const USUAL_FOLDS: usize = 3;
+/// With fewer, a fit of all kinds together could explain any misses.
+const PROCESSES_PER_KIND: usize = 3;
 /// Enough to give the guard a spread. The band is measured on their mean.
 const FOLD_MEMBERS: usize = 2;
+/// Without folds, this share of the labelled jets is kept from the encoder for the flow.
+const FLOW_SHARE: f64 = 0.4;
 /// The held-out jets on which the encoder's misses are measured.
 const TESTED_JETS: usize = 20_000;
 
@@ -69,6 +77,11 @@ fn folds(config: &Config, processes: &Processes) -> Result<Vec<Vec<String>>> {
         bail!(at config.calibration.place, "`jet_kinds` have a use only where processes are left out";
             "give tables of {USUAL_FOLDS} or more processes, or set `folds`");
     }
+    let needed = PROCESSES_PER_KIND * config.calibration.unseen().kinds();
+    if config.calibration.band_from == Some(BandFrom::Processes) && (count == 0 || names.len() < needed) {
+        bail!(at config.calibration.place, "`band_from: processes` needs folds, and {needed} processes for these kinds of jet";
+            "give more processes or fewer kinds, or leave the key out");
+    }
     Ok((0..count)
         .map(|fold| names.iter().skip(fold).step_by(count).map(|&name| name.into()).collect())
         .collect())
@@ -99,7 +112,7 @@ impl<'a> TrainingCourse<'a> {
         // An encoder that knew its targets stands in for the one to come, so that faults of the flow show now.
         let stand_in = course.lessons.as_ref().map(|lessons| lessons.as_if_learned(course.processes.rows()));
         let table = course.table(stand_in)?;
-        let flow = course.flow(config, &table, course.encoding.clone(), &[], None)?;
+        let flow = course.flow(config, &table, course.encoding.clone(), None)?;
         let mut description = flow.describe();
         if let Some(lessons) = &course.lessons {
             description = format!("training an encoder on {} jets, and then {description}", lessons.count());
@@ -119,16 +132,30 @@ impl<'a> TrainingCourse<'a> {
         self.processes.joined(&Vec::from_iter(encoding.outputs().map(|name| name.as_str())), encoded)
     }
 
-    fn table_from(&self, encoder: Option<&DeepSet>, threads: usize) -> Result<Table> {
-        let encode =
-            |(lessons, network): (&Lessons, _)| lessons.encode(network, 0..self.processes.rows(), threads);
-        self.table(self.lessons.as_ref().zip(encoder).map(encode).transpose()?)
+    /// The fold that leaves out the process of a labelled row.
+    fn fold_of(&self, row: usize) -> Option<usize> {
+        let process = self.processes.process_of(row);
+        self.folds.iter().position(|left_out| left_out.iter().any(|name| name == process))
     }
 
-    /// Unlabelled jets come after the labelled rows, and belong to no process that is left out.
-    fn is_left_out(&self, row: usize, left_out: &[String]) -> bool {
-        row < self.processes.rows()
-            && left_out.iter().any(|process| process == self.processes.process_of(row))
+    /// Each row is encoded by its fold's encoder, which never saw it. The bundle's own takes the rows for which
+    /// `is_tested` holds, and all rows if there are no folds.
+    fn encoded_table(
+        &self,
+        encoders: &[DeepSet],
+        is_tested: impl Fn(usize) -> bool + Sync,
+        threads: usize,
+    ) -> Result<Table> {
+        let encoder =
+            |row| &encoders[self.fold_of(row).filter(|_| !is_tested(row)).map_or(0, |fold| 1 + fold)];
+        let encode = |lessons: &Lessons| lessons.encode(encoder, self.processes.rows(), threads);
+        self.table(self.lessons.as_ref().map(encode).transpose()?)
+    }
+
+    /// Whether a jet is kept from the encoder for the flow, and the reverse. `None` if both may learn from it.
+    fn is_for_flow(&self, jet: usize) -> Option<bool> {
+        let is_split = self.lessons.is_some() && self.folds.is_empty() && jet < self.processes.rows();
+        is_split.then(|| HeldOut { share: FLOW_SHARE, seed: !self.config.seed }.contains(jet))
     }
 
     /// The digest of all that the encoders depend on.
@@ -152,10 +179,11 @@ impl<'a> TrainingCourse<'a> {
         config: &'t Config,
         table: &'t Table,
         encoding: Option<Encoding>,
-        left_out: &[String],
         fold: Option<usize>,
     ) -> Result<FlowTraining<'t>> {
-        let is_used = Vec::from_iter((0..self.processes.rows()).map(|row| !self.is_left_out(row, left_out)));
+        let is_used =
+            |row| self.is_for_flow(row) != Some(false) && (fold.is_none() || self.fold_of(row) != fold);
+        let is_used = (0..self.processes.rows()).map(is_used).collect();
         let mut flow = FlowTraining::new(config, table, is_used, encoding, &self.checkpoints)?;
         if self.processes.tables().count() > 1 {
             flow.record["tables"] = json!(self.processes.record());
@@ -168,8 +196,12 @@ impl<'a> TrainingCourse<'a> {
 
     fn student(&self, left_out: &[String]) -> Option<Student<'_>> {
         let (lessons, settings) = self.lessons.as_ref().zip(self.config.train_encoder.as_ref())?;
-        let is_seen =
-            |&jet: &usize| !self.config.held_out().contains(jet) && !self.is_left_out(jet, left_out);
+        let is_used = Vec::from_iter(self.processes.tables().map(|file| !left_out.contains(&file.process)));
+        let is_seen = |&jet: &usize| {
+            is_used[lessons.table_of(jet)]
+                && !self.config.held_out().contains(jet)
+                && self.is_for_flow(jet) != Some(true)
+        };
         Some(Student {
             settings,
             lessons,
@@ -197,10 +229,10 @@ impl<'a> TrainingCourse<'a> {
         let posterior =
             Posterior { method: Method::Bootstrap, members: Some(FOLD_MEMBERS), ..Posterior::default() };
         let config = Config { posterior: posterior.into(), alternatives: Vec::new(), ..self.config.clone() };
-        let mut unseen = Unseen::new(config.calibration.jet_kinds.clone());
+        let mut unseen = config.calibration.unseen();
+        let table = self.encoded_table(encoders, |_| false, pace.threads)?;
         for (fold, left_out) in self.folds.iter().enumerate() {
-            let table = self.table_from(encoders.get(1 + fold), pace.threads)?;
-            let trained = self.flow(&config, &table, None, left_out, Some(fold))?.run(None, pace)?;
+            let trained = self.flow(&config, &table, None, Some(fold))?.run(None, pace)?;
             let model = Model::open_flow(trained.draft.bundle, Default::default())?;
             for process in left_out {
                 let is_its = |row| self.processes.process_of(row) == process;
@@ -224,8 +256,8 @@ impl<'a> TrainingCourse<'a> {
             let names = student.settings.targets.keys().map(|name| name.value.clone());
             encoder_misses.extend(names.zip(student.misses(&encoders[0], &tested)));
         }
-        let table = self.table_from(encoders.first(), pace.threads)?;
-        let mut flow = self.flow(config, &table, encoding, &[], None)?;
+        let table = self.encoded_table(&encoders, |row| config.held_out().contains(row), pace.threads)?;
+        let mut flow = self.flow(config, &table, encoding, None)?;
         if !encoder_misses.is_empty() {
             flow.record["encoder_misses"] = json!(encoder_misses);
         }

@@ -32,6 +32,8 @@ struct Scores {
     table: Table,
     /// The columns to copy: all that tagcast does not compute.
     names: Vec<String>,
+    /// Those that the configuration uses, and for which tagcast's own values are taken.
+    replaced: Vec<String>,
     /// By event and jet: the jet's pT if the table has it, and the columns to copy.
     rows: BTreeMap<(u64, usize), (Option<f64>, Vec<f64>)>,
 }
@@ -55,6 +57,12 @@ impl Scores {
         let is_copied =
             |name: &&String| !name.is_empty() && !computed.contains(name) && !name.starts_with("particle_");
         let names = Vec::from_iter(table.columns().iter().filter(is_copied).cloned());
+        if let Some(output) = config.outputs.iter().find(|output| computed.contains(&output.name)) {
+            bail!(at output.name.place, "the output `{}` has the name of a column that tagcast computes", output.name;
+                "rename it, here and in the table");
+        }
+        let mut replaced = dataset::columns(config)?;
+        replaced.retain(|name| name != "pt" && computed.contains(name) && table.has(name));
         let has_pt = table.has("pt");
         let all = Vec::from_iter(
             KEYS.into_iter().chain(has_pt.then_some("pt")).chain(names.iter().map(String::as_str)),
@@ -68,11 +76,11 @@ impl Scores {
                     "give each jet its event's position in the file and its rank in pT, both from 0");
             }
         }
-        Ok(Self { table, names, rows })
+        Ok(Self { table, names, replaced, rows })
     }
 
     fn mismatch(&self, fault: String) -> Error {
-        let remedy = "give the events that the table was made from, in the same order, and its --min-pt and --max-abs-eta; `event` and `jet` count from 0";
+        let remedy = "give the events that the table was made from, in the same order, and state its cuts as `min_pt` and `max_abs_eta` in its metadata, or as options of `extract`; `event` and `jet` count from 0";
         self.table.place.error(fault).help(remedy)
     }
 }
@@ -258,6 +266,13 @@ impl<'a> Extraction<'a> {
             let beyond = scores.rows.range((end, 0)..).next();
             if let Some(((event, _), _)) = beyond.filter(|_| self.options.max_events.is_none()) {
                 return Err(scores.mismatch(format!("it has event {event}, and there are only {end} events")));
+            }
+            if !scores.replaced.is_empty() {
+                warnings.push(format!(
+                    "these columns of {} are not used, since the events give them: {}; rename any that mean something else",
+                    scores.table.place,
+                    scores.replaced.join(", ")
+                ));
             }
             if !scores.table.has("pt") {
                 warnings.push(format!(

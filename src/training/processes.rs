@@ -17,9 +17,6 @@ use crate::surrogate::list_table::with_outputs;
 use crate::surrogate::pack::check_jets;
 use crate::table::Table;
 
-/// What calibration uses if a table has it.
-const OPTIONAL_COLUMNS: [&str; 3] = ["pt", "label", "n_b"];
-
 pub(crate) struct ProcessFile {
     pub process: String,
     pub path: PathBuf,
@@ -85,9 +82,11 @@ impl Processes {
             bail!(at config.outputs.place, "no table has a column for these outputs"; "extract the jets with --scores");
         }
 
+        // Calibration uses these if it can: pT for its bins, and the others for its usual classes.
         let optional =
-            OPTIONAL_COLUMNS.into_iter().filter(|name| labelled.iter().all(|file| file.table.has(name)));
-        columns.extend(optional.map(String::from));
+            if config.calibration.classes.is_empty() { &["pt", "label", "n_b"][..] } else { &["pt"] };
+        let present = optional.iter().filter(|name| labelled.iter().all(|file| file.table.has(name)));
+        columns.extend(present.map(|&name| name.to_owned()));
         let (columns, mut values) = (Vec::from_iter(columns), Vec::new());
         for file in &mut labelled {
             let first = values.len() / columns.len();

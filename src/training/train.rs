@@ -21,7 +21,6 @@ use crate::calibration::jets::{self, Jet};
 use crate::calibration::model_card;
 use crate::calibration::predict::Predictor;
 use crate::calibration::slices::{self, Slices};
-use crate::calibration::unseen::Unseen;
 use crate::surrogate::bundle::draft::Draft;
 use crate::surrogate::bundle::manifest::{self, Manifest, Solver, Time};
 use crate::surrogate::bundle::particles::Encoding;
@@ -137,7 +136,7 @@ impl<'a> FlowTraining<'a> {
     pub fn check(self) -> Result<Vec<String>> {
         self.validation_jets()?;
         let bundle = self.bundle(&self.config.posterior, &[], None)?;
-        Unseen::new(self.config.calibration.jet_kinds.clone()).sorter(&bundle.manifest)?;
+        self.config.calibration.unseen().sorter(&bundle.manifest)?;
         Ok(self.data.warnings)
     }
 

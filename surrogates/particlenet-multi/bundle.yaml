@@ -1,6 +1,10 @@
 format: 1
 name: particlenet-multi
-version: "1.0.0"
+version: "1.1.0"
+upgrade: >-
+  It has the same networks, and a band that covers processes outside its
+  training. For a top score from events with vertex positions, particlenet-top-particles is
+  more exact on new models.
 kind: flow
 description: >-
   The top, W/Z and H to bb scores of the public ParticleNet on Delphes jets, with
@@ -21,6 +25,7 @@ jets:
   soft_drop:
     z_cut: 0.1
     beta: 0.0
+stable: []
 inputs:
 - name: log_pt
   expression: ln(pt)
@@ -207,11 +212,202 @@ domain:
     min_log_density: -11.814627654945797
     max_spread: 0.22720441441923242
 non_closure:
-  top_score: 0.054
-  v_score: 0.035
-  hbb_score: 0.034
-  reco_pt: 0.031
-  reco_sd_mass: 0.055
+  top_score: 1.072
+  v_score: 1.394
+  hbb_score: 2.104
+  reco_pt: 0.236
+  reco_sd_mass: 1.504
+jet_kinds:
+  heavy boson:
+    where: >-
+      label_is_0 == 0 and label_is_6 == 0 and exp(log_mass) - 10 > if(label_is_25 ==
+      1, 170, 140)
+    non_closure:
+      top_score:
+      - - 0.5
+        - 0.25
+      - - 0.9
+        - 0.262
+      - - 0.99
+        - 0.282
+      v_score:
+      - - 0.5
+        - 1.394
+      - - 0.9
+        - 1.318
+      - - 0.99
+        - 1.266
+      hbb_score:
+      - - 0.5
+        - 0.75
+      - - 0.9
+        - 0.764
+      - - 0.99
+        - 2.104
+      reco_pt:
+      - - 420.0
+        - 0.236
+      - - 634.0
+        - 0.076
+      - - 1030.0
+        - 0.064
+      reco_sd_mass:
+      - - 7.61
+        - 0.5
+      - - 83.1
+        - 0.414
+      - - 174.0
+        - 0.206
+  top:
+    where: label_is_6 == 1
+    non_closure:
+      top_score:
+      - - 0.5
+        - 0.116
+      - - 0.9
+        - 0.044
+      - - 0.99
+        - 0.032
+      v_score:
+      - - 0.5
+        - 0.078
+      - - 0.9
+        - 0.034
+      - - 0.99
+        - 0.104
+      hbb_score:
+      - - 0.5
+        - 0.07
+      - - 0.9
+        - 0.026
+      - - 0.99
+        - 0.06
+      reco_pt:
+      - - 420.0
+        - 0.068
+      - - 634.0
+        - 0.072
+      - - 1030.0
+        - 0.056
+      reco_sd_mass:
+      - - 7.61
+        - 1.504
+      - - 83.1
+        - 0.106
+      - - 174.0
+        - 0.128
+  boson:
+    where: label_is_0 == 0
+    non_closure:
+      top_score:
+      - - 0.5
+        - 0.394
+      - - 0.9
+        - 0.456
+      - - 0.99
+        - 0.384
+      v_score:
+      - - 0.5
+        - 0.568
+      - - 0.9
+        - 0.952
+      - - 0.99
+        - 1.032
+      hbb_score:
+      - - 0.5
+        - 0.87
+      - - 0.9
+        - 0.774
+      - - 0.99
+        - 0.728
+      reco_pt:
+      - - 420.0
+        - 0.2
+      - - 634.0
+        - 0.036
+      - - 1030.0
+        - 0.074
+      reco_sd_mass:
+      - - 7.61
+        - 0.278
+      - - 83.1
+        - 0.08
+      - - 174.0
+        - 0.188
+  with b:
+    where: has_b == 1
+    non_closure:
+      top_score:
+      - - 0.5
+        - 0.716
+      - - 0.9
+        - 1.072
+      - - 0.99
+        - 1.014
+      v_score:
+      - - 0.5
+        - 0.538
+      - - 0.9
+        - 0.532
+      - - 0.99
+        - 0.328
+      hbb_score:
+      - - 0.5
+        - 0.366
+      - - 0.9
+        - 0.37
+      - - 0.99
+        - 0.256
+      reco_pt:
+      - - 420.0
+        - 0.138
+      - - 634.0
+        - 0.04
+      - - 1030.0
+        - 0.054
+      reco_sd_mass:
+      - - 7.61
+        - 0.098
+      - - 83.1
+        - 0.186
+      - - 174.0
+        - 0.12
+  other:
+    where: "true"
+    non_closure:
+      top_score:
+      - - 0.5
+        - 0.276
+      - - 0.9
+        - 0.224
+      - - 0.99
+        - 0.688
+      v_score:
+      - - 0.5
+        - 0.444
+      - - 0.9
+        - 0.522
+      - - 0.99
+        - 0.632
+      hbb_score:
+      - - 0.5
+        - 0.628
+      - - 0.9
+        - 0.234
+      reco_pt:
+      - - 420.0
+        - 0.106
+      - - 634.0
+        - 0.07
+      - - 1030.0
+        - 0.192
+      reco_sd_mass:
+      - - 7.61
+        - 0.054
+      - - 83.1
+        - 0.178
+      - - 174.0
+        - 0.15
 training:
   tagcast: "0.1.0"
   table_sha256: c28a4aeba43ccb7202ccc495cf9592cd69c137213e4fc009b1254ed079e8423b

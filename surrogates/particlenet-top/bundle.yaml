@@ -1,6 +1,10 @@
 format: 1
 name: particlenet-top
-version: "1.0.0"
+version: "1.1.0"
+upgrade: >-
+  It has the same yields, and a band that covers processes outside its training.
+  For events with vertex positions, particlenet-top-particles is more exact on
+  new models.
 kind: flow
 description: >-
   The top score p_top / (p_top + p_QCD) of the public ParticleNet on Delphes
@@ -21,6 +25,7 @@ jets:
   soft_drop:
     z_cut: 0.1
     beta: 0.0
+stable: []
 inputs:
 - name: log_pt
   expression: ln(pt)
@@ -106,11 +111,6 @@ outputs:
   transform: logit
   mean: -4.522471953029569
   scale: 8.640547119494645
-tensors:
-  time: t
-  state: x
-  conditions: c
-  velocity: v
 time: normal_to_data
 solver:
   method: rk4
@@ -194,7 +194,48 @@ domain:
     min_log_density: -8.868950777732257
     max_spread: 0.15038455387575703
 non_closure:
-  top_score: 0.046
+  top_score: 0.972
+jet_kinds:
+  top:
+    where: label_is_6 == 1
+    non_closure:
+      top_score:
+      - - 0.5
+        - 0.052
+      - - 0.9
+        - 0.03
+      - - 0.99
+        - 0.024
+  boson:
+    where: label_is_0 == 0
+    non_closure:
+      top_score:
+      - - 0.5
+        - 0.262
+      - - 0.9
+        - 0.312
+      - - 0.99
+        - 0.39
+  with b:
+    where: has_b == 1
+    non_closure:
+      top_score:
+      - - 0.5
+        - 0.616
+      - - 0.9
+        - 0.944
+      - - 0.99
+        - 0.972
+  other:
+    where: "true"
+    non_closure:
+      top_score:
+      - - 0.5
+        - 0.226
+      - - 0.9
+        - 0.188
+      - - 0.99
+        - 0.58
 training:
   tagcast: "0.1.0"
   table_sha256: c28a4aeba43ccb7202ccc495cf9592cd69c137213e4fc009b1254ed079e8423b

@@ -1,6 +1,7 @@
+# This gives the networks. The band comes from `tagcast surrogate calibrate --unseen` on five more processes.
 format: 1
 name: particlenet-top
-version: 1.0.0
+version: 1.1.0
 description: >-
   The top score p_top / (p_top + p_QCD) of the public ParticleNet on Delphes jets. It does not model
   ATLAS or CMS.
@@ -12,6 +13,7 @@ provenance: >-
   Pythia 8.312 at 13 TeV (QCD, top pairs, WZ and ZH), Delphes 3.5.1 with the JetClass card and no
   pile-up, and the public ParticleNet trained on JetClass.
 jets: {algorithm: antikt, radius: 0.8, of: visible, max_eta: 5}
+stable: []
 inputs:
   - {name: log_pt, expression: ln(pt)}
   - {name: abs_eta, expression: abs(eta)}

@@ -108,6 +108,14 @@ impl Train {
     /// The jets of the processes that have `--events` are extracted into `folder`.
     fn files(&self, config: &Config, folder: &Path) -> Result<Vec<ProcessFile>> {
         let mut files = Vec::from_iter(self.tables.iter().map(|written| process_file(written)));
+        let is_unnamed = |file: &ProcessFile| self.tables.contains(&file.path);
+        for (position, file) in files.iter().enumerate().filter(|(_, file)| is_unnamed(file)) {
+            if files[..position].iter().any(|other| other.process == file.process && other.path != file.path)
+            {
+                bail!("two tables' file names give the process `{}`", file.process;
+                    "name each as PROCESS=FILE, with the same name if they are of one process");
+            }
+        }
         for (number, events) in self.events.iter().map(|written| process_file(written)).enumerate() {
             let mut its_tables =
                 Vec::from_iter(files.iter_mut().filter(|file| file.process == events.process));
@@ -116,7 +124,7 @@ impl Train {
                     "give it one, as {0}=FILE; or join each table with its events by `tagcast surrogate extract`", events.process);
             };
             let (options, progress) = (Default::default(), output::reading([&events.path]));
-            let extracted = folder.join(format!("jets_{number}.parquet"));
+            let extracted = folder.join(number.to_string()).join(scores.path.file_name().unwrap_or_default());
             let extraction = Extraction::new(config, Some(&scores.path), &options)?;
             output::warn(&extraction.write(&events.path, &extracted, self.threads.count(), &progress)?.1);
             progress.finish_and_clear();

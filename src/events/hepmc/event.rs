@@ -4,7 +4,7 @@ use super::parsed::{Extent, Parsed};
 use super::{positions, version2, version3};
 use crate::base::error::{Result, bail, error};
 use crate::base::limits;
-use crate::events::event::{Content, Event};
+use crate::events::event::{Content, Event, Positions};
 use crate::events::framing::RawEvent;
 use crate::events::header::{Beams, Format, Header, WeightName};
 use crate::physics::record::{Particle, Record};
@@ -65,7 +65,7 @@ fn checked_weight(header: &Header, raw: &RawEvent, parsed: &Parsed) -> Result<f6
     header.nominal_of(&parsed.weights, 1.0).map_err(|error| raw.blame(parsed.weights_offset, error))
 }
 
-pub(crate) fn parse(header: &Header, raw: &RawEvent, with_vertices: bool) -> Result<Event> {
+pub(in crate::events) fn parse(header: &Header, raw: &RawEvent, wanted: Positions) -> Result<Event> {
     let parsed = read(header.run.format, raw, Extent::Whole)?;
     let weight = checked_weight(header, raw, &parsed)?;
     let fault = if let Some(shortfall) = &parsed.shortfall {
@@ -82,10 +82,11 @@ pub(crate) fn parse(header: &Header, raw: &RawEvent, with_vertices: bool) -> Res
         return Err(raw.blame(0, fault));
     }
     let displaced_ids = positions::displaced_ids(&parsed, header.run.format);
-    let written = with_vertices.then(|| positions::written_points(&parsed, header.run.format));
+    let written =
+        (wanted != Positions::Skipped).then(|| positions::written_points(&parsed, header.run.format));
     let mut record = Record::new(parsed.particles).with_displaced(displaced_ids);
     if let Some((points, beams_end)) = written {
-        record.locate(points, beams_end);
+        record.locate(points, beams_end, wanted == Positions::Present);
     }
     let event = Event::new(raw.position, raw.place.clone(), weight, Content::Particles(record));
     let number = raw.number.unwrap_or(event.number);

@@ -113,6 +113,11 @@ impl Draft {
         self.files.insert(store::RECIPE.into(), text.into());
     }
 
+    /// The content of the model card's `calibration.json`.
+    pub fn model_card_numbers(&self) -> Option<&[u8]> {
+        self.files.get(&format!("{}/{}", store::CALIBRATION, store::CALIBRATION_NUMBERS)).map(Vec::as_slice)
+    }
+
     /// `files` are named within the model card's folder.
     pub fn set_model_card(&mut self, files: Files) {
         self.files.retain(|name, _| !store::is_of_model_card(name));

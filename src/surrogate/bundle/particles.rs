@@ -1,5 +1,6 @@
 //! A jet's particles as a bundle's input: their list, each one's features, and the encoder that takes them.
 
+use std::cell::LazyCell;
 use std::f64::consts::{PI, TAU};
 
 use ndarray::{Array2, Axis};
@@ -11,7 +12,9 @@ use crate::base::yaml::{Located, Named, Text};
 use crate::base::{files, limits};
 use crate::expr::{RowExprs, is_name};
 use crate::physics::attribute::Attribute;
+use crate::physics::momentum::Momentum;
 use crate::physics::pdg;
+use crate::physics::prongs::{OfProng, Prongs};
 use crate::physics::stable::{JetParticle, StableHadrons};
 
 /// What every particle has.
@@ -20,6 +23,12 @@ const BUILT_IN: [&str; 12] =
 const VERTEX: [&str; 3] = ["x", "y", "z"];
 /// Before the name of an attribute of the particle's jet.
 const OF_JET: &str = "jet_";
+
+/// Such as `prong3_mass`: the name, the number of prongs, and what is asked of the particle's own.
+fn prong_features() -> impl Iterator<Item = (String, usize, OfProng)> {
+    (2..=4)
+        .flat_map(|count| OfProng::ALL.map(|(wanted, name)| (format!("prong{count}_{name}"), count, wanted)))
+}
 
 /// The particles of each jet, by falling pT.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -88,8 +97,9 @@ pub(crate) struct Encoding {
     pub reads_vertices: bool,
     /// The condition, the features and the sums, on a row of a particle's columns.
     exprs: RowExprs,
-    /// Where in that row each jet attribute goes, and each feature.
+    /// Where in that row each jet attribute goes, each value of a prong, and each feature.
     jet_slots: Vec<(usize, usize)>,
+    prong_slots: Vec<(usize, usize, OfProng)>,
     feature_slots: Vec<usize>,
     /// By tensor, where its columns are.
     tensor_slots: Vec<Vec<usize>>,
@@ -118,13 +128,15 @@ impl Encoding {
             reads_vertices: false,
             exprs: RowExprs::on(BUILT_IN.map(String::from).into()),
             jet_slots: Vec::new(),
+            prong_slots: Vec::new(),
             feature_slots: Vec::new(),
             tensor_slots: Vec::new(),
         };
         encoding.compile(list.condition.as_ref().unwrap_or(&"true".to_owned().into()))?;
         for (name, expression) in &list.features {
             encoding.compile(expression)?;
-            if !is_name(name) || name.starts_with(OF_JET) || encoding.exprs.columns.contains(name) {
+            let is_reserved = name.starts_with(OF_JET) || prong_features().any(|(own, ..)| own == name.value);
+            if !is_name(name) || is_reserved || encoding.exprs.columns.contains(name) {
                 bail!(at name.place, "a feature cannot be called `{name}`"; "choose a name that particles do not have yet");
             }
             encoding.feature_slots.push(encoding.exprs.columns.len());
@@ -155,13 +167,17 @@ impl Encoding {
         if let Some(slot) = columns.iter().position(|column| *column == name.value) {
             return Ok(slot);
         }
-        let Some(attribute) = name.strip_prefix(OF_JET) else {
-            return Err(Error::unknown("feature of particles", name, columns.iter()).at(&name.place));
-        };
-        let known = self.jet_columns.iter().position(|column| column == attribute);
-        self.jet_slots.push((columns.len(), known.unwrap_or(self.jet_columns.len())));
-        if known.is_none() {
-            self.jet_columns.push(attribute.to_owned());
+        if let Some((_, count, wanted)) = prong_features().find(|(own, ..)| *own == name.value) {
+            self.prong_slots.push((columns.len(), count, wanted));
+        } else if let Some(attribute) = name.strip_prefix(OF_JET) {
+            let known = self.jet_columns.iter().position(|column| column == attribute);
+            self.jet_slots.push((columns.len(), known.unwrap_or(self.jet_columns.len())));
+            if known.is_none() {
+                self.jet_columns.push(attribute.to_owned());
+            }
+        } else {
+            let known = Vec::from_iter(columns.iter().cloned().chain(prong_features().map(|(own, ..)| own)));
+            return Err(Error::unknown("feature of particles", name, known.iter()).at(&name.place));
         }
         columns.push(name.value.clone());
         Ok(columns.len() - 1)
@@ -200,7 +216,12 @@ impl Encoding {
             row[slot] = jet.attributes[column];
         }
         let (mut sums, mut rows) = (vec![0.0; self.list.sums.len()], Vec::new());
-        for &JetParticle { id, pt, eta, phi, energy, point: [x, y, z] } in &jet.particles {
+        let momentum =
+            |own: &JetParticle| Momentum::from_pt_eta_phi_energy(own.pt, own.eta, own.phi, own.energy);
+        let prongs = LazyCell::new(|| Prongs::of(jet.particles.iter().map(momentum)));
+        for (particle, &JetParticle { id, pt, eta, phi, energy, point: [x, y, z] }) in
+            jet.particles.iter().enumerate()
+        {
             if rows.len() == self.list.most * row.len() {
                 break;
             }
@@ -220,6 +241,9 @@ impl Encoding {
                 y,
                 z,
             ]);
+            for &(slot, count, wanted) in &self.prong_slots {
+                row[slot] = prongs.value(particle, count, wanted);
+            }
             let passes = self.exprs.value(0, &row);
             if passes == 0.0 || passes.is_nan() {
                 continue;

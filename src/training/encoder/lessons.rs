@@ -1,7 +1,5 @@
 //! The jets that an encoder learns from: each one's particles, and its targets.
 
-use std::ops::Range;
-
 use ndarray::{Array1, Array2, Axis};
 use statrs::statistics::Statistics;
 
@@ -21,6 +19,8 @@ pub(in crate::training) struct Lessons {
     pub(super) jets: Vec<Cloud>,
     /// By jet and target. NaN where the jet's table lacks the target.
     pub(super) targets: Array2<f32>,
+    /// For each table, the number of jets up to its end.
+    table_ends: Vec<usize>,
     /// By jet, the list's sums.
     sums: Vec<Vec<f64>>,
     /// The mean and scale of each.
@@ -59,7 +59,7 @@ impl Lessons {
     ) -> Result<Self> {
         let (mut jets, mut sums, mut columns) =
             (Vec::new(), Vec::new(), vec![Vec::new(); settings.targets.len()]);
-        let mut values = 0;
+        let (mut values, mut table_ends) = (0, Vec::new());
         for table in tables {
             for (of_jet, tensors) in
                 ListedJets::open(table, encoding)?.map(threads, |jet| encoding.evaluate(jet))?
@@ -71,6 +71,7 @@ impl Lessons {
             if values > limits::LISTED_VALUES {
                 bail!(at table.place, "particles times features are past the limit of {}", limits::LISTED_VALUES; "use fewer jets");
             }
+            table_ends.push(jets.len());
             let mut is_of_use = false;
             for (column, (expression, _)) in columns.iter_mut().zip(settings.targets()) {
                 let more = target_column(table, &expression)?;
@@ -103,30 +104,40 @@ impl Lessons {
             jet.features -= &means;
             jet.features /= &widths;
         }
-        Ok(Self { jets, targets, sums, feature_scales, target_scales })
+        Ok(Self { jets, targets, table_ends, sums, feature_scales, target_scales })
+    }
+
+    /// The position of the table that a jet is from.
+    pub fn table_of(&self, jet: usize) -> usize {
+        self.table_ends.partition_point(|&end| end <= jet)
     }
 
     pub fn count(&self) -> usize {
         self.jets.len()
     }
 
-    /// What a trained network makes of these jets: by jet, the list's sums and then the targets in their own units.
-    pub fn encode(&self, network: &DeepSet, jets: Range<usize>, threads: usize) -> Result<Array2<f64>> {
+    /// For each of the first `jets`, the list's sums and then what its `network` predicts, in the targets' own units.
+    pub fn encode<'a>(
+        &self,
+        network: impl Fn(usize) -> &'a DeepSet + Sync,
+        jets: usize,
+        threads: usize,
+    ) -> Result<Array2<f64>> {
         let row = |jet: usize| {
-            let outputs = network.run(&self.jets[jet]).into_iter().zip(&self.target_scales);
+            let outputs = network(jet).run(&self.jets[jet]).into_iter().zip(&self.target_scales);
             self.sums[jet]
                 .iter()
                 .copied()
                 .chain(outputs.map(|(value, [mean, scale])| f64::from(mean + scale * value)))
         };
-        let (mut starts, mut values) = (jets.clone().step_by(1024), Vec::new());
-        let work = |start: usize| Ok(Vec::from_iter((start..jets.end.min(start + 1024)).flat_map(row)));
+        let (mut starts, mut values) = ((0..jets).step_by(1024), Vec::new());
+        let work = |start: usize| Ok(Vec::from_iter((start..jets.min(start + 1024)).flat_map(row)));
         let keep = |more: Vec<f64>| {
             values.extend(more);
             Ok(())
         };
         map_in_order(threads, || Ok(starts.next()), work, keep)?;
-        Array2::from_shape_vec((jets.len(), values.len() / jets.len()), values).map_err(Error::new)
+        Array2::from_shape_vec((jets, values.len() / jets), values).map_err(Error::new)
     }
 
     /// As [`encode`](Self::encode) for the first `jets`, with each target itself, or noise where it is unknown.
