@@ -111,3 +111,9 @@ def assert_same_numbers(a, b, rel=1e-12, path=""):
 
 def warned(result, text):
     return any(text in warning for warning in result["warnings"])
+
+
+def pinned_card(folder, pins):
+    """`boosted_ttbar`, with keys that pin its bundle."""
+    text = CARD.read_text().replace("shared/", f"{ROOT}/analyses/shared/")
+    return write(folder / "card.yaml", text.replace("objects: fatjets}", f"objects: fatjets, {pins}}}"))

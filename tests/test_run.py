@@ -17,6 +17,7 @@ from harness import (
     SAMPLES,
     needs_reference_data,
     peak_memory_mb,
+    pinned_card,
     read_json,
     refused,
     run,
@@ -36,8 +37,10 @@ def test_pyhf_validates_and_fits_the_workspace(example):
     assert pyhf.infer.mle.fit(workspace.data(model), model)[model.config.poi_index] < 0.01
 
 
-def test_nuisances_have_the_members_covariance(example):
-    out, result = example
+def test_nuisances_have_the_members_covariance(tmp_path):
+    # The later versions' wide band is clipped in more bins, and those cannot be compared.
+    out = tmp_path / "out"
+    result = run(pinned_card(tmp_path, "version: 1.0.0"), EXAMPLE, out=out)
     model = pyhf.Workspace(read_json(out / "workspace.json")).model()
     start = np.array(model.config.suggested_init())
     shifts = []
@@ -50,7 +53,7 @@ def test_nuisances_have_the_members_covariance(example):
     )
     bins = [[name, index] for name in model.config.channels for index in range(5)]
     whole = [position for position, own in enumerate(bins) if own not in result["limits"]["clipped_bins"]]
-    assert len(shifts) == 11 and len(whole) >= 7
+    assert len(shifts) == 11 and len(whole) >= 9
     shifts = np.array(shifts)[:, whole]
     np.testing.assert_allclose(shifts.T @ shifts, np.cov(members[:, whole].T), rtol=1e-7, atol=1e-10)
 

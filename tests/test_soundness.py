@@ -6,7 +6,18 @@ import math
 import numpy as np
 import pyhf
 import pytest
-from harness import EXAMPLE, REFERENCE_DATA, needs_reference_data, read_json, refused, run, tagcast, warned, write
+from harness import (
+    EXAMPLE,
+    REFERENCE_DATA,
+    needs_reference_data,
+    pinned_card,
+    read_json,
+    refused,
+    run,
+    tagcast,
+    warned,
+    write,
+)
 from likelihoods import assert_pyhf_agrees, counting, limit, modifier, workspace
 from pytest import approx
 from scipy import stats
@@ -137,9 +148,9 @@ def test_toys_reach_the_exact_cls_with_a_very_uncertain_signal(tmp_path):
     assert found["cls_obs"] == approx(math.exp(-2 * factor) * stats.norm.sf(1, factor, 0.3) / 0.5, rel=0.2)
 
 
-@pytest.mark.parametrize("events", [1, 5, 12])
-def test_a_handful_of_events_still_gets_a_verdict(events, tmp_path):
-    result = run("boosted_ttbar", EXAMPLE, "--max-events", events, out=tmp_path)
+@pytest.mark.parametrize(("events", "version"), [(1, "1.1.0"), (5, "1.1.0"), (12, "1.1.0"), (20, "1.0.0")])
+def test_a_handful_of_events_still_gets_a_verdict(events, version, tmp_path):
+    result = run(pinned_card(tmp_path, f"version: {version}"), EXAMPLE, "--max-events", events, out=tmp_path)
     assert result["limits"]["status"] == "no_finite_limit" and warned(result, "simulated signal events")
 
 

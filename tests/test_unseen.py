@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import yaml
-from harness import CARD, EXAMPLE, ROOT, read_json, refused, run, tagcast, warned, write
+from harness import CARD, EXAMPLE, pinned_card, read_json, refused, run, tagcast, warned, write
 from onnx import helper
 from pytest import approx
 from scipy import stats
@@ -151,12 +151,10 @@ def test_training_leaves_processes_out_in_folds(tmp_path):
     "pins", ["version: 1.0.0", "digest: ca3f68ae4cecb8a7", "version: 1.0.0, digest: ca3f68ae4cecb8a7"]
 )
 def test_a_card_that_pins_the_released_bundle_runs_and_is_told_of_the_better_one(pins, tmp_path):
-    text = CARD.read_text().replace("shared/", f"{ROOT}/analyses/shared/")
-    card = write(tmp_path / "card.yaml", text.replace("objects: fatjets}", f"objects: fatjets, {pins}}}"))
+    card = pinned_card(tmp_path, pins)
     events = [EXAMPLE, "--max-events", 50, "--yields-only"]
     pinned, latest = (run(name, *events, out=tmp_path / "out") for name in [card, CARD])
     assert warned(pinned, "particlenet-top-particles") and not warned(latest, "particlenet-top-particles")
     assert pinned["tally"]["bundles"][0]["digest"].startswith("ca3f68ae4cecb8a7")
     assert pinned["regions"]["two_tags"]["yield"] == latest["regions"]["two_tags"]["yield"]
-    write(card, text.replace("objects: fatjets}", "objects: fatjets, version: 0.9.0}"))
-    refused("run", card, *events, "-o", tmp_path / "out", says="pins")
+    refused("run", pinned_card(tmp_path, "version: 0.9.0"), *events, "-o", tmp_path / "out", says="pins")

@@ -20,6 +20,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import yaml
 from common import BINARY, REFERENCE_DATA, ROOT, TRAINING_TABLE, model_card, run, show, tagcast
+from slim import LONG_LIVED
 
 from surrogates import IN_DOMAIN
 
@@ -51,7 +52,6 @@ TEACHING = {
 JET_KINDS = ["top=label_is_6 == 1", "boson=label_is_0 == 0", "with b=has_b == 1"]
 # A heavier particle that has a boson's label gets V and H scores that are far off. It must not widen a real one's band.
 HEAVY_BOSON = "heavy boson=label_is_0 == 0 and label_is_6 == 0 and exp(log_mass) - 10 > if(label_is_25 == 1, 170, 140)"
-LONG_LIVED = {310, 3122, 3112, 3222, 3312, 3322, 3334}
 
 # Each check yields the targets that it misses.
 Misses = Iterator[str]
