@@ -61,7 +61,9 @@ pub fn expression(text: &str) {
 pub fn onnx(data: &[u8]) {
     let ports = [("t", Stage::Varying), ("x", Stage::Varying), ("c", Stage::Fixed)]
         .map(|(name, stage)| Port { name: name.into(), width: 1, stage });
-    if let Some(program) = Graph::decode_model(data).ok().and_then(|graph| lower(&graph, &ports, "v").ok()) {
+    if let Some(program) =
+        Graph::decode_model(data).ok().and_then(|graph| lower(&graph, &ports, &["v".into()]).ok())
+    {
         let mut features = program.features();
         for stage in [Stage::Fixed, Stage::Varying] {
             program.run(pulp::Arch::new(), stage, &mut features, 20);

@@ -210,8 +210,8 @@ def test_an_ensemble_of_networks_scores_each_object(tmp_path):
     assert region["yield"] + region["epistemic"] + region["out_of_domain"] == approx(exact, abs=1e-6)
 
 
-def two_columns(*nodes, element=TensorProto.FLOAT, output=None, **constants):
-    source, usual = (helper.make_tensor_value_info(name, element, ["batch", 2]) for name in ("in", "out"))
+def two_columns(*nodes, output=None, **constants):
+    source, usual = (helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", 2]) for name in ("in", "out"))
     tensors = [numpy_helper.from_array(value, name) for name, value in constants.items()]
     versions = [helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 1)]
     graph = helper.make_graph(nodes, "network", [source], [output or usual], tensors)
@@ -234,9 +234,8 @@ DROP = helper.make_node("Dropout", ["in", "half", "on"], ["out"])
     [
         (two_columns(NORMALISE, ones=np.ones(2, "f4")), "BatchNormalization is in training mode"),
         (two_columns(DROP, half=np.array(0.5, "f4"), on=np.array(True)), "Dropout is in training mode"),
-        (two_columns(helper.make_node("Tanh", ["in"], ["out"]), element=TensorProto.DOUBLE), "export it in float32"),
     ],
-    ids=["normalisation", "dropout", "float64"],
+    ids=["normalisation", "dropout"],
 )
 def test_a_wrongly_exported_network_is_refused(model, says, tmp_path):
     refused("surrogate", "pack", describe_network(tmp_path, model), "-o", tmp_path / "net", says=says)

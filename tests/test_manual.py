@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 import uproot
 import yaml
+from described import EXPORTED, table
 from harness import EXAMPLE, ROOT, SAMPLES, read_json, refused, tagcast, write
 from likelihoods import workspace
 from manual import blocks, follow, shell
@@ -46,10 +47,20 @@ def files_for_bundles(folder):
     flow = field([helper.make_node("MatMul", ["c", "w"], ["v"])], {"w": [[0.1], [0.2], [0.3]]}, inputs=3)
     write(folder / "member_0.onnx", flow.SerializeToString())
     pq.write_table(pq.read_table(JETS, columns=["pt", "sd_mass", "label"]), folder / "train.parquet")
+
+
+def files_for_networks(folder):
+    shutil.copytree(EXPORTED, folder, dirs_exist_ok=True)
     network = field([helper.make_node("MatMul", ["c", "w"], ["v"])], {"w": [[0.1], [0.2]]}, inputs=2)
     del network.graph.input[:2]
     for name in ["even", "odd"]:
         onnx.save(network, folder / f"{name}.onnx")
+
+
+def files_for_discrete(folder):
+    shutil.copy(EXPORTED / "xgboost_3.onnx", folder)
+    pt, eta, response, chance = np.random.default_rng(0).uniform([10, -2, 0.9, 0], [200, 2, 1.1, 1], (2000, 4)).T
+    table(folder / "electrons.csv", {"pt": pt, "eta": eta, "response": response, "reconstructed": chance < 0.9})
 
 
 def files_for_calibration(folder):

@@ -65,7 +65,8 @@ impl Surrogate {
                 bail!("{} reads each jet's particles, and a Surrogate takes only attributes", bundle.manifest.name;
                     "name it in a card, and run that as an Analysis on whole events");
             }
-            Model::open_flow(bundle.into(), EngineChoice::default()).map(Self)
+            bundle.check_is_surrogate()?;
+            Model::open(bundle.into(), EngineChoice::default(), &[]).map(Self)
         })
     }
 
@@ -122,6 +123,9 @@ impl Surrogate {
         public(|| {
             if !(1..=limits::DRAWS).contains(&count) {
                 bail!("{count} draws are asked for"; "ask for 1 to {}", limits::DRAWS);
+            }
+            if let Some(output) = self.0.bundle().manifest.discrete().first() {
+                bail!("`{}` is discrete, and only continuous outputs are drawn", output.name; "ask for probabilities");
             }
             let inputs = self.inputs(jet)?;
             let key = jet.iter().fold(Sha256::new_with_prefix(seed.to_le_bytes()), |key, value| {

@@ -45,6 +45,11 @@ pub(crate) const BUNDLE_FILES: usize = 2000;
 pub(crate) const BUNDLE_PATH_BYTES: usize = 255;
 pub(crate) const MEMBERS: usize = 1000;
 pub(crate) const SURROGATE_INPUTS: usize = 256;
+/// Combinations of the values of a bundle's discrete outputs.
+pub(crate) const CLASSES: usize = 256;
+pub(crate) const TEST_VECTORS: usize = 1000;
+/// Those of a card that vary its definitions.
+pub(crate) const SYSTEMATICS: usize = 100;
 /// In the list of one jet, after its cuts.
 pub(crate) const LISTED_PARTICLES: usize = 1024;
 /// The jets of a table with lists, and the features of all particles that an encoder is trained on.

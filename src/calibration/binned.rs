@@ -40,7 +40,8 @@ pub(crate) struct Axes {
 impl Axes {
     /// Without `given` ones, the outputs themselves.
     pub fn new(manifest: &Manifest, given: &[String]) -> Result<Self> {
-        let outputs: Vec<String> = manifest.outputs.iter().map(|output| output.name.value.clone()).collect();
+        let outputs: Vec<String> =
+            manifest.continuous().iter().map(|output| output.name.value.clone()).collect();
         let (names, mut exprs) =
             (if given.is_empty() { outputs.clone() } else { given.to_vec() }, RowExprs::default());
         exprs.columns.clone_from(&outputs);
@@ -88,7 +89,10 @@ pub(super) fn measure(
     axes: &Axes,
     training_rows: Option<u64>,
 ) -> Vec<Binned> {
-    let (outputs, members) = (&predictor.model.bundle().manifest.outputs, predictor.model.members());
+    let (outputs, members) = (predictor.model.bundle().manifest.continuous(), predictor.model.members());
+    if outputs.is_empty() || jets.is_empty() {
+        return Vec::new();
+    }
     let real: Vec<Vec<f64>> =
         jets.iter().map(|own| axes.exprs.evaluate(&own.jet.outputs).collect()).collect();
     let grids = Grid::ladder(&real);

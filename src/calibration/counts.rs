@@ -1,5 +1,7 @@
 //! Predicted against real tag counts, and the non-closure that their differences call for.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use serde::Serialize;
 use statrs::statistics::Statistics;
@@ -21,7 +23,7 @@ pub(crate) struct Count {
     pub jets: f64,
     pub observed: f64,
     pub predicted: f64,
-    /// With the noise of the draws, where probabilities are not exact.
+    /// With the noise of the draws, where probabilities are not exact. For a plain network, from the jets that it gets wrong.
     pub binomial: f64,
     pub epistemic: f64,
     pub non_closure: f64,
@@ -43,13 +45,21 @@ impl Count {
         let (mut members, mut expected) = (vec![0.0; model.members()], 0.0);
         let bundle = model.bundle();
         let encoded = bundle.manifest.outputs[output].encode(above);
-        for own in jets {
+        let jets = Vec::from_iter(jets.iter().filter(|own| !own.jet.outputs[output].is_nan()));
+        for own in &jets {
             let (chance, weight) = (&own.chances[point], own.jet.weight);
             let mean = chance.mean();
             count.jets += weight;
-            count.observed += weight * f64::from(own.jet.outputs[output] > above);
+            let real = f64::from(own.jet.outputs[output] > above);
+            count.observed += weight * real;
             count.predicted += weight * mean;
-            count.binomial += weight * weight * mean * (1.0 - mean);
+            // A plain network is taken to be wrong once more than it was, so that the error is never zero.
+            let variance = if bundle.manifest.is_plain() {
+                (real - mean).powi(2) + 1.0 / jets.len() as f64
+            } else {
+                mean * (1.0 - mean)
+            };
+            count.binomial += weight * weight * variance;
             count.slope += weight * chance.slope;
             let shift =
                 bundle.manifest.non_closure_at(bundle.jet_kinds.kind(&own.jet.inputs), output, encoded);
@@ -59,11 +69,11 @@ impl Count {
         }
         // D draws underestimate p(1 − p) by (D − 1)/D, and add a share 1/D of their own.
         let draws = predictor.draws as f64;
-        let sampling = if model.bundle().manifest.has_exact_probabilities() {
-            1.0
-        } else {
-            (draws + 1.0) / (draws - 1.0)
-        };
+        let manifest = &bundle.manifest;
+        let is_drawn = !(manifest.has_exact_probabilities()
+            || manifest.is_plain()
+            || manifest.outputs[output].is_discrete());
+        let sampling = if is_drawn { (draws + 1.0) / (draws - 1.0) } else { 1.0 };
         Self {
             binomial: (sampling * count.binomial).sqrt(),
             epistemic: if members.len() > 1 { members.std_dev() } else { 0.0 },
@@ -87,11 +97,11 @@ impl Count {
     }
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub(crate) struct Counts(pub Vec<Count>);
 
 impl Counts {
-    pub fn of(predicted: &[Predicted], predictor: &Predictor, slices: &Slices) -> Self {
+    pub fn of(predicted: &[&Predicted], predictor: &Predictor, slices: &Slices) -> Self {
         let bins = [None].into_iter().chain((0..=slices.pt_edges.len()).map(Some));
         let mut counts = Vec::new();
         for (class, name) in slices.classes.keys().enumerate() {
@@ -99,7 +109,7 @@ impl Counts {
                 let is_here = |own: &&Predicted| {
                     own.jet.class == class && pt_bin.is_none_or(|bin| bin == slices.pt_bin(own.jet))
                 };
-                let jets: Vec<&Predicted> = predicted.iter().filter(is_here).collect();
+                let jets: Vec<&Predicted> = predicted.iter().copied().filter(is_here).collect();
                 let points = (0..predictor.working_points.len()).filter(|_| !jets.is_empty());
                 counts.extend(points.map(|point| Count {
                     class: name.clone(),
@@ -107,6 +117,18 @@ impl Counts {
                     ..Count::of(&jets, point, predictor)
                 }));
             }
+        }
+        Self(counts)
+    }
+
+    /// With each flavour as a class, and all pT together.
+    pub fn by_flavour(predicted: &[&Predicted], predictor: &Predictor) -> Self {
+        let mut counts = Vec::new();
+        for flavour in BTreeSet::from_iter(predicted.iter().filter_map(|own| own.jet.flavour)) {
+            let jets =
+                Vec::from_iter(predicted.iter().copied().filter(|own| own.jet.flavour == Some(flavour)));
+            let count = |point| Count { class: flavour.to_owned(), ..Count::of(&jets, point, predictor) };
+            counts.extend((0..predictor.working_points.len()).map(count));
         }
         Self(counts)
     }
@@ -156,5 +178,31 @@ impl Counts {
             shifts().rfind(|&shift| deviance(shift) <= allowed).unwrap_or(0.0)
         };
         cells.into_iter().map(|(output, cells)| (output.to_owned(), shift(cells))).collect()
+    }
+}
+
+/// Pulls on rows that fixed nothing, for a table that has set the non-closure. Each half of its rows is judged with
+/// the non-closure that the other half gives.
+#[derive(Serialize)]
+pub(crate) struct CrossedHalves {
+    pub pull_width: Option<f64>,
+    /// These two are by half.
+    pub non_closures: [IndexMap<String, f64>; 2],
+    pub counts: [Counts; 2],
+}
+
+impl CrossedHalves {
+    pub fn of(predicted: &[&Predicted], predictor: &Predictor, slices: &Slices) -> Self {
+        let half = |first: usize| Vec::from_iter(predicted.iter().copied().skip(first).step_by(2));
+        let mut counts = [0, 1].map(|first| Counts::of(&half(first), predictor, slices));
+        let non_closures = [1, 0].map(|other| counts[other].non_closure());
+        for (counts, shifts) in counts.iter_mut().zip(&non_closures) {
+            counts.set_non_closure(shifts);
+        }
+        let both = Counts(counts.iter().flat_map(|counts| counts.0.clone()).collect());
+        for counts in &mut counts {
+            counts.0.retain(|count| count.pt_bin.is_none());
+        }
+        Self { pull_width: both.pull_width(), non_closures, counts }
     }
 }

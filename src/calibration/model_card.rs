@@ -1,21 +1,28 @@
 //! All measures of a bundle on some tables: the numbers of its model card.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use statrs::statistics::Statistics;
 
 use super::binned::{self, Axes, Binned};
-use super::counts::Counts;
+use super::counts::{Counts, CrossedHalves};
 use super::held_out::{HeldOut, TrainedOn};
 use super::jets::{self, Classes, Jet};
 use super::offsets::{self, Offset};
 use super::per_jet::{PerJet, Score};
-use super::predict::Predictor;
+use super::predict::{Predicted, Predictor};
 use super::slices::{self, Slices};
 use super::unseen::{BandFrom, Unseen};
 use crate::base::error::{Result, bail};
 use crate::base::yaml::{Named, Text};
+use crate::run::tally::bundle_info::{BundleInfo, INPUT_BINS};
+use crate::surrogate::bundle::Bundle;
 use crate::surrogate::bundle::draft::Draft;
 use crate::surrogate::bundle::manifest::Manifest;
+use crate::surrogate::bundle::variables::Output;
 use crate::surrogate::domain::flag::FlagCounts;
 use crate::surrogate::engine::choice::EngineChoice;
 use crate::surrogate::model::Model;
@@ -32,6 +39,13 @@ pub(crate) struct ModelCard {
     pub members: usize,
     pub draws: usize,
     pub non_closure: IndexMap<String, f64>,
+    /// The digest of the table that set it, where that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub non_closure_from: Option<String>,
+    /// By input, the first table's jets below its range, in each of its equal bins, and above it.
+    pub inputs: IndexMap<String, Vec<f64>>,
+    #[serde(skip)]
+    pub subject: Arc<Bundle>,
     #[serde(flatten)]
     pub slices: Slices,
     pub tables: Vec<Tested>,
@@ -56,14 +70,27 @@ pub(crate) struct Tested {
     pub outputs: IndexMap<String, PerJet>,
     pub pull_width: Option<f64>,
     pub counts: Counts,
+    /// Empty if the table tells no flavours.
+    pub by_flavour: Counts,
+    /// If these rows have set the non-closure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub crossed_halves: Option<CrossedHalves>,
     pub binned: Vec<Binned>,
 }
 
 impl Tested {
+    /// With a non-closure that these rows have not set.
+    pub fn fair_pull_width(&self) -> Option<f64> {
+        self.crossed_halves.as_ref().map_or(self.pull_width, |halves| halves.pull_width)
+    }
+
     /// A warning for each output whose coverage is off by clearly more than these jets' noise.
     fn poor_coverage(&self) -> impl Iterator<Item = String> {
         let allowed = 0.015 + 0.7 / (self.jets as f64).sqrt();
-        let errors = self.outputs.iter().map(|(name, own)| (name, own.coverage.mean_absolute_difference));
+        let errors = self
+            .outputs
+            .iter()
+            .filter_map(|(name, own)| Some((name, own.coverage.as_ref()?.mean_absolute_difference)));
         errors.filter(move |(_, error)| *error > allowed).map(|(name, error)| {
             format!("the coverage of `{name}` on {} is off by {error:.3}, so yields may miss by more than their errors; train longer, or with more inputs or jets", self.name)
         })
@@ -86,6 +113,8 @@ pub(crate) struct Request {
     pub unseen: Vec<Table>,
     pub jet_kinds: Named<Text>,
     pub engine: EngineChoice,
+    /// Folders for the files that the bundle only names.
+    pub data: Vec<PathBuf>,
     pub threads: usize,
 }
 
@@ -181,15 +210,47 @@ impl Calibration<'_> {
     }
 }
 
-/// The counts that set the band are kept from one model card to the next, since folds are costly to train again.
-fn earlier_unseen(draft: &Draft) -> Option<Unseen> {
-    #[derive(Deserialize)]
-    struct EarlierCard {
-        digest: String,
-        unseen: Unseen,
+/// What a model card keeps from the one before it. Folds are costly to train again.
+#[derive(Default, Deserialize)]
+struct EarlierCard {
+    digest: String,
+    unseen: Option<Unseen>,
+    non_closure_from: Option<String>,
+}
+
+impl EarlierCard {
+    fn of(draft: &Draft) -> Self {
+        let earlier =
+            draft.model_card_numbers().and_then(|numbers| serde_json::from_slice::<Self>(numbers).ok());
+        earlier.filter(|earlier| earlier.digest == draft.bundle.digest).unwrap_or_default()
     }
-    let earlier: EarlierCard = serde_json::from_slice(draft.model_card_numbers()?).ok()?;
-    (earlier.digest == draft.bundle.digest).then_some(earlier.unseen)
+}
+
+/// By output, the root mean square of what a plain network misses the real output by, encoded and to three digits.
+fn widths(model: &Model, jets: &[Jet], threads: usize) -> Result<Vec<f64>> {
+    let (predicted, _) =
+        Predictor { model, working_points: &[], draws: 1, threads }.predict_in_domain(jets)?;
+    let width = |(index, output): (usize, &Output)| {
+        let miss = |own: &Predicted| {
+            let mean = own.draws.of_output(index).iter().map(|&value| f64::from(value)).mean();
+            output.encode(own.jet.outputs[index]) - mean
+        };
+        let width = predicted.iter().map(miss).filter(|miss| miss.abs() < 1e29).quadratic_mean();
+        format!("{width:.2e}").parse().ok().filter(|width: &f64| width.is_finite()).unwrap_or(1.0)
+    };
+    Ok(model.bundle().manifest.outputs.iter().enumerate().map(width).collect())
+}
+
+fn input_counts(bundle: &Bundle, jets: &[Jet]) -> IndexMap<String, Vec<f64>> {
+    let mut all = IndexMap::new();
+    for (input, axis) in BundleInfo::of(bundle).inputs.into_iter().enumerate() {
+        let mut counts = vec![0.0; INPUT_BINS + 2];
+        for jet in jets {
+            counts[axis.bin(jet.inputs[input])] += 1.0;
+        }
+        all.insert(axis.name, counts);
+    }
+    all
 }
 
 /// Without its folder, which is nobody else's business.
@@ -199,7 +260,8 @@ fn name(table: &Table) -> String {
 
 /// `tables` must not be empty. The draft comes back with its non-closure, if that was asked for.
 pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -> Result<(Draft, ModelCard)> {
-    let (bundle, model) = (draft.bundle.clone(), Model::open_flow(draft.bundle.clone(), request.engine)?);
+    let open = |draft: &Draft| Model::open(draft.bundle.clone(), request.engine, &request.data);
+    let (bundle, model, earlier) = (draft.bundle.clone(), open(&draft)?, EarlierCard::of(&draft));
     let manifest = &bundle.manifest;
     let record =
         manifest.training.as_ref().and_then(|record| Record::deserialize(record).ok()).unwrap_or_default();
@@ -234,7 +296,15 @@ pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -
     }
 
     let slices = Slices::new(manifest, classes, &given, &request.pt_edges, &read[0].0)?;
-    let mut unseen = if request.sets_non_closure { None } else { earlier_unseen(&draft) };
+    let inputs = input_counts(&bundle, &read[0].0);
+    let (mut unseen, mut non_closure_from) = (earlier.unseen, earlier.non_closure_from);
+    if request.sets_non_closure || !processes.is_empty() {
+        (unseen, non_closure_from) = (None, request.sets_non_closure.then(|| read[0].1.clone()));
+        if manifest.is_plain() {
+            draft = draft.with_widths(&widths(&model, &read[0].0, request.threads)?)?;
+            model = open(&draft)?;
+        }
+    }
     if !processes.is_empty() {
         let recorded = manifest.jet_kinds.iter().map(|(name, kind)| (name.clone(), kind.condition.clone()));
         let kinds = if request.jet_kinds.is_empty() { recorded.collect() } else { request.jet_kinds.clone() };
@@ -243,7 +313,7 @@ pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -
             unseen.count(process, jets, &model, &slices, request.draws, request.threads)?;
         }
         draft = unseen.set_band(draft)?;
-        model = Model::open_flow(draft.bundle.clone(), request.engine)?;
+        model = open(&draft)?;
     }
     let draws = request.draws.unwrap_or(Predictor::usual_draws(&model));
     let predictor =
@@ -252,19 +322,22 @@ pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -
         draft.bundle.manifest.non_closure.iter().map(|(name, &shift)| (name.value.clone(), shift)).collect();
     let (mut tested, mut scores, mut offsets) = (Vec::new(), Vec::new(), IndexMap::new());
     for (table, (jets, sha256, held_out)) in tables.iter().zip(read) {
-        let (predicted, flags) = predictor.predict_in_domain(&jets)?;
+        let (mut predicted, flags) = predictor.predict_in_domain(&jets)?;
         if predicted.is_empty() {
             bail!(at table.place, "every jet is out of the bundle's domain: {}", crate::surrogate::domain::flag::commonest(&[flags]);
                 "check the columns' units, or leave this table out");
         }
-        let mut counts = Counts::of(&predicted, &predictor, &slices);
+        // Only matched objects have continuous outputs to measure.
+        let is_unmatched = |own: &Predicted| own.jet.outputs[0].is_nan();
+        predicted.sort_by_key(is_unmatched);
+        let matched = &predicted[..predicted.partition_point(|own| !is_unmatched(own))];
+        let all = Vec::from_iter(&predicted);
+        let (mut counts, mut by_flavour) =
+            (Counts::of(&all, &predictor, &slices), Counts::by_flavour(&all, &predictor));
         if tested.is_empty() {
-            scores.extend(
-                (0..manifest.outputs.len())
-                    .map(|output| Score::new(&predictor, output, &predicted, slices.classes.len())),
-            );
-            offsets =
-                offsets::scan(&Vec::from_iter(predicted.iter().map(|own| own.jet)), &predictor, &scores)?;
+            let score = |output| Score::new(&predictor, output, matched, slices.classes.len());
+            scores.extend((0..manifest.continuous().len()).map(score));
+            offsets = offsets::scan(&Vec::from_iter(matched.iter().map(|own| own.jet)), &predictor, &scores)?;
             if request.sets_non_closure {
                 let measured = counts.non_closure();
                 for output in
@@ -279,8 +352,16 @@ pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -
                 draft = draft.with_non_closure(&non_closure, Named::new())?;
             }
         }
+        let mut crossed_halves = None;
         if draft.bundle.manifest.jet_kinds.is_empty() {
             counts.set_non_closure(&non_closure);
+            by_flavour.set_non_closure(&non_closure);
+            // A training sets it on the rows that it holds out.
+            let has_set_it = non_closure_from.as_ref().is_some_and(|digest| *digest == sha256)
+                || held_out && non_closure_from.as_ref().is_none_or(|digest| *digest == record.table_sha256);
+            if has_set_it && !non_closure.is_empty() {
+                crossed_halves = Some(CrossedHalves::of(&all, &predictor, &slices));
+            }
         }
         let names = manifest.outputs.iter().map(|output| output.name.value.clone());
         tested.push(Tested {
@@ -290,10 +371,12 @@ pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -
             jets: jets.len(),
             flagged: 1.0 - predicted.len() as f64 / jets.len() as f64,
             flags,
-            outputs: names.zip(scores.iter().map(|score| score.measure(&predicted, &slices))).collect(),
+            outputs: names.zip(scores.iter().map(|score| score.measure(matched, &slices))).collect(),
             pull_width: counts.pull_width(),
             counts,
-            binned: binned::measure(&predicted, &predictor, &axes, training_rows),
+            by_flavour,
+            crossed_halves,
+            binned: binned::measure(matched, &predictor, &axes, training_rows),
         });
     }
     warnings.extend(tested.iter().flat_map(Tested::poor_coverage));
@@ -304,6 +387,9 @@ pub(crate) fn calibrate(mut draft: Draft, tables: &[Table], request: &Request) -
         members: model.members(),
         draws,
         non_closure,
+        non_closure_from,
+        inputs,
+        subject: draft.bundle.clone(),
         slices: slices.clone(),
         tables: tested,
         offsets,

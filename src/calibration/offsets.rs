@@ -46,7 +46,9 @@ pub(super) fn scan(
             let push = |&jet: &&Jet| {
                 let mut attributes = jet.attributes.clone();
                 attributes[column] += offset;
-                Some(Jet { inputs: bundle.input_values(&attributes).ok()?, attributes, ..jet.clone() })
+                let mut inputs = bundle.input_values(&attributes).ok()?;
+                inputs.extend(&jet.inputs[inputs.len()..]);
+                Some(Jet { inputs, attributes, ..jet.clone() })
             };
             let Some(pushed) = jets.iter().map(push).collect::<Option<Vec<Jet>>>() else { break };
             let flags = predictor.model.flags(pushed.iter().map(|jet| &jet.inputs))?;

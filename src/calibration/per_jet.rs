@@ -8,7 +8,7 @@ use statrs::statistics::Statistics;
 use super::amplification::divergence;
 use super::predict::{Predicted, Predictor};
 use super::slices::{DECISION, Slices};
-use crate::surrogate::bundle::manifest::Transform;
+use crate::surrogate::bundle::variables::Transform;
 
 const LEVELS: usize = 50;
 const ACCURACY_BINS: usize = 20;
@@ -16,7 +16,8 @@ const ROC_EFFICIENCIES: [f64; 13] = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.
 
 #[derive(Serialize)]
 pub(crate) struct PerJet {
-    pub coverage: Coverage,
+    /// A plain network has none.
+    pub coverage: Option<Coverage>,
     /// The mean over latent points of the largest less the smallest member's output, in units of its scale.
     pub spread: f64,
     /// These two are for a score that has a signal class.
@@ -181,7 +182,7 @@ impl<'a> Score<'a> {
 
     pub fn measure(&self, jets: &[Predicted], slices: &Slices) -> PerJet {
         PerJet {
-            coverage: self.coverage(jets),
+            coverage: (!self.predictor.model.bundle().manifest.is_plain()).then(|| self.coverage(jets)),
             spread: self.spread(jets),
             accuracy: self.accuracy(jets, slices),
             roc: self.roc(jets, slices),

@@ -1,6 +1,6 @@
-//! What a flow says of each jet, in the forms that the measures need.
+//! What a bundle says of each jet, in the forms that the measures need.
 
-use ndarray::Array2;
+use ndarray::{Array2, Array3, Axis};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal};
@@ -9,10 +9,10 @@ use super::jets::Jet;
 use crate::base::error::{Result, bail};
 use crate::base::parallel::map_in_order;
 use crate::base::{limits, normal};
-use crate::surrogate::bundle::manifest::Output;
+use crate::surrogate::bundle::variables::Output;
 use crate::surrogate::domain::flag::FlagCounts;
 use crate::surrogate::model::Model;
-use crate::surrogate::model::questions::{Above, AtLatents, Draws, Probabilities, Request};
+use crate::surrogate::model::questions::{Above, AtLatents, Draws, InFold, Probabilities, Request};
 
 const CHUNK_JETS: usize = 256;
 /// In widths. Draws give a probability's slope from shifts of this size either way.
@@ -56,7 +56,13 @@ impl Predictor<'_> {
     }
 
     fn outputs(&self) -> &[Output] {
-        &self.model.bundle().manifest.outputs
+        self.model.bundle().manifest.continuous()
+    }
+
+    /// They come before those of the discrete outputs.
+    fn continuous_points(&self) -> &[(usize, f64)] {
+        &self.working_points
+            [..self.working_points.partition_point(|&(output, _)| output < self.outputs().len())]
     }
 
     fn mean(&self, of_member: impl Fn(usize) -> f64) -> f64 {
@@ -82,11 +88,18 @@ impl Predictor<'_> {
             bail!("jets times members, draws and outputs are past the limit of {}", limits::CALIBRATION_VALUES;
                 "use fewer rows or draws");
         }
-        let finite =
-            || jets.iter().map(|jet| outputs[0].encode(jet.outputs[0])).filter(|value| value.is_finite());
+        let first = &self.model.bundle().manifest.outputs[0];
+        let finite = || jets.iter().map(|jet| first.encode(jet.outputs[0])).filter(|value| value.is_finite());
         let ends = [finite().reduce(f64::min), finite().reduce(f64::max)].map(|end| end.unwrap_or(0.0));
         let (mut chunks, mut all) = (jets.chunks(CHUNK_JETS).zip(0..), Vec::new());
-        let work = |(chunk, seed)| self.predict_chunk(chunk, ends, &mut ChaCha8Rng::seed_from_u64(seed));
+        let work = |(chunk, seed)| {
+            if self.model.bundle().manifest.is_plain() {
+                return self.predict_plain(chunk);
+            }
+            let mut predicted = self.predict_chunk(chunk, ends, &mut ChaCha8Rng::seed_from_u64(seed))?;
+            self.add_discrete(&mut predicted)?;
+            Ok(predicted)
+        };
         let keep = |more| {
             all.extend(more);
             Ok(())
@@ -95,7 +108,64 @@ impl Predictor<'_> {
         Ok(all)
     }
 
-    /// `ends` are the most extreme finite values of the first output, encoded.
+    /// A plain network's outputs stand as its one draw.
+    fn predict_plain<'a>(&self, jets: &[&'a Jet]) -> Result<Vec<Predicted<'a>>> {
+        let (outputs, mut predicted) = (self.outputs(), Vec::new());
+        let requests = jets.iter().map(|jet| Request { inputs: &jet.inputs, question: InFold(jet.fold) });
+        for (&jet, answer) in jets.iter().zip(self.model.answer(&Vec::from_iter(requests))?) {
+            let mut values = answer.reply?.0;
+            for ((_, output), value) in values.indexed_iter_mut() {
+                *value = outputs[output].encode(*value).clamp(-1e30, 1e30);
+            }
+            let draws = Draws(values.mapv(|value| value as f32).insert_axis(Axis(1)));
+            let chances = self.counted_chances(&draws, |output| outputs[output].width.unwrap_or(1.0));
+            predicted.push(Predicted { jet, ranks: Vec::new(), chances, draws });
+        }
+        Ok(predicted)
+    }
+
+    /// Adds the chances of each discrete output's working points, given the real values of those before it.
+    fn add_discrete(&self, predicted: &mut [Predicted]) -> Result<()> {
+        let manifest = &self.model.bundle().manifest;
+        for stage in 0..manifest.discrete().len() {
+            let points =
+                self.working_points.iter().filter(|&&(output, _)| output == manifest.output_after(stage));
+            let thresholds = Vec::from_iter(points.map(|&(_, threshold)| threshold));
+            let requests = predicted.iter().map(|own| Request {
+                inputs: &own.jet.inputs[..manifest.inputs.len() + stage],
+                question: Above::thresholds(&thresholds),
+            });
+            let answers = self.model.answer(&Vec::from_iter(requests))?;
+            for (own, answer) in predicted.iter_mut().zip(answers) {
+                let solved = answer.reply?;
+                own.chances
+                    .extend((0..thresholds.len()).map(|threshold| self.exact_chance(&solved, threshold)));
+            }
+        }
+        Ok(())
+    }
+
+    fn exact_chance(&self, solved: &Probabilities, threshold: usize) -> Chance {
+        Chance {
+            members: (0..self.model.members()).map(|member| solved.above(member, threshold)).collect(),
+            slope: self.mean(|member| normal::density(solved.latent(member, threshold))),
+        }
+    }
+
+    /// For each working point of a continuous output. `width` gives an output's.
+    fn counted_chances(&self, draws: &Draws, width: impl Fn(usize) -> f64) -> Vec<Chance> {
+        let chance = |&(output, threshold): &(usize, f64)| {
+            let (threshold, step) = (self.outputs()[output].encode(threshold), SLOPE_STEP * width(output));
+            let share = |member, shift: f64| draws.share_above(member, output, threshold + shift);
+            Chance {
+                members: (0..self.model.members()).map(|member| share(member, 0.0)).collect(),
+                slope: self.mean(|member| share(member, -step) - share(member, step)) / (2.0 * SLOPE_STEP),
+            }
+        };
+        self.continuous_points().iter().map(chance).collect()
+    }
+
+    /// For the continuous outputs. `ends` are the most extreme finite values of the first output, encoded.
     fn predict_chunk<'a>(
         &self,
         jets: &[&'a Jet],
@@ -103,6 +173,15 @@ impl Predictor<'_> {
         random: &mut ChaCha8Rng,
     ) -> Result<Vec<Predicted<'a>>> {
         let outputs = self.outputs();
+        if outputs.is_empty() {
+            let none = |&jet| Predicted {
+                jet,
+                ranks: Vec::new(),
+                chances: Vec::new(),
+                draws: Draws(Array3::default((0, 0, 0))),
+            };
+            return Ok(jets.iter().map(none).collect());
+        }
         let drawn = self.model.ask(jets.iter().map(|jet| &jet.inputs), |_| {
             let latent = || Distribution::<f64>::sample(&StandardNormal, random) as f32;
             AtLatents(Array2::from_shape_simple_fn((self.draws, outputs.len()), latent))
@@ -111,9 +190,11 @@ impl Predictor<'_> {
         let mut requests = Vec::new();
         if self.model.bundle().manifest.has_exact_probabilities() {
             for jet in jets {
-                let mut thresholds = vec![outputs[0].encode(jet.outputs[0]).clamp(ends[0], ends[1])];
-                thresholds
-                    .extend(self.working_points.iter().map(|&(_, threshold)| outputs[0].encode(threshold)));
+                // An unmatched object has none, and gets one end.
+                let mut thresholds = vec![outputs[0].encode(jet.outputs[0]).max(ends[0]).min(ends[1])];
+                thresholds.extend(
+                    self.continuous_points().iter().map(|&(_, threshold)| outputs[0].encode(threshold)),
+                );
                 requests.push(Request { inputs: &jet.inputs, question: Above::thresholds(&thresholds) });
             }
         }
@@ -141,16 +222,9 @@ impl Predictor<'_> {
             f64::NEG_INFINITY => (1.0 - above) * random.random::<f64>(),
             _ => 1.0 - above,
         };
-        let chance = |threshold| Chance {
-            members: (0..self.model.members()).map(|member| solved.above(member, threshold)).collect(),
-            slope: self.mean(|member| normal::density(solved.latent(member, threshold))),
-        };
-        Predicted {
-            jet,
-            ranks: vec![rank],
-            chances: (1..=self.working_points.len()).map(chance).collect(),
-            draws,
-        }
+        let chances =
+            (1..=self.continuous_points().len()).map(|threshold| self.exact_chance(solved, threshold));
+        Predicted { jet, ranks: vec![rank], chances: chances.collect(), draws }
     }
 
     /// The jet is the one at `position` of its chunk.
@@ -162,22 +236,18 @@ impl Predictor<'_> {
         random: &mut ChaCha8Rng,
     ) -> Predicted<'a> {
         let (outputs, members, mut ranks) = (self.outputs(), self.model.members(), Vec::new());
-        for (output, &real) in jet.outputs.iter().enumerate() {
+        for (output, &real) in jet.outputs[..outputs.len()].iter().enumerate() {
             // With the members taking turns, the draws are independent ones from the whole ensemble.
             let drawn =
                 (0..self.draws).map(|draw| draws.get((position * self.draws + draw) % members, draw, output));
             let below = drawn.filter(|&value| value < outputs[output].encode(real)).count();
             ranks.push((below as f64 + random.random::<f64>()) / (self.draws + 1) as f64);
         }
-        let chance = |&(output, threshold): &(usize, f64)| {
-            let (threshold, step) =
-                (outputs[output].encode(threshold), SLOPE_STEP * draws.width(members, output));
-            let share = |member, shift: f64| draws.share_above(member, output, threshold + shift);
-            Chance {
-                members: (0..members).map(|member| share(member, 0.0)).collect(),
-                slope: self.mean(|member| share(member, -step) - share(member, step)) / (2.0 * SLOPE_STEP),
-            }
-        };
-        Predicted { jet, ranks, chances: self.working_points.iter().map(chance).collect(), draws }
+        Predicted {
+            jet,
+            ranks,
+            chances: self.counted_chances(&draws, |output| draws.width(members, output)),
+            draws,
+        }
     }
 }

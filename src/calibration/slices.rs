@@ -5,7 +5,8 @@ use serde::Serialize;
 use super::jets::{Classes, Jet};
 use crate::base::error::{Result, bail};
 use crate::base::limits;
-use crate::surrogate::bundle::manifest::{Manifest, Transform};
+use crate::surrogate::bundle::manifest::Manifest;
+use crate::surrogate::bundle::variables::Transform;
 use crate::table::Table;
 
 /// The threshold on whose right side an accurate score falls.
@@ -53,7 +54,7 @@ pub(crate) fn classes(given: &Classes, table: &Table) -> Result<Classes> {
 
 /// To three digits, so that they can be quoted.
 fn quantiles(values: impl Iterator<Item = f64>, shares: &[f64]) -> Vec<f64> {
-    let mut values = Vec::from_iter(values);
+    let mut values = Vec::from_iter(values.filter(|value| !value.is_nan()));
     values.sort_by(f64::total_cmp);
     let rounded =
         |share: &f64| format!("{:.2e}", values.get((share * values.len() as f64) as usize)?).parse().ok();
@@ -90,6 +91,9 @@ impl Slices {
                 bail!("the working point {threshold} is at or past an end of `{}`", output.name; "choose one within its range");
             }
             match (output.transform, own.is_empty()) {
+                _ if output.is_discrete() => {
+                    own = output.steps().into_iter().take(limits::CALIBRATION_SLICES).collect()
+                }
                 (Transform::Logit, true) => own.extend(SCORE_WORKING_POINTS),
                 (Transform::Logit, false) => own.push(DECISION),
                 (_, true) => {

@@ -161,7 +161,31 @@ impl Layout {
             });
         }
         fits::check(card)?;
+        layout.check_systematics(card)?;
         Ok(layout)
+    }
+
+    /// The regions and histograms.
+    pub fn binned(&self) -> impl Iterator<Item = &Selection> {
+        self.selections.iter().filter(|selection| selection.kind != SelectionKind::Cutflow)
+    }
+
+    fn check_systematics(&self, card: &Card) -> Result<()> {
+        for (name, written) in &card.systematics {
+            let systematic = written.in_full();
+            systematic.check(name)?;
+            for (region, sizes) in &systematic.regions {
+                let Some(selection) = self.binned().find(|selection| selection.name == *region) else {
+                    let known = self.binned().map(|selection| &selection.name);
+                    return Err(Error::unknown("region", region, known).at(&region.place));
+                };
+                if sizes.len() != 1 && sizes.len() != selection.bins.len() {
+                    bail!(at region.place, "`{name}` has {} sizes for `{region}`, which has {} bins", sizes.len(), selection.bins.len();
+                        "give one for each bin, or one for all");
+                }
+            }
+        }
+        Ok(())
     }
 
     pub fn of_kind(&self, kind: SelectionKind) -> impl Iterator<Item = &Selection> {

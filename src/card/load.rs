@@ -179,6 +179,7 @@ fn absorb(card: &mut Card, other: Card) -> Result<()> {
     prepend(&mut card.smearings, other.smearings)?;
     prepend(&mut card.objects, other.objects)?;
     prepend(&mut card.surrogates, other.surrogates)?;
+    prepend(&mut card.systematics, other.systematics)?;
     prepend(&mut card.variables, other.variables)?;
     prepend(&mut card.cutflows, other.cutflows)?;
     prepend(&mut card.regions, other.regions)?;

@@ -12,4 +12,6 @@ pub(crate) mod load;
 pub(crate) mod plan;
 mod preselection;
 pub(crate) mod references;
+pub(crate) mod systematics;
 pub(crate) mod types;
+mod variation;

@@ -10,7 +10,7 @@ use crate::base::yaml::Text;
 use crate::expr::{Expr, Type, Typed};
 use crate::physics::attribute::Attribute;
 use crate::physics::jet_definition::JetDefinition;
-use crate::surrogate::bundle::{Bundle, manifest};
+use crate::surrogate::bundle::{Bundle, variables};
 
 /// An object list, a variable, a cut or a binned value. Each is evaluated on first use.
 #[derive(Debug)]
@@ -30,13 +30,16 @@ pub(crate) struct Tagger {
     pub bundle: Arc<Bundle>,
     /// The jet attribute behind each column that a flow's inputs use.
     pub attributes: Vec<Attribute>,
+    /// Among the plan's, the random number of each discrete output.
+    pub sources: Vec<usize>,
 }
 
-/// A flow's output, as an attribute of the jets of one clustering.
+/// An output of a surrogate, or of a network that reads a jet's particles.
 #[derive(Debug)]
 pub(crate) struct Output {
     pub name: String,
-    pub collection: usize,
+    /// The clustering whose jets have it. Without one, the card describes what it is of.
+    pub collection: Option<usize>,
     pub tagger: usize,
     /// Among the bundle's outputs.
     pub index: usize,
@@ -78,6 +81,9 @@ pub(crate) struct Plan {
     pub exclusive: Vec<Vec<usize>>,
     /// Warnings about what is valid, but probably not what the card's author meant.
     pub doubts: Vec<String>,
+    pub(super) reads_decay_points: bool,
+    /// The card at ±1σ of each systematic that varies its definitions. They have the same layout.
+    pub variations: Vec<Plan>,
 }
 
 impl Plan {
@@ -106,20 +112,20 @@ impl Plan {
     }
 
     /// What its bundle says of an output.
-    pub fn description(&self, output: usize) -> &manifest::Output {
+    pub fn description(&self, output: usize) -> &variables::Output {
         let output = &self.outputs[output];
         &self.taggers[output.tagger].bundle.manifest.outputs[output.index]
     }
 
     pub fn needs_hadrons(&self) -> bool {
-        !self.outputs.is_empty() || self.attributes(false).iter().any(|attribute| attribute.needs_hadrons())
+        self.outputs.iter().any(|output| output.collection.is_some())
+            || self.attributes(false).iter().any(|attribute| attribute.needs_hadrons())
     }
 
-    pub fn reads_vertices(&self) -> bool {
-        self.taggers
-            .iter()
-            .filter_map(|tagger| tagger.bundle.encoding.as_ref())
-            .any(|encoding| encoding.reads_vertices)
+    /// With or without what its surrogates read of jets' particles.
+    pub fn reads_vertices(&self, with_lists: bool) -> bool {
+        let mut encodings = self.taggers.iter().filter_map(|tagger| tagger.bundle.encoding.as_ref());
+        with_lists && encodings.any(|encoding| encoding.reads_vertices) || self.reads_decay_points
     }
 
     /// The list called `name` under `objects`.
@@ -131,7 +137,9 @@ impl Plan {
             Typed { expr: Expr::Definition(index), kind: Type::List(kind) }
                 if !self.definitions[index].random =>
             {
-                let is_shown = |own: &Attribute| kind.has(*own) && (own.is_standard() || !own.is_of_jets());
+                let is_shown = |own: &Attribute| {
+                    kind.has(*own) && (own.is_standard() || !own.is_of_jets()) && !own.is_of_decay_vertex()
+                };
                 Ok(TruthList {
                     expr: Expr::Definition(index),
                     attributes: Attribute::all().filter(is_shown).collect(),

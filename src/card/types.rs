@@ -8,6 +8,7 @@ use super::backgrounds::Background;
 use super::detector::{Overlap, Smearing, WrittenEfficiency};
 use super::likelihood::Likelihood;
 use super::references::Reference;
+use super::systematics::WrittenSystematic;
 use crate::base::shorthand::{Either, List, Scalar, or_empty};
 use crate::base::units::{Energy, Luminosity, Number};
 use crate::base::yaml::{Located, Named, Text};
@@ -79,6 +80,9 @@ pub(crate) struct Card {
     pub histograms: Named<Histogram>,
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Likelihood::is_empty")]
     pub likelihood: Likelihood,
+    /// On the signal. Each name is one nuisance parameter, in all regions and all cards.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
+    pub systematics: Named<WrittenSystematic>,
     /// What `tagcast check` compares the card with.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
     pub references: Named<Reference>,
@@ -130,10 +134,10 @@ pub(crate) struct Objects {
 pub(crate) struct Surrogate {
     /// A path from this file's folder, or a name.
     pub bundle: Text,
-    /// Left out for a network that scores the whole event, whose outputs are then variables.
+    /// Left out for a bundle that is for the whole event, whose outputs are then variables.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub objects: Option<Text>,
-    /// For a network: expressions for the inputs that are no variable or attribute of that name.
+    /// Expressions for the inputs and lists that are no variable or attribute of that name.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
     #[schemars(with = "IndexMap<String, Scalar>")]
     pub inputs: Named<Text>,

@@ -9,6 +9,8 @@ use crate::base::files;
 use crate::card::types::Card;
 use crate::recast::result::RunResult;
 use crate::surrogate::bundle::manifest::Manifest;
+use crate::surrogate::bundle::test_vectors::TestVectors;
+use crate::surrogate::domain::density::Mixture;
 
 /// Print the JSON Schema of a file format, for editors and validators
 #[derive(Args)]
@@ -23,6 +25,10 @@ enum Format {
     Bundle,
     Result,
     Training,
+    /// A bundle's test_vectors.json
+    TestVectors,
+    /// A bundle's density.json
+    Density,
 }
 
 impl Schema {
@@ -31,6 +37,8 @@ impl Schema {
             Format::Card => schema_for!(Card),
             Format::Bundle => schema_for!(Manifest),
             Format::Training => schema_for!(crate::training::config::Config),
+            Format::TestVectors => schema_for!(TestVectors),
+            Format::Density => schema_for!(Mixture),
             Format::Result => schema_for!(RunResult),
         }))?;
         Ok(Exit::Success)

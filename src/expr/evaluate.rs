@@ -20,6 +20,15 @@ pub(crate) enum Value {
     Vector(Momentum),
     Object(Object),
     List(List),
+    /// As [`Context::describe`] numbers it.
+    Described(usize),
+}
+
+/// What a surrogate is asked about.
+#[derive(Clone, Copy)]
+pub(crate) enum Subject {
+    Jet(Identity),
+    Described(usize),
 }
 
 /// The event, or the table row, that an expression is evaluated on. `None` is a missing value.
@@ -38,10 +47,24 @@ pub(crate) trait Context {
     fn attribute(&mut self, _object: Identity, _attribute: Attribute) -> Option<f64> {
         None
     }
-    fn output(&mut self, _jet: Identity, _output: usize) -> Option<f64> {
+    /// Numbers an object, or the event, for a surrogate whose inputs are computed from these `columns`.
+    fn describe(&mut self, _tagger: usize, _object: Option<&Object>, _columns: &[f64]) -> Option<usize> {
         None
     }
-    fn exceeds(&mut self, _jet: Identity, _output: usize, _threshold: f64, _inclusive: bool) -> Option<bool> {
+    /// Whether the value that has just come out missing did so because this object is not reconstructed.
+    fn is_unmatched(&mut self, _object: &Object) -> bool {
+        false
+    }
+    fn output(&mut self, _subject: Subject, _output: usize) -> Option<f64> {
+        None
+    }
+    fn exceeds(
+        &mut self,
+        _subject: Subject,
+        _output: usize,
+        _threshold: f64,
+        _inclusive: bool,
+    ) -> Option<bool> {
         None
     }
     /// `columns` are what the bundle's inputs are computed from.
@@ -191,6 +214,18 @@ impl<C: Context> Evaluator<'_, C> {
         }
     }
 
+    fn columns(&mut self, tagger: usize, columns: &[Expr]) -> Option<Vec<f64>> {
+        let mut values = Vec::with_capacity(columns.len());
+        for (index, column) in columns.iter().enumerate() {
+            let Some(value) = self.value(column).and_then(|value| value.as_column()) else {
+                self.context.missing_input(tagger, index);
+                return None;
+            };
+            values.push(value);
+        }
+        Some(values)
+    }
+
     fn value(&mut self, expr: &Expr) -> Option<Value> {
         let number = match expr {
             Expr::Number(_) | Expr::Function(..) => return self.number(expr).map(Value::Number),
@@ -215,23 +250,24 @@ impl<C: Context> Evaluator<'_, C> {
                 let object = self.object(&parts[0])?;
                 return self.with(&object, &parts[1], Self::value);
             }
-            Expr::Output(jet, output) => {
-                let jet = self.object(jet)?.identity()?;
-                self.context.output(jet, *output)?
+            Expr::Described { tagger, per_object, columns } => {
+                // A surrogate stands for the detector, so it is told of the truth.
+                let object = self.locals.last().filter(|_| *per_object).map(Object::original);
+                self.locals.extend(object.clone());
+                let values = self.columns(*tagger, columns);
+                self.locals.truncate(self.locals.len() - object.iter().len());
+                return self.context.describe(*tagger, object.as_ref(), &values?).map(Value::Described);
+            }
+            Expr::Output(subject, output) => {
+                let subject = self.value(subject)?.subject()?;
+                self.context.output(subject, *output)?
             }
             Expr::Exceeds { object, output, threshold, inclusive } => {
-                let jet = self.object(object)?.identity()?;
-                return self.context.exceeds(jet, *output, *threshold, *inclusive).map(Value::Bool);
+                let subject = self.value(object)?.subject()?;
+                return self.context.exceeds(subject, *output, *threshold, *inclusive).map(Value::Bool);
             }
             Expr::Network { tagger, output, columns } => {
-                let mut values = Vec::with_capacity(columns.len());
-                for (index, column) in columns.iter().enumerate() {
-                    let Some(value) = self.value(column).and_then(|value| value.as_column()) else {
-                        self.context.missing_input(*tagger, index);
-                        return None;
-                    };
-                    values.push(value);
-                }
+                let values = self.columns(*tagger, columns)?;
                 self.context.network(*tagger, *output, &values)?
             }
             Expr::Accepts { source, per_object, efficiency } => {
@@ -336,28 +372,32 @@ impl<C: Context> Evaluator<'_, C> {
         value
     }
 
+    /// Each object with its value. One that has none because it is not reconstructed is left out.
+    fn keyed<'l>(&mut self, list: &'l [Object], body: &Expr) -> Option<Vec<(f64, &'l Object)>> {
+        let (mut keyed, mut waits) = (Vec::with_capacity(list.len()), false);
+        for object in list {
+            match self.with(object, body, Self::number) {
+                Some(number) => keyed.push((number, object)),
+                // The other objects' questions then go into the same round.
+                None if self.context.is_waiting() => waits = true,
+                None if self.context.is_unmatched(object) => {}
+                None => return None,
+            }
+        }
+        (!waits).then_some(keyed)
+    }
+
     fn fold(&mut self, fold: Fold, list: &[Object], body: &Expr) -> Option<Value> {
         let holds = |this: &mut Self, object: &Object| this.with(object, body, Self::truth);
-        let numbers = |this: &mut Self| -> Option<Vec<f64>> {
-            let mut numbers = Vec::with_capacity(list.len());
-            for object in list {
-                match this.with(object, body, Self::number) {
-                    Some(number) => numbers.push(number),
-                    // The other objects' questions then go into the same round.
-                    None if this.context.is_waiting() => {}
-                    None => return None,
-                }
-            }
-            (numbers.len() == list.len()).then_some(numbers)
-        };
+        let numbers = |this: &mut Self| Some(this.keyed(list, body)?.into_iter().map(|(number, _)| number));
         let number = match fold {
             Fold::Count if *body == Expr::Bool(true) => list.len() as f64,
             Fold::Count => list.iter().filter(|object| holds(self, object) == Some(true)).count() as f64,
-            Fold::Sum => numbers(self)?.iter().sum(),
-            Fold::Min => numbers(self)?.into_iter().reduce(f64::min)?,
-            Fold::Max => numbers(self)?.into_iter().reduce(f64::max)?,
+            Fold::Sum => numbers(self)?.sum(),
+            Fold::Min => numbers(self)?.reduce(f64::min)?,
+            Fold::Max => numbers(self)?.reduce(f64::max)?,
             Fold::Mean | Fold::Deviation | Fold::Skewness => {
-                let numbers = numbers(self).filter(|numbers| !numbers.is_empty())?;
+                let numbers = numbers(self).map(Vec::from_iter).filter(|numbers| !numbers.is_empty())?;
                 let moment = |about: f64, power| {
                     numbers.iter().map(|x| (x - about).powi(power)).sum::<f64>() / numbers.len() as f64
                 };
@@ -380,19 +420,20 @@ impl<C: Context> Evaluator<'_, C> {
                 return list.iter().try_fold(Momentum::default(), add).map(Value::Vector);
             }
             Fold::Sort => {
-                let mut keyed: Vec<_> = numbers(self)?.into_iter().zip(list).collect();
+                let mut keyed = self.keyed(list, body)?;
                 keyed.sort_by(|a, b| b.0.total_cmp(&a.0));
                 return Some(Value::List(keyed.into_iter().map(|(_, object)| object.clone()).collect()));
             }
             Fold::Least | Fold::Greatest => {
                 let sign = if fold == Fold::Least { 1.0 } else { -1.0 };
-                let keyed = numbers(self)?.into_iter().map(|number| sign * number).zip(list);
+                let keyed =
+                    self.keyed(list, body)?.into_iter().map(|(number, object)| (sign * number, object));
                 return keyed
                     .min_by(|a, b| a.0.total_cmp(&b.0))
                     .map(|(_, object)| Value::Object(object.clone()));
             }
             Fold::Scale => {
-                let scaled = numbers(self)?.into_iter().zip(list).filter(|(factor, _)| *factor > 0.0);
+                let scaled = self.keyed(list, body)?.into_iter().filter(|(factor, _)| *factor > 0.0);
                 let mut scaled = Vec::from_iter(scaled.map(|(factor, object)| object.stretched(factor)));
                 sort_by_pt(&mut scaled);
                 return Some(Value::List(scaled.into()));
@@ -403,6 +444,14 @@ impl<C: Context> Evaluator<'_, C> {
 }
 
 impl Value {
+    pub fn subject(&self) -> Option<Subject> {
+        match self {
+            Self::Object(jet) => jet.identity().map(Subject::Jet),
+            Self::Described(position) => Some(Subject::Described(*position)),
+            _ => None,
+        }
+    }
+
     /// As an input of a network: a condition gives 0 or 1.
     pub fn as_column(&self) -> Option<f64> {
         if let Self::Bool(truth) = self { Some(f64::from(*truth)) } else { self.number() }

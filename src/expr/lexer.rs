@@ -58,3 +58,16 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>> {
     tokens.push((Token::End, text.len()..text.len()));
     Ok(tokens)
 }
+
+/// `text` with another name in place of each of `names`.
+pub(crate) fn renamed(text: &str, names: &[String], rename: impl Fn(&str) -> String) -> Result<String> {
+    let mut result = text.to_owned();
+    for (token, span) in tokens(text)?.into_iter().rev() {
+        if let Token::Name(name) = token
+            && names.iter().any(|listed| listed == name)
+        {
+            result.replace_range(span, &rename(name));
+        }
+    }
+    Ok(result)
+}

@@ -42,6 +42,12 @@ impl Map {
         1 + usize::from(!self.second_edges.is_empty())
     }
 
+    pub fn scale(&mut self, factor: f64) {
+        for value in self.values.iter_mut().flat_map(|row| &mut row.0) {
+            *value *= factor;
+        }
+    }
+
     pub fn check(&self) -> Result<()> {
         if self.edges.is_empty() == self.points.is_empty() {
             bail!("a map needs either `edges` or `points`"; "give exactly one of the two");

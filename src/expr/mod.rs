@@ -17,7 +17,8 @@ mod syntax;
 mod tree;
 
 pub(crate) use check::{Scope, Type, Typed, compile_within};
-pub(crate) use evaluate::{Context, Value};
+pub(crate) use evaluate::{Context, Subject, Value};
+pub(crate) use lexer::renamed;
 pub(crate) use map::Map;
 pub(crate) use object::{Identity, List, Object, ObjectKind, PARTICLES, sort_by_pt};
 pub(crate) use row::RowExprs;

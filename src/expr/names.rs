@@ -58,6 +58,9 @@ impl Checker<'_> {
             Expr::Output(object, output) if *object == Expr::Local(0) => {
                 Expr::Output(Box::new(owner), output)
             }
+            Expr::Output(described, output) if matches!(*described, Expr::Described { .. }) => {
+                Expr::Output(Box::new(Expr::With(Box::new([owner, *described]))), output)
+            }
             body => Expr::With(Box::new([owner, body])),
         };
         Ok(Some(Typed { expr, kind }))

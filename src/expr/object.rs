@@ -74,6 +74,8 @@ struct Data {
     identity: Option<Identity>,
     momentum: Momentum,
     is_moved: bool,
+    /// What it was before any smearing or boost, if it has had one.
+    original: Option<Object>,
     /// Those of a group, a dressed lepton or a tau. A jet's constituents are fetched when asked for.
     parts: Option<List>,
     /// The boosts that it has had, and that its parts get when they are asked for.
@@ -95,50 +97,42 @@ impl PartialEq for Object {
     }
 }
 
-impl Object {
-    fn of(
-        identity: Option<Identity>,
-        momentum: Momentum,
-        is_moved: bool,
-        parts: Option<List>,
-        frames: Vec<Momentum>,
-    ) -> Self {
-        Self(Rc::new(Data {
-            identity,
-            momentum,
-            is_moved,
-            parts,
-            frames,
-            eta: OnceCell::new(),
-            phi: OnceCell::new(),
-        }))
+impl Data {
+    fn new(identity: Option<Identity>, momentum: Momentum, parts: Option<List>) -> Self {
+        let (original, frames, eta, phi) = Default::default();
+        Self { identity, momentum, is_moved: identity.is_none(), original, parts, frames, eta, phi }
     }
+}
 
+impl Object {
     pub fn new(identity: Identity, momentum: Momentum, parts: Option<List>) -> Self {
-        Self::of(Some(identity), momentum, false, parts, Vec::new())
+        Self(Rc::new(Data::new(Some(identity), momentum, parts)))
     }
 
     /// Its parts are put in order of falling pT.
     pub(super) fn group(mut parts: Vec<Self>) -> Self {
         sort_by_pt(&mut parts);
         let momentum = parts.iter().fold(Momentum::default(), |sum, part| sum + *part.momentum());
-        Self::of(None, momentum, true, Some(parts.into()), Vec::new())
+        Self(Rc::new(Data::new(None, momentum, Some(parts.into()))))
+    }
+
+    fn moved(&self, momentum: Momentum, frames: Vec<Momentum>) -> Self {
+        let data = Data::new(self.0.identity, momentum, self.stored_parts());
+        Self(Rc::new(Data { is_moved: true, original: Some(self.original()), frames, ..data }))
+    }
+
+    /// Before any smearing or boost.
+    pub(super) fn original(&self) -> Self {
+        self.0.original.as_ref().unwrap_or(self).clone()
     }
 
     /// With its three-momentum times `factor`, and all else as it was.
     pub(super) fn stretched(&self, factor: f64) -> Self {
-        Self::of(
-            self.0.identity,
-            self.0.momentum.stretched(factor),
-            true,
-            self.stored_parts(),
-            self.0.frames.clone(),
-        )
+        self.moved(self.0.momentum.stretched(factor), self.0.frames.clone())
     }
 
     pub(super) fn in_rest_frame_of(&self, frame: &Momentum) -> Self {
-        let frames = [&self.0.frames[..], &[*frame]].concat();
-        Self::of(self.0.identity, self.0.momentum.in_rest_frame_of(frame), true, self.stored_parts(), frames)
+        self.moved(self.0.momentum.in_rest_frame_of(frame), [&self.0.frames[..], &[*frame]].concat())
     }
 
     pub(super) fn in_own_frame(&self, parts: List) -> List {

@@ -49,6 +49,11 @@ impl RowExprs {
         Ok(())
     }
 
+    /// The number of expressions.
+    pub fn count(&self) -> usize {
+        self.exprs.len()
+    }
+
     /// Of the expression at this position. A condition gives 0 or 1, and an undefined value NaN.
     pub fn value(&self, position: usize, mut row: &[f64]) -> f64 {
         self.exprs[position].evaluate(&mut row).and_then(|value| value.as_column()).unwrap_or(f64::NAN)

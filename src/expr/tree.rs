@@ -23,7 +23,13 @@ pub(crate) enum Expr {
     Parts(Box<Expr>),
     /// An object, and what is evaluated with it as the innermost local.
     With(Box<[Expr; 2]>),
-    /// The value of a surrogate's output for an object, which needs draws.
+    /// What a surrogate is asked about, if that is no clustered jet: the innermost local, or else the event.
+    Described {
+        tagger: usize,
+        per_object: bool,
+        columns: Vec<Expr>,
+    },
+    /// The value of a surrogate's output for a jet or for what is described. A continuous one needs draws.
     Output(Box<Expr>, usize),
     /// An output against a constant, which needs only a probability.
     Exceeds {
@@ -95,7 +101,9 @@ impl Expr {
             | Self::Default(parts)
             | Self::Fold(_, parts) => &parts[..],
             Self::If(parts) | Self::Overlap(parts) => &parts[..],
-            Self::Operation(_, parts) | Self::Network { columns: parts, .. } => parts,
+            Self::Operation(_, parts)
+            | Self::Network { columns: parts, .. }
+            | Self::Described { columns: parts, .. } => parts,
         }
     }
 

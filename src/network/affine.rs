@@ -9,6 +9,7 @@ use std::ops::Range;
 use super::activation::Activation;
 use super::kernel::{BLOCK, Dense};
 use super::program::{Operation, Program, Stage, Step};
+use super::trees::Forest;
 
 /// One value of a tensor: a constant, and the coefficient of each feature that it uses.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +25,12 @@ impl Affine {
 
     fn feature(index: usize) -> Self {
         Self { constant: 0.0, terms: BTreeMap::from([(index, 1.0)]) }
+    }
+
+    /// The feature that it is, if nothing has been done to that.
+    pub fn as_feature(&self) -> Option<usize> {
+        let (&feature, &coefficient) = self.terms.first_key_value()?;
+        (self.constant == 0.0 && self.terms.len() == 1 && coefficient == 1.0).then_some(feature)
     }
 }
 
@@ -133,22 +140,42 @@ impl Builder {
         Some((first..first + values.len()).map(Affine::feature).collect())
     }
 
-    /// The two must be equally wide.
-    pub fn multiply(&mut self, a: &[Affine], b: &[Affine]) -> Option<Vec<Affine>> {
-        let factors = [self.emit(a, Activation::Identity)?, self.emit(b, Activation::Identity)?];
-        let stage = if factors.iter().any(|&first| self.stages[first] == Stage::Varying) {
-            Stage::Varying
-        } else {
-            Stage::Fixed
-        };
-        let outputs = self.allocate(a.len(), stage)?;
-        self.steps.push(Step { outputs: outputs.clone(), operation: Operation::Multiply(factors), stage });
+    /// Adds a step that reads the features `used`.
+    fn step(&mut self, operation: Operation, used: &[usize], width: usize) -> Option<Vec<Affine>> {
+        let varies = used.iter().any(|&feature| self.stages[feature] == Stage::Varying);
+        let stage = if varies { Stage::Varying } else { Stage::Fixed };
+        let outputs = self.allocate(width, stage)?;
+        self.steps.push(Step { outputs: outputs.clone(), operation, stage });
         Some(outputs.map(Affine::feature).collect())
     }
 
-    pub fn finish(&mut self, inputs: Vec<Range<usize>>, output: &[Affine]) -> Option<Program> {
-        let first = self.emit(output, Activation::Identity)?;
-        let steps = std::mem::take(&mut self.steps);
-        Some(Program { steps, features: self.stages.len(), inputs, output: first..first + output.len() })
+    /// The two must be equally wide.
+    pub fn multiply(&mut self, a: &[Affine], b: &[Affine]) -> Option<Vec<Affine>> {
+        let factors = [self.emit(a, Activation::Identity)?, self.emit(b, Activation::Identity)?];
+        self.step(Operation::Multiply(factors), &factors, a.len())
+    }
+
+    /// The three must be equally wide.
+    pub fn select(&mut self, parts: [&[Affine]; 3]) -> Option<Vec<Affine>> {
+        let [condition, a, b] = parts.map(|part| self.emit(part, Activation::Identity));
+        let starts = [condition?, a?, b?];
+        self.step(Operation::Select(starts), &starts, parts[0].len())
+    }
+
+    pub fn forest(&mut self, forest: Forest, features: &[usize]) -> Option<Vec<Affine>> {
+        let scores = forest.scores();
+        self.step(Operation::Trees(forest), features, scores)
+    }
+
+    pub fn finish(&mut self, inputs: Vec<Range<usize>>, outputs: &[&[Affine]]) -> Option<Program> {
+        let joined = outputs.concat();
+        let first = self.emit(&joined, Activation::Identity)?;
+        Some(Program {
+            steps: std::mem::take(&mut self.steps),
+            features: self.stages.len(),
+            inputs,
+            output: first..first + joined.len(),
+            output_widths: outputs.iter().map(|output| output.len()).collect(),
+        })
     }
 }

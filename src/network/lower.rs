@@ -1,4 +1,4 @@
-//! Translates the ONNX operators of dense networks into a [`Program`].
+//! Translates the ONNX operators of dense networks and tree ensembles into a [`Program`].
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -7,6 +7,7 @@ use super::activation::Activation;
 use super::affine::{Affine, Builder};
 use super::onnx::{BOOL, DOUBLE, FLOAT, Graph, INT32, INT64, Node};
 use super::program::{Program, Stage};
+use super::trees::{Forest, Link};
 
 /// An input of shape [batch, width].
 #[derive(Clone, Debug)]
@@ -28,7 +29,7 @@ struct Lowering<'a> {
 }
 
 /// The error says what the native engine cannot do; ONNX Runtime may still run the graph.
-pub(crate) fn lower(graph: &Graph, ports: &[Port], output: &str) -> Result<Program, String> {
+pub(crate) fn lower(graph: &Graph, ports: &[Port], outputs: &[String]) -> Result<Program, String> {
     let too_large = || "a network of this size".to_owned();
     let mut lowering = Lowering { builder: Builder::new(), tensors: HashMap::new() };
     for tensor in &graph.initializers {
@@ -39,13 +40,18 @@ pub(crate) fn lower(graph: &Graph, ports: &[Port], output: &str) -> Result<Progr
     let is_whole = |node: &Node| {
         node.op_type == "Cast" && [INT32, INT64].map(i64::from).contains(&node.integer("to", 0))
     };
-    let whole: HashSet<&String> =
-        graph.nodes.iter().filter(|node| is_whole(node)).flat_map(|node| &node.outputs).collect();
-    let computes = |node: &&Node| {
+    let nodes = graph.nodes_behind(outputs);
+    let mut whole: HashSet<&String> =
+        nodes.iter().filter(|node| is_whole(node)).flat_map(|node| &node.outputs).collect();
+    whole.extend(graph.inputs.iter().filter(|input| input.whole_range().is_some()).map(|input| &input.name));
+    let computes = |node: &Node| {
         !["Cast", "Equal", "Greater"].contains(&&*node.op_type)
-            && node.inputs.iter().any(|name| whole.contains(name))
+            && node
+                .inputs
+                .iter()
+                .any(|name| whole.contains(name) && !lowering.tensors.contains_key(name.as_str()))
     };
-    if let Some(node) = graph.nodes.iter().find(computes) {
+    if let Some(node) = nodes.iter().find(|node| computes(node)) {
         return Err(format!("the operator `{}` on whole numbers", node.op_type));
     }
     let mut inputs = Vec::new();
@@ -58,17 +64,21 @@ pub(crate) fn lower(graph: &Graph, ports: &[Port], output: &str) -> Result<Progr
         inputs.push(features);
         lowering.tensors.insert(&port.name, Rc::new(Tensor::Batch(values)));
     }
-    for node in &graph.nodes {
-        match lowering.node(node).zip(node.outputs.first()) {
-            Some((tensor, name)) => drop(lowering.tensors.insert(name, tensor)),
+    let used: HashSet<&String> = nodes.iter().flat_map(|node| &node.inputs).collect();
+    for node in nodes {
+        let is_last = !node.outputs.iter().any(|name| used.contains(name));
+        match lowering.add(node, is_last) {
+            Some(()) => {}
             None if lowering.builder.is_exhausted() => return Err(too_large()),
             None => return Err(format!("the operator `{}`, as this graph uses it", node.op_type)),
         }
     }
-    match lowering.tensors.get(output).map(|tensor| &**tensor) {
-        Some(Tensor::Batch(values)) => lowering.builder.finish(inputs, values).ok_or_else(too_large),
-        _ => Err(format!("the output `{output}`, which does not depend on the inputs")),
+    let mut values = Vec::new();
+    for output in outputs {
+        let found = lowering.tensors.get(output.as_str()).and_then(|tensor| tensor.batch());
+        values.push(found.ok_or_else(|| format!("the output `{output}`, as this graph makes it"))?);
     }
+    lowering.builder.finish(inputs, &values).ok_or_else(too_large)
 }
 
 fn activation(node: &Node) -> Option<Activation> {
@@ -124,7 +134,71 @@ impl Tensor {
     }
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
+    /// Makes the node's outputs known. The shape of a tensor that no other node reads does not matter.
+    fn add(&mut self, node: &'a Node, is_last: bool) -> Option<()> {
+        let (skipped, tensors) = match (node.domain.as_str(), node.op_type.as_str()) {
+            ("" | "ai.onnx", "Split") => (0, self.split(node)?),
+            ("" | "ai.onnx", "Squeeze") if is_last => (0, vec![self.input(node, 0)?]),
+            ("" | "ai.onnx", _) => (0, vec![self.node(node)?]),
+            ("ai.onnx.ml", "Scaler") => (0, vec![self.scaler(node)?]),
+            ("ai.onnx.ml", "TreeEnsembleRegressor") => (0, vec![self.trees(node)?]),
+            // Its first output is the likeliest label.
+            ("ai.onnx.ml", "TreeEnsembleClassifier") => (1, vec![self.trees(node)?]),
+            _ => return None,
+        };
+        self.tensors.extend(node.outputs.iter().skip(skipped).map(String::as_str).zip(tensors));
+        Some(())
+    }
+
+    fn split(&mut self, node: &Node) -> Option<Vec<Rc<Tensor>>> {
+        let input = self.input(node, 0).filter(|_| is_last_axis(node.integer("axis", 0)))?;
+        let (mut rest, mut parts) = (input.batch()?, Vec::new());
+        let mut widths = Vec::from_iter(node.integers("split").iter().map(|&width| width as usize));
+        if let Some(given) = self.optional(node, 1)? {
+            widths = given.row()?.iter().map(|&width| width as usize).collect();
+        }
+        let equal = rest.len().div_ceil(node.outputs.len());
+        for part in 0..node.outputs.len() {
+            let values;
+            (values, rest) =
+                rest.split_at_checked(widths.get(part).copied().unwrap_or(equal.min(rest.len())))?;
+            parts
+                .push(Rc::new(Tensor::Batch(self.builder.copy(values).filter(|values| !values.is_empty())?)));
+        }
+        Some(parts)
+    }
+
+    /// In two steps that round as ONNX Runtime's do, since a tree's threshold may lie exactly on a value.
+    fn scaler(&mut self, node: &Node) -> Option<Rc<Tensor>> {
+        let at = |name: &str, index: usize| match node.floats(name) {
+            [for_all] => Some(f64::from(*for_all)),
+            each => each.get(index).map(|&value| value.into()),
+        };
+        let centred =
+            self.scale(self.input(node, 0)?.batch()?, |index| Some((1.0, -at("offset", index)?)))?;
+        let centred = self.builder.activate(&centred, Activation::Identity)?;
+        let scaled = self.scale(&centred, |index| Some((at("scale", index)?, 0.0)))?;
+        Some(Rc::new(Tensor::Batch(self.builder.activate(&scaled, Activation::Identity)?)))
+    }
+
+    fn trees(&mut self, node: &Node) -> Option<Rc<Tensor>> {
+        // Folded arithmetic would round in another way, and so take another branch now and then.
+        let features: Vec<usize> =
+            self.input(node, 0)?.batch()?.iter().map(Affine::as_feature).collect::<Option<_>>()?;
+        let (forest, link) = Forest::read(node, &features)?;
+        let mut scores = self.builder.forest(forest, &features)?;
+        if matches!(link, Link::Complement | Link::Opposite | Link::OppositeLogistic) {
+            let other = self.scale(&scores, |_| Some((-1.0, f64::from(link == Link::Complement))))?;
+            scores = [other, scores].concat();
+        }
+        Some(Rc::new(Tensor::Batch(match link {
+            Link::Logistic | Link::OppositeLogistic => self.builder.activate(&scores, Activation::Sigmoid)?,
+            Link::Softmax => self.softmax(&scores)?,
+            Link::Identity | Link::Complement | Link::Opposite => scores,
+        })))
+    }
+
     fn input(&self, node: &Node, index: usize) -> Option<Rc<Tensor>> {
         self.tensors.get(node.inputs.get(index)?.as_str()).cloned()
     }
@@ -143,9 +217,6 @@ impl Lowering<'_> {
     }
 
     fn node(&mut self, node: &Node) -> Option<Rc<Tensor>> {
-        if !["", "ai.onnx"].contains(&node.domain.as_str()) {
-            return None;
-        }
         if node.op_type == "Constant" {
             let (dims, values) = node.attribute("value")?.tensor.as_ref()?.values()?;
             return Some(Rc::new(Tensor::Constant { dims, values }));
@@ -210,6 +281,12 @@ impl Lowering<'_> {
                 )?]
             }
             "Softmax" if is_last_axis(node.integer("axis", -1)) => self.softmax(first.batch()?)?,
+            "Where" => {
+                let parts = [first, self.input(node, 1)?, self.input(node, 2)?];
+                let width = parts.iter().filter_map(|part| part.batch().and(part.width())).max()?;
+                let [condition, a, b] = parts.map(|part| self.broadcast(&part, width));
+                self.builder.select([&condition?, &a?, &b?])?
+            }
             "Neg" => self.scale(first.batch()?, |_| Some((-1.0, 0.0)))?,
             "Pow" => {
                 let exponent = self.input(node, 1)?.scalar()? as f32;

@@ -12,3 +12,5 @@ pub(crate) mod matrix;
 pub(crate) mod onnx;
 pub(crate) mod program;
 pub(crate) mod runtime;
+pub(crate) mod shared_session;
+mod trees;

@@ -1,16 +1,26 @@
 //! The parts of the ONNX protobuf schema that tagcast uses. The tags are those of the standard.
 
+use std::ops::RangeInclusive;
+
 use prost::Message;
 
 use crate::base::error::{Result, bail};
 
 pub(crate) const FLOAT: i32 = 1;
+const UINT8: i32 = 2;
+const INT8: i32 = 3;
+const UINT16: i32 = 4;
+const INT16: i32 = 5;
 pub(crate) const INT32: i32 = 6;
 pub(crate) const INT64: i32 = 7;
 pub(crate) const BOOL: i32 = 9;
 pub(crate) const DOUBLE: i32 = 11;
+const UINT32: i32 = 12;
+const UINT64: i32 = 13;
 /// Decoding a node takes some hundred bytes however short it is in the file, so they are counted first.
 const MAX_MESSAGES: usize = 200_000;
+/// A message counts as this many numbers of an attribute, in which tree ensembles list their nodes.
+const NUMBERS_PER_MESSAGE: usize = 64;
 
 #[derive(Clone, PartialEq, Message)]
 pub(crate) struct OnnxFile {
@@ -73,8 +83,12 @@ pub(crate) struct Attribute {
     /// Encoded.
     #[prost(bytes = "vec", optional, tag = "6")]
     pub graph: Option<Vec<u8>>,
+    #[prost(float, repeated, packed = "false", tag = "7")]
+    pub floats: Vec<f32>,
     #[prost(int64, repeated, packed = "false", tag = "8")]
     pub integers: Vec<i64>,
+    #[prost(bytes = "vec", repeated, tag = "9")]
+    pub texts: Vec<Vec<u8>>,
     #[prost(int32, tag = "20")]
     pub kind: i32,
 }
@@ -184,9 +198,13 @@ fn inspect(mut bytes: &[u8], kind: Nested, depth: usize, budget: &mut usize) -> 
                 "export it as one file (in PyTorch, external_data=False)");
         }
         // Lists of small integers take eight times their size once decoded.
-        let integers = matches!((kind, tag), (Nested::Tensor, 1 | 5 | 7) | (Nested::Attribute, 8));
-        let cost =
-            if integers { 1 + field.len() / 32 } else { usize::from(wire == WireType::LengthDelimited) };
+        let cost = match (kind, tag) {
+            (Nested::Tensor, 1 | 5 | 7) => NUMBERS_PER_MESSAGE * (1 + field.len() / 32),
+            (Nested::Attribute, 8) => 1 + 2 * field.len(),
+            (Nested::Attribute, 9) => 4,
+            _ if wire == WireType::LengthDelimited => NUMBERS_PER_MESSAGE,
+            _ => 0,
+        };
         *budget = budget.saturating_sub(cost);
         if *budget == 0 || depth > 32 {
             bail!("its graph is larger or deeper than the limit of {MAX_MESSAGES} entries";
@@ -201,7 +219,7 @@ fn inspect(mut bytes: &[u8], kind: Nested, depth: usize, budget: &mut usize) -> 
 
 impl Graph {
     pub fn decode_model(bytes: &[u8]) -> Result<Self> {
-        inspect(bytes, Nested::Model, 0, &mut { MAX_MESSAGES })?;
+        inspect(bytes, Nested::Model, 0, &mut (MAX_MESSAGES * NUMBERS_PER_MESSAGE))?;
         match OnnxFile::decode(bytes) {
             Ok(OnnxFile { graph: Some(graph), .. }) => {
                 if let Some(node) = graph.nodes.iter().find(|node| graph.is_training(node)) {
@@ -250,6 +268,20 @@ impl Graph {
         stored.or_else(|| self.source(name)?.attribute("value")?.tensor.as_ref())
     }
 
+    /// The nodes that these tensors depend on, in the graph's order.
+    pub fn nodes_behind(&self, tensors: &[String]) -> Vec<&Node> {
+        let mut needed: std::collections::HashSet<&String> = tensors.iter().collect();
+        let mut nodes = Vec::new();
+        for node in self.nodes.iter().rev() {
+            if node.outputs.iter().any(|output| needed.contains(output)) {
+                needed.extend(node.inputs.iter().filter(|input| !input.is_empty()));
+                nodes.push(node);
+            }
+        }
+        nodes.reverse();
+        nodes
+    }
+
     /// The inputs that have no stored value.
     pub fn free_inputs(&self) -> impl Iterator<Item = &ValueInfo> {
         let stored: std::collections::HashSet<&str> =
@@ -274,6 +306,24 @@ impl ValueInfo {
     pub fn element(&self) -> Option<i32> {
         Some(self.kind.as_ref()?.tensor.as_ref()?.element)
     }
+
+    /// The values that it can hold, if those are whole numbers or truth values.
+    pub fn whole_range(&self) -> Option<RangeInclusive<f64>> {
+        let signed = |bits: i32| -2f64.powi(bits - 1)..=2f64.powi(bits - 1) - 1.0;
+        let unsigned = |bits: i32| 0.0..=2f64.powi(bits) - 1.0;
+        Some(match self.element()? {
+            BOOL => unsigned(1),
+            UINT8 => unsigned(8),
+            UINT16 => unsigned(16),
+            UINT32 => unsigned(32),
+            UINT64 => unsigned(64),
+            INT8 => signed(8),
+            INT16 => signed(16),
+            INT32 => signed(32),
+            INT64 => signed(64),
+            _ => return None,
+        })
+    }
 }
 
 impl Node {
@@ -283,6 +333,18 @@ impl Node {
 
     pub fn float(&self, name: &str, default: f32) -> f32 {
         self.attribute(name).map_or(default, |attribute| attribute.float.unwrap_or(0.0))
+    }
+
+    pub fn floats(&self, name: &str) -> &[f32] {
+        self.attribute(name).map_or(&[], |attribute| &attribute.floats)
+    }
+
+    pub fn integers(&self, name: &str) -> &[i64] {
+        self.attribute(name).map_or(&[], |attribute| &attribute.integers)
+    }
+
+    pub fn text(&self, name: &str) -> Option<&[u8]> {
+        self.attribute(name)?.text.as_deref()
     }
 
     pub fn integer(&self, name: &str, default: i64) -> i64 {

@@ -6,6 +6,7 @@ use pulp::{Arch, Simd, WithSimd};
 
 use super::activation::Activation;
 use super::kernel::{Dense, Lanes};
+use super::trees::Forest;
 
 #[derive(Clone, Debug)]
 pub(super) enum Operation {
@@ -13,6 +14,9 @@ pub(super) enum Operation {
     Dense(Dense, Activation, usize),
     /// Of two ranges of features that start here.
     Multiply([usize; 2]),
+    /// Likewise: where the first is not zero the second, and elsewhere the third.
+    Select([usize; 3]),
+    Trees(Forest),
 }
 
 #[derive(Clone, Debug)]
@@ -38,6 +42,8 @@ pub(crate) struct Program {
     /// Where the inputs and the output lie among the features.
     pub inputs: Vec<Range<usize>>,
     pub output: Range<usize>,
+    /// Of the output tensors, which lie side by side.
+    pub output_widths: Vec<usize>,
 }
 
 impl Program {
@@ -78,6 +84,14 @@ impl WithSimd for Run<'_> {
                         product.0 = std::array::from_fn(|row| a.0[row] * b.0[row]);
                     }
                 }
+                Operation::Select(starts) => {
+                    for (column, chosen) in outputs.iter_mut().enumerate() {
+                        let [condition, a, b] = starts.map(|start| &before[start + column].0);
+                        chosen.0 =
+                            std::array::from_fn(|row| if condition[row] != 0.0 { a[row] } else { b[row] });
+                    }
+                }
+                Operation::Trees(forest) => forest.apply(before, outputs, self.rows),
             }
         }
     }

@@ -124,17 +124,17 @@ pub(crate) fn is_out_of_memory(error: &Error) -> bool {
     .any(|words| message.contains(words))
 }
 
-fn failed(cause: impl fmt::Display) -> Error {
+pub(super) fn failed(cause: impl fmt::Display) -> Error {
     let error = error!("ONNX Runtime failed: {cause}");
     let remedy = if is_out_of_memory(&error) {
         "free the device's memory, or choose another --device"
     } else {
-        "export the network in float32, with a dynamic batch axis"
+        "check the description's tensors against the network's, and export it with a dynamic batch axis"
     };
     error.help(remedy)
 }
 
-pub(crate) struct Session(OrtSession);
+pub(crate) struct Session(pub(super) OrtSession);
 
 impl Session {
     /// Gives the values of `output`, of which there must be `count`.

@@ -31,11 +31,15 @@ pub(crate) enum Attribute {
     Prompt,
     FromTau,
     Decay,
+    DecayRadius,
+    DecayZ,
+    DecayTracks,
+    DecayMass,
 }
 
 impl Attribute {
     /// Every attribute with its name in cards and tables, in the order of the variants.
-    pub const ALL: [(Self, &str); 26] = [
+    pub const ALL: [(Self, &str); 30] = [
         (Self::Constituents, "n_const"),
         (Self::ChargedConstituents, "n_charged"),
         (Self::BHadrons, "n_b"),
@@ -62,6 +66,10 @@ impl Attribute {
         (Self::Prompt, "prompt"),
         (Self::FromTau, "from_tau"),
         (Self::Decay, "decay"),
+        (Self::DecayRadius, "decay_radius"),
+        (Self::DecayZ, "decay_z"),
+        (Self::DecayTracks, "decay_tracks"),
+        (Self::DecayMass, "decay_mass"),
     ];
 
     pub fn all() -> impl Iterator<Item = Self> + Clone {
@@ -85,7 +93,14 @@ impl Attribute {
     pub fn is_energy(self) -> bool {
         matches!(
             self,
-            Self::Pt | Self::Energy | Self::Mass | Self::SoftDropMass | Self::Px | Self::Py | Self::Pz
+            Self::Pt
+                | Self::Energy
+                | Self::Mass
+                | Self::SoftDropMass
+                | Self::Px
+                | Self::Py
+                | Self::Pz
+                | Self::DecayMass
         )
     }
 
@@ -116,6 +131,15 @@ impl Attribute {
 
     pub fn is_of_jets(self) -> bool {
         !matches!(self, Self::Id | Self::Charge | Self::Prompt | Self::FromTau | Self::Decay)
+            && !self.is_of_decay_vertex()
+    }
+
+    pub fn is_of_decay_vertex(self) -> bool {
+        self.needs_vertices() || matches!(self, Self::DecayTracks | Self::DecayMass)
+    }
+
+    pub fn needs_vertices(self) -> bool {
+        matches!(self, Self::DecayRadius | Self::DecayZ)
     }
 
     pub fn is_of_particles(self) -> bool {
@@ -139,6 +163,7 @@ impl Attribute {
     /// Whether the value means nothing before the parton shower and hadronisation.
     pub fn needs_hadrons(self) -> bool {
         self.is_of_jets() && !self.is_kinematic() && self != Self::Label
+            || matches!(self, Self::DecayTracks | Self::DecayMass)
     }
 }
 

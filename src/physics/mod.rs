@@ -2,6 +2,7 @@
 
 pub(crate) mod attribute;
 pub(crate) mod cluster;
+mod decay_vertex;
 pub(crate) mod displacement;
 mod energy_correlation;
 pub(crate) mod jet;

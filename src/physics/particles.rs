@@ -116,6 +116,12 @@ impl Record {
             Attribute::Prompt => self.is_prompt(particle).into(),
             Attribute::FromTau => (self.origin(particle) == Origin::Tau).into(),
             Attribute::Decay => self.decay_mode(particle).into(),
+            Attribute::DecayRadius => self.decay_point(index).map(|[x, y, _]| x.hypot(y))?,
+            Attribute::DecayZ => self.decay_point(index)?[2],
+            Attribute::DecayTracks => self.decay_tracks(index)?.len() as f64,
+            Attribute::DecayMass => {
+                self.decay_tracks(index)?.into_iter().fold(Momentum::default(), |a, b| a + b).mass()
+            }
             Attribute::ChargedConstituents if particle.status == 1 => pdg::is_charged(particle.id).into(),
             Attribute::ChargedConstituents if particle.id.unsigned_abs() == TAU => self.prongs(index) as f64,
             _ => return attribute.of(&particle.momentum),

@@ -25,7 +25,7 @@ const MANY_K_LONGS: usize = 20;
 pub(crate) struct StableHadrons(Vec<u32>);
 
 /// One particle of a jet. Energies are in GeV.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct JetParticle {
     pub id: i32,
     pub pt: f64,

@@ -131,6 +131,14 @@ impl Distribution {
                 tallied.tally.nuisance_shifts(&own.members)[index]
             }));
         }
+        let of_slot =
+            |&slot: &usize| prediction.systematic_shifts(slot, &prediction.signal.shares[slot].all, true);
+        let systematics = Vec::from_iter(slots.iter().map(of_slot));
+        for (index, name) in tallied.card.systematics.keys().enumerate() {
+            let signed =
+                systematics.iter().map(|shifts| [scale * shifts[index][0], -scale * shifts[index][1]]);
+            errors.push((format!("systematic_{name}"), signed.collect()));
+        }
         Self {
             kind,
             name: name.to_owned(),

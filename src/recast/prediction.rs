@@ -76,6 +76,9 @@ pub(crate) struct Binned {
     pub variations: IndexMap<String, Band>,
     /// The yields with each nuisance input of a surrogate at +1σ and −1σ.
     pub nuisances: IndexMap<String, Band>,
+    /// The yields with each of the card's systematics at +1σ and −1σ.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub systematics: IndexMap<String, Band>,
     /// By sample: those that the card gives, and those simulated. A published workspace's are not listed.
     pub backgrounds: IndexMap<String, Vec<f64>>,
     pub observed: Option<Vec<f64>>,
@@ -137,6 +140,31 @@ impl<'a> Prediction<'a> {
         Some(self.tallied.card.luminosity?.per_pb() * self.signal.reference_pb()?)
     }
 
+    /// For each of the card's systematics, how far +1σ raises an `estimate` of this slot, and how far −1σ lowers it.
+    /// Sizes are the signal's alone, but a varied detector acts on simulated backgrounds too.
+    pub fn systematic_shifts(&self, slot: usize, estimate: &Estimate, is_signal: bool) -> Vec<[f64; 2]> {
+        let (nominal, mut varied, mut all) = (estimate.value, &estimate.systematics[..], Vec::new());
+        for written in self.tallied.card.systematics.values() {
+            let (systematic, sides);
+            systematic = written.in_full();
+            (sides, varied) = varied.split_at(systematic.varied_sides());
+            let in_region = || {
+                let selection = self.layout.binned().find(|selection| selection.bins.contains(&slot))?;
+                let sizes = systematic.regions.get(&selection.name)?;
+                Some([sizes.get(slot - selection.bins.start).or(sizes.first())?.0; 2])
+            };
+            all.push(match *sides {
+                [up, down] => [up - nominal, nominal - down],
+                [up] => [up - nominal; 2],
+                _ if is_signal => {
+                    systematic.flat().or_else(in_region).unwrap_or_default().map(|size| size * nominal)
+                }
+                _ => [0.0; 2],
+            });
+        }
+        all
+    }
+
     pub fn count(&self, slot: usize) -> Count {
         let share = &self.signal.shares[slot];
         let scaled = |efficiency: f64| self.produced().map(|produced| produced * efficiency);
@@ -181,9 +209,11 @@ impl<'a> Prediction<'a> {
             let yields = |&member: &usize| bins.iter().map(|bin| bin.members[member]).collect();
             bundles.map(|(bundle, members)| (bundle.label(), members.iter().map(yields).collect())).collect()
         };
-        let bands = |names: Vec<String>, shifts: &dyn Fn(&Estimate) -> Vec<[f64; 2]>| {
+        let bands = |names: Vec<String>, shifts: &dyn Fn(usize, &Estimate) -> Vec<[f64; 2]>| {
+            let shifts =
+                Vec::from_iter(selection.bins.clone().zip(&all).map(|(slot, bin)| shifts(slot, bin)));
             let end = |index: usize, side: usize, sign: f64| {
-                all.iter().map(|bin| bin.value + sign * shifts(bin)[index][side]).collect()
+                all.iter().zip(&shifts).map(|(bin, shifts)| bin.value + sign * shifts[index][side]).collect()
             };
             let named = names.into_iter().enumerate().filter(|_| !all.is_empty());
             named
@@ -223,10 +253,14 @@ impl<'a> Prediction<'a> {
             efficiency: counts.iter().map(|count| count.efficiency).collect(),
             members: members(&all),
             members_in_domain: members(&in_domain),
-            variations: bands(variations.iter().map(|own| own.name.clone()).collect(), &|bin| {
+            variations: bands(variations.iter().map(|own| own.name.clone()).collect(), &|_, bin| {
                 bin.variations.clone()
             }),
-            nuisances: bands(tally.nuisance_names(), &|bin| tally.nuisance_shifts(&bin.members)),
+            nuisances: bands(tally.nuisance_names(), &|_, bin| tally.nuisance_shifts(&bin.members)),
+            systematics: bands(
+                card.systematics.keys().map(|name| name.value.clone()).collect(),
+                &|slot, bin| self.systematic_shifts(slot, bin, true),
+            ),
             total: self.count(selection.total),
             out_of_domain_event_share: if reading == 0.0 { 0.0 } else { outside / reading },
             cutflow: self.cutflow(selection),

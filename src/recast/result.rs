@@ -155,15 +155,18 @@ pub(crate) fn read(path: &Path) -> Result<(PathBuf, Tallied)> {
     let Tallied { card, settings, tally } = &tallied;
     let slots = Layout::of(card).map_err(|error| error.at(&place))?.slots;
     let sound = tally.bundles.iter().all(|bundle| (1..=limits::MEMBERS).contains(&bundle.members))
-        && slots * (1 + tally.variants() + settings.read.variations.len()) <= limits::TALLY_SUMS
+        && slots * (1 + tally.variants() + settings.read.variations.len() + card.variation_count())
+            <= limits::TALLY_SUMS
         && (1..=tally.shard.count).contains(&tally.shard.index)
         && !tally.processes.is_empty()
         && tally.processes.len() == settings.processes.len()
         && tally.backgrounds.len() == card.likelihood.simulated.len()
         && settings.toys.is_none_or(|count| (1..=limits::TOYS).contains(&count))
-        && tally
-            .blocks()
-            .all(|block| block.slots.len() == slots && block.slots[0].all.members.len() == tally.variants());
+        && tally.blocks().all(|block| {
+            block.slots.len() == slots
+                && block.slots[0].all.members.len() == tally.variants()
+                && block.slots[0].all.systematics.len() == card.variation_count()
+        });
     if !sound {
         bail!(at place, "its tally does not fit its card and settings";
             "the file was edited or damaged; run it again");

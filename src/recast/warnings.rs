@@ -43,6 +43,19 @@ pub(crate) fn warnings(prediction: &Prediction) -> Vec<String> {
         }
     }
     all.extend(about_gaps(tally));
+    let shifts = signal
+        .shares
+        .iter()
+        .enumerate()
+        .map(|(slot, share)| prediction.systematic_shifts(slot, &share.all, true));
+    let shifts = Vec::from_iter(shifts);
+    for (index, (name, written)) in card.systematics.iter().enumerate() {
+        if written.in_full().varied_sides() > 0 && shifts.iter().all(|shifts| shifts[index] == [0.0; 2]) {
+            all.insert(format!(
+                "the systematic `{name}` changes no yield; check that a cut uses what it varies"
+            ));
+        }
+    }
     for bundle in tally.bundles.iter().filter(|bundle| !bundle.is_network) {
         if !bundle.has_domain {
             all.insert(format!("{} has no validity domain, so extrapolation goes unnoticed", bundle.name));

@@ -5,12 +5,14 @@ use plotters::style::{BLACK, RGBColor};
 use super::axis::Axis;
 use super::canvas::PALETTE;
 use super::figure::{Layer, Line, Mark, figure};
+use super::input_plot;
 use crate::base::error::Result;
 use crate::calibration::binned::Binned;
 use crate::calibration::counts::Count;
 use crate::calibration::model_card::{ModelCard, Tested};
 use crate::calibration::offsets::Offset;
 use crate::calibration::per_jet::{Accuracy, Roc};
+use crate::run::tally::bundle_info::BundleInfo;
 use crate::surrogate::bundle::store::Files;
 
 /// A model card of many outputs would otherwise pass a bundle's limit on files.
@@ -41,12 +43,12 @@ fn guide(line: Line) -> Layer {
 }
 
 fn coverage(card: &ModelCard, output: &str) -> Result<String> {
-    let mut layers = curves(card.tables.iter().map(|table| {
-        let own = &table.outputs[output].coverage;
-        (
+    let mut layers = curves(card.tables.iter().filter_map(|table| {
+        let own = table.outputs[output].coverage.as_ref()?;
+        Some((
             title(table),
             own.levels.iter().zip(&own.covered).map(|(level, share)| (*level, share - level)).collect(),
-        )
+        ))
     }));
     layers.insert(0, guide(vec![(0.0, 0.0), (1.0, 0.0)]));
     figure(
@@ -167,10 +169,24 @@ fn amplification(binned: &[Binned]) -> Result<String> {
 
 pub(super) fn plots(card: &ModelCard) -> Result<Files> {
     let (first, mut plots) = (&card.tables[0], Vec::new());
-    for (output, own) in first.outputs.iter().take(MAX_OUTPUTS) {
+    let manifest = &card.subject.manifest;
+    let mut described = BundleInfo::of(&card.subject);
+    for (axis, input) in
+        described.inputs.iter_mut().zip(manifest.inputs.iter()).filter(|(_, input)| !input.unit.is_empty())
+    {
+        axis.name = format!("{} [{}]", input.name, input.unit);
+    }
+    plots.extend(
+        input_plot::plot(&described, &card.inputs).transpose()?.map(|svg| ("inputs".to_owned(), svg)),
+    );
+    for output in manifest.outputs.iter().take(MAX_OUTPUTS).map(|output| output.name.as_str()) {
         let mut add = |kind: &str, svg: String| plots.push((format!("{output}_{kind}"), svg));
-        add("coverage", coverage(card, output)?);
+        let own = first.outputs.get(output);
+        if own.is_some_and(|own| own.coverage.is_some()) {
+            add("coverage", coverage(card, output)?);
+        }
         add("efficiencies", efficiencies(card, output)?);
+        let Some(own) = own else { continue };
         if let Some((measured, curves)) = own.accuracy.as_ref().zip(own.roc.as_ref()) {
             roc(curves, &measured.signal, output)?.into_iter().for_each(|svg| add("roc", svg));
             add("accuracy", accuracy(measured, output)?);

@@ -69,6 +69,10 @@ pub(crate) fn show(plan: &Plan) -> String {
             "parameters, which --set overrides",
             card.parameters.iter().map(|(name, value)| format!("{name} = {value}")),
         ),
+        section(
+            "systematics on the signal",
+            card.systematics.iter().map(|(name, written)| format!("{name}: {}", serde_json::json!(written))),
+        ),
         section("bundles", plan.taggers.iter().map(|tagger| tagger.bundle.describe())),
         section("files to put in a --data folder", needed),
     ];

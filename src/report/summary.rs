@@ -85,7 +85,8 @@ fn cutflow(title: &str, rows: &[Row]) -> Table {
 fn bins(title: &str, binned: &Binned) -> Table {
     let header =
         [title, "efficiency", "yield", "± Poisson", "± MC", "± epistemic", "± non-closure", "out of domain"];
-    let names = binned.variations.keys().chain(binned.nuisances.keys()).map(String::as_str);
+    let bands = || binned.variations.iter().chain(&binned.nuisances).chain(&binned.systematics);
+    let names = bands().map(|(name, _)| name.as_str());
     let mut table = Table::new(header.into_iter().chain(names).chain(["background", "observed"]));
     let efficiency = |value: f64| if binned.yields.is_none() { percent(value) } else { String::new() };
     let non_closure = binned.non_closure.clone().filter(|shifts| shifts.iter().any(|shift| *shift != 0.0));
@@ -101,9 +102,9 @@ fn bins(title: &str, binned: &Binned) -> Table {
         let nominal = at(&binned.yields).unwrap_or(0.0);
         let signed =
             |shift: f64| format!("{}{}", if shift < 0.0 { "−" } else { "+" }, significant(shift.abs(), 2));
-        let bands = binned.variations.values().chain(binned.nuisances.values());
-        let bands = bands
-            .map(|band| format!("{} {}", signed(band.up[bin] - nominal), signed(band.down[bin] - nominal)));
+        let bands = bands().map(|(_, band)| {
+            format!("{} {}", signed(band.up[bin] - nominal), signed(band.down[bin] - nominal))
+        });
         let background = binned.backgrounds.values().map(|yields| yields[bin]).reduce(|a, b| a + b);
         let observed = at(&binned.observed).map(|count| count.to_string()).unwrap_or_default();
         let start = [label, efficiency(share), shown(at(&binned.yields), 4)];

@@ -16,6 +16,7 @@ use crate::surrogate::bundle::Bundle;
 
 #[derive(Default)]
 pub(super) struct Graph<'a> {
+    /// The run's cards, and then the variations of each in turn.
     pub cards: Vec<LinkedCard<'a>>,
     /// Each as a text that has all that its value depends on.
     pub nodes: IndexSet<String>,
@@ -31,6 +32,8 @@ pub(super) struct Graph<'a> {
 /// A card's plan, and the place in the graph of each thing that the plan numbers.
 pub(super) struct LinkedCard<'a> {
     pub plan: &'a Plan,
+    /// If it is a card at ±1σ of a systematic, the position of that card.
+    pub varies: Option<usize>,
     /// By definition.
     pub nodes: Vec<usize>,
     /// By collection.
@@ -54,7 +57,12 @@ impl<'a> Graph<'a> {
     pub fn new(plans: &[&'a Plan], settings: &Settings) -> Result<Self> {
         let mut graph = Self::default();
         for plan in plans {
-            graph.link(plan, settings);
+            graph.link(plan, None, settings);
+        }
+        for (position, plan) in plans.iter().enumerate() {
+            for variation in &plan.variations {
+                graph.link(variation, Some(position), settings);
+            }
         }
         if graph.clusterings.len() > PARTICLES {
             bail!("the cards have more jet definitions than the limit of {PARTICLES}"; "run fewer at once");
@@ -62,9 +70,14 @@ impl<'a> Graph<'a> {
         Ok(graph)
     }
 
-    fn link(&mut self, plan: &'a Plan, settings: &Settings) {
+    /// Without the variations.
+    pub fn nominal_cards(&self) -> impl Iterator<Item = &LinkedCard<'a>> {
+        self.cards.iter().filter(|card| card.varies.is_none())
+    }
+
+    fn link(&mut self, plan: &'a Plan, varies: Option<usize>, settings: &Settings) {
         let (nodes, clusterings, bundles, sources, columns) = Default::default();
-        let mut card = LinkedCard { plan, nodes, clusterings, bundles, sources, columns };
+        let mut card = LinkedCard { plan, varies, nodes, clusterings, bundles, sources, columns };
         for (_, jets) in &plan.collections {
             card.clusterings.push(position(&mut self.clusterings, jets, PartialEq::eq));
         }
@@ -105,6 +118,9 @@ impl<'a> Graph<'a> {
                 format!("{:?} {threshold} {inclusive}", output(*index))
             }
             Expr::Network { tagger, output, columns: _ } => format!("{} {output}", card.bundles[*tagger]),
+            Expr::Described { tagger, per_object, columns: _ } => {
+                format!("{} {per_object}", card.bundles[*tagger])
+            }
             Expr::Accepts { source, per_object, efficiency: _ } | Expr::Gaussian { source, per_object } => {
                 format!("{} {per_object}", card.sources[*source])
             }

@@ -1,6 +1,7 @@
 //! The objects of one collection, as the rows of a table.
 
-use super::event::evaluation::{Evaluation, EventMemory};
+use super::event::evaluation::Evaluation;
+use super::event::memory::EventMemory;
 use super::event::outcome::Outcome;
 use super::graph::Graph;
 use super::settings::Settings;
@@ -18,7 +19,8 @@ pub(crate) fn header(list: &TruthList) -> String {
 }
 
 /// CSV rows for the objects of `list` in every event of `chunk`, and the ledger of those events.
-pub(crate) fn rows(plan: &Plan, list: &TruthList, chunk: Chunk) -> Result<(String, Ledger)> {
+pub(crate) fn rows(plan: &Plan, list: &TruthList, mut chunk: Chunk) -> Result<(String, Ledger)> {
+    chunk.with_vertices = plan.reads_vertices(false);
     let (header, mut ledger) = (chunk.header.clone(), Ledger::default());
     let (settings, mut text) = (Settings::default(), String::new());
     let graph = Graph::new(&[plan], &settings)?;

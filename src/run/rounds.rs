@@ -90,6 +90,7 @@ impl Rounds<'_> {
                 let mut objects = Vec::from_iter(tagged.filter(|object| object.bundle == bundle));
                 ask(model, &mut objects, |object| &mut object.draws)?;
                 ask(model, &mut objects, |object| &mut object.values)?;
+                ask(model, &mut objects, |object| &mut object.steps)?;
                 ask(model, &mut objects, |object| &mut object.domain)?;
             }
             for (position, event) in std::mem::take(&mut self.waiting) {
@@ -106,8 +107,7 @@ pub(super) fn follow(
     draws: usize,
     mut chunk: Chunk,
 ) -> Result<FollowedChunk> {
-    chunk.with_vertices =
-        !models.is_empty() && course.graph.cards.iter().any(|card| card.plan.reads_vertices());
+    chunk.with_vertices = course.graph.cards.iter().any(|card| card.plan.reads_vertices(!models.is_empty()));
     let (header, mut followed) = (chunk.header.clone(), FollowedChunk::default());
     let mut rounds =
         Rounds { course, models, tracked: &header.tracked, followed: Vec::new(), waiting: Vec::new() };

@@ -10,7 +10,7 @@ use super::settings::Settings;
 use super::tally::bundle_info::BundleInfo;
 use super::tally::chances;
 use super::tally::counter::Counter;
-use super::tally::sums::{Blocks, RunTally};
+use super::tally::sums::{Blocks, RunTally, add_variation};
 use crate::base::error::{Result, bail};
 use crate::base::folder::find_data;
 use crate::base::limits;
@@ -50,7 +50,7 @@ pub(crate) struct Runner<'a> {
     pub(super) course: Course<'a>,
     /// One for each of the graph's bundles, and none with true outputs.
     pub(super) models: Vec<Model>,
-    /// These two are by card.
+    /// These two are by card, and the counters go on with the variations.
     pub(super) counters: Vec<Counter>,
     pub(super) backgrounds: Vec<Backgrounds>,
 }
@@ -70,8 +70,9 @@ impl<'a> Runner<'a> {
         for bundle in &graph.bundles {
             if !settings.true_outputs {
                 models.push(Model::open(bundle.clone(), machine.engine, data)?.varying_nuisances());
-            } else if !bundle.manifest.is_flow() {
-                bail!("--true-outputs stands in for flows, and {} is a plain network", bundle.manifest.name; "leave it out");
+            } else if !bundle.manifest.reads_jets() {
+                let what = if bundle.manifest.is_plain() { "a plain network" } else { "for other objects" };
+                bail!("--true-outputs stands in for surrogates of jets, and {} is {what}", bundle.manifest.name; "leave it out");
             }
         }
         for (position, card) in graph.cards.iter().enumerate() {
@@ -100,7 +101,7 @@ impl<'a> Runner<'a> {
     }
 
     pub fn plans(&self) -> impl Iterator<Item = &'a Plan> {
-        self.course.graph.cards.iter().map(|card| card.plan)
+        self.course.graph.nominal_cards().map(|card| card.plan)
     }
 
     pub fn background_files(&self) -> impl Iterator<Item = &PathBuf> {
@@ -118,8 +119,8 @@ impl<'a> Runner<'a> {
     pub(super) fn columns(&self, table: &TableDeclaration) -> Result<Columns> {
         let mut all =
             Columns { outputs: self.course.graph.columns.iter().cloned().collect(), ..Columns::default() };
-        for plan in self.plans() {
-            let needed = plan.table_columns(table, self.settings.true_outputs)?;
+        for card in &self.course.graph.cards {
+            let needed = card.plan.table_columns(table, self.settings.true_outputs)?;
             all.edges.extend(needed.edges);
             all.has_draws |= needed.has_draws;
             all.attributes.extend(needed.attributes);
@@ -136,7 +137,10 @@ impl<'a> Runner<'a> {
                 "--true-outputs needs a jet table with a column for each");
         }
         for (plan, counter) in self.plans().zip(&self.counters) {
-            if plan.layout.slots * (counter.certain.len() + chunk.header.tracked.len()) > limits::TALLY_SUMS {
+            if plan.layout.slots
+                * (counter.certain.len() + chunk.header.tracked.len() + plan.variations.len())
+                > limits::TALLY_SUMS
+            {
                 bail!("bins times members and weight variations are past the limit of {}", limits::TALLY_SUMS;
                     "use fewer bins or variations");
             }
@@ -146,7 +150,7 @@ impl<'a> Runner<'a> {
 
     /// The second half, which gives each card's sums.
     pub(super) fn count(&self, chunk: FollowedChunk) -> Result<Vec<Blocks>> {
-        let (solved, mut sums) = (chances::solve(&chunk.events, &self.models)?, Vec::new());
+        let (solved, mut sums) = (chances::solve(&chunk.events, &self.models)?, Vec::<Blocks>::new());
         for (card, counter) in self.course.graph.cards.iter().zip(&self.counters) {
             let (mut blocks, mut first) = (chunk.blocks.clone(), 0);
             for &(subprocess, size) in &chunk.groups {
@@ -154,7 +158,10 @@ impl<'a> Runner<'a> {
                 counter.add_group(card, block, &chunk.events[group.clone()], &solved[group]);
                 first += size;
             }
-            sums.push(blocks);
+            match card.varies {
+                Some(nominal) => add_variation(&mut sums[nominal], &blocks),
+                None => sums.push(blocks),
+            }
         }
         Ok(sums)
     }

@@ -152,7 +152,7 @@ impl<'a> Session<'a> {
 
     pub fn finish(mut self) -> Result<Vec<Tallied>> {
         let (runner, mut all) = (self.runner, Vec::new());
-        for (position, card) in runner.course.graph.cards.iter().enumerate() {
+        for (position, card) in runner.course.graph.nominal_cards().enumerate() {
             let mut processes = std::mem::take(&mut self.cards[position].processes);
             let mut tables =
                 Vec::from_iter(processes.iter_mut().flatten().filter(|run| run.info.format.is_table()));

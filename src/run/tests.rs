@@ -1,23 +1,19 @@
 //! The event loop as a whole: what cards share, and how models are asked.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
 
 use indicatif::ProgressBar;
-use ndarray::Array3;
 
 use super::graph::Graph;
 use super::runner::{Machine, Runner};
 use super::session::Session;
 use super::settings::Settings;
-use crate::base::error::Result;
 use crate::base::{files, yaml};
 use crate::card::load::load;
 use crate::card::plan::Plan;
 use crate::events::event::{Content, Event, JetRow};
 use crate::physics::attribute::{Attribute, ByAttribute};
 use crate::physics::momentum::Momentum;
-use crate::surrogate::engine::batch::{Batch, Engine};
 
 const JETS: &str = "objects: {jets: {cluster: {algorithm: antikt, radius: 0.4}}}";
 
@@ -129,31 +125,20 @@ fn each_card_of_a_run_has_the_tally_of_its_own_run() {
     assert_eq!(tallies(&Vec::from_iter(&plans)), alone);
 }
 
-/// Notes the number of rows in each call.
-struct Counting(Box<dyn Engine>, Arc<Mutex<Vec<usize>>>);
-
-impl Engine for Counting {
-    fn run(&self, batch: &Batch) -> Result<Array3<f32>> {
-        self.1.lock().unwrap().push(batch.inputs.nrows());
-        self.0.run(batch)
-    }
-
-    fn describe(&self) -> String {
-        self.0.describe()
-    }
-}
-
 /// The rows in each call of an engine, on the first `events` of a file.
 fn engine_calls(card: &str, file: &str, events: u64, data: &[PathBuf]) -> Vec<usize> {
-    let (plan, calls) = (Plan::compile(load(card).unwrap()).unwrap(), Arc::default());
+    let plan = Plan::compile(load(card).unwrap()).unwrap();
     let mut runner = runner(&[&plan], data);
     runner.settings.read.max_events = Some(events);
-    for mut model in std::mem::take(&mut runner.models) {
-        model.0.engine = Box::new(Counting(model.0.engine, Arc::clone(&calls)));
-        runner.models.push(model);
-    }
+    let batches = |runner: &Runner| {
+        Vec::from_iter(
+            runner.models.iter().flat_map(|model| std::mem::take(&mut *model.0.batches.lock().unwrap())),
+        )
+    };
+    // Those so far were for the test vectors.
+    batches(&runner);
     Session::run(&runner, &[vec![in_checkout(file)]], &ProgressBar::hidden()).unwrap();
-    calls.lock().unwrap().clone()
+    batches(&runner)
 }
 
 #[test]

@@ -6,6 +6,7 @@ use ndarray::Array2;
 
 use super::bundle::Bundle;
 use super::bundle::particles::{Encoding, ListedJet};
+use super::bundle::variables::may_be_empty;
 use super::engine::choice::EngineChoice;
 use super::engine::encoder::Encoder;
 use crate::base::error::{Error, Result, bail};
@@ -29,6 +30,8 @@ pub(crate) const LIST_COLUMNS: [(&str, ListEntry); 8] = [
 /// The keys of the metadata that give the lists' convention, and the encoding whose outputs the table holds.
 pub(crate) const STABLE_KEY: &str = "stable";
 pub(crate) const ENCODING_KEY: &str = "encoding_sha256";
+/// The column whose number chooses a plain network's fold.
+pub(crate) const EVENT: &str = "event";
 const CHUNK_JETS: usize = 256;
 
 pub(crate) fn list_columns(with_vertices: bool) -> &'static [(&'static str, ListEntry)] {
@@ -127,6 +130,7 @@ impl<'a> ListedJets<'a> {
 /// Opens a table for `bundle`, with the outputs of its encoder.
 pub(crate) fn open_for(bundle: &Bundle, path: &Path, choice: EngineChoice, threads: usize) -> Result<Table> {
     let table = Table::open(path, &Vec::from_iter(bundle.attributes().iter().map(String::as_str)))?;
+    let table = table.with_gaps(&may_be_empty(&bundle.manifest.outputs));
     let encoder = bundle.encoding.clone().map(|encoding| Encoder::open(encoding, choice)).transpose()?;
     with_outputs(table, encoder.as_ref(), threads)
 }

@@ -26,6 +26,11 @@ pub(super) fn proven_mark(cell: &str) -> Option<char> {
     (!could_group(&cell, mark) && parse(&cell, Some(mark)).is_ok()).then_some(mark)
 }
 
+/// Whether it is one of the ways in which programs write that there is no value.
+pub(super) fn is_empty(cell: &str) -> bool {
+    ["", "nan", "na", "n/a", "#n/a", "null", "none"].contains(&tidy(cell).to_lowercase().as_str())
+}
+
 /// `mark` is the table's decimal mark, if some cell has proven it.
 pub(super) fn parse(cell: &str, mark: Option<char>) -> Result<f64> {
     let plain = |text: &str| fast_float2::parse::<f64, _>(text).ok().filter(|value| value.is_finite());

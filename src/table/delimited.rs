@@ -6,7 +6,7 @@ use std::path::Path;
 use super::cell;
 use super::dialect::Dialect;
 use super::records::Records;
-use super::rows::{Rows, normalise};
+use super::rows::{Rows, Wanted, normalise};
 use crate::base::error::{Place, Result, bail};
 
 pub(super) struct TextRows {
@@ -14,7 +14,7 @@ pub(super) struct TextRows {
     decimal_mark: Option<char>,
     /// The header, without the empty cells that spreadsheets leave at its end.
     header: Vec<String>,
-    wanted: Vec<(usize, String)>,
+    wanted: Vec<Wanted>,
     is_joined: bool,
 }
 
@@ -24,7 +24,7 @@ impl TextRows {
         place: &Place,
         dialect: &Dialect,
         header: &[String],
-        wanted: Vec<(usize, String)>,
+        wanted: Vec<Wanted>,
     ) -> Result<Self> {
         let mut records = Records::open(path, place, dialect.separator)?;
         for _ in 0..dialect.header_rows {
@@ -81,8 +81,12 @@ impl Rows for TextRows {
             return Ok(false);
         }
         let cells: Vec<Cow<str>> = self.cells().collect();
-        for (value, (index, name)) in row.iter_mut().zip(&self.wanted) {
-            *value = cell::parse(&cells[*index], self.decimal_mark)
+        for (value, Wanted { position, name, may_be_empty }) in row.iter_mut().zip(&self.wanted) {
+            if *may_be_empty && cell::is_empty(&cells[*position]) {
+                *value = f64::NAN;
+                continue;
+            }
+            *value = cell::parse(&cells[*position], self.decimal_mark)
                 .map_err(|error| self.blame(error.during(format!("column `{name}`"))))?;
         }
         Ok(true)

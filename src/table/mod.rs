@@ -28,8 +28,8 @@ use added::{AddedColumns, ColumnSource, MixedRows};
 use dialect::Dialect;
 pub(crate) use lists::ListRows;
 pub(crate) use matrix::read_matrix;
-use rows::normalise;
 pub(crate) use rows::{Rows, Storage};
+use rows::{Wanted, normalise};
 
 pub(crate) struct Table {
     pub place: Place,
@@ -44,6 +44,8 @@ pub(crate) struct Table {
     added: AddedColumns,
     /// For a table in memory, the digest of what it was made from.
     origin: Option<String>,
+    /// The columns in which a cell may be empty, and is then read as NaN.
+    gaps: Vec<String>,
 }
 
 impl Table {
@@ -93,20 +95,36 @@ impl Table {
             metadata,
             added: AddedColumns::default(),
             origin: None,
+            gaps: Vec::new(),
         })
     }
 
     /// One that has no file. `values` are by row and column.
     pub fn in_memory(place: Place, digest: String, names: &[&str], values: Array2<f64>) -> Self {
-        let (path, columns, metadata, added) = Default::default();
-        Self { place, path, _spool: None, dialect: None, columns, metadata, added, origin: Some(digest) }
-            .with_columns(names, values)
+        let (path, columns, metadata, added, gaps) = Default::default();
+        Self {
+            place,
+            path,
+            _spool: None,
+            dialect: None,
+            columns,
+            metadata,
+            added,
+            origin: Some(digest),
+            gaps,
+        }
+        .with_columns(names, values)
     }
 
     /// `values` must have a row for each of the table's. They replace the columns that were added before.
     pub fn with_columns(self, names: &[&str], values: Array2<f64>) -> Self {
         let names = names.iter().map(|name| normalise(name)).collect();
         Self { added: AddedColumns { names, values: values.into() }, ..self }
+    }
+
+    /// Lets the cells of these columns be empty or NaN.
+    pub fn with_gaps(self, names: &[&str]) -> Self {
+        Self { gaps: names.iter().map(|name| normalise(name)).collect(), ..self }
     }
 
     pub fn is_text(&self) -> bool {
@@ -192,7 +210,11 @@ impl Table {
     }
 
     fn stored_rows(&self, names: &[&str]) -> Result<Box<dyn Rows>> {
-        let columns = self.positions(names)?;
+        let wanted = |&name: &&str| {
+            let may_be_empty = self.gaps.contains(&normalise(name));
+            Ok(Wanted { position: self.position(name)?, name: name.to_owned(), may_be_empty })
+        };
+        let columns = names.iter().map(wanted).collect::<Result<_>>()?;
         match &self.dialect {
             Some(dialect) => Ok(Box::new(delimited::TextRows::open(
                 &self.path,

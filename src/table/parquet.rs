@@ -12,7 +12,7 @@ use parquet::record::reader::RowIter;
 use parquet::schema::types::Type;
 
 use super::cell;
-use super::rows::{Description, Rows, Storage};
+use super::rows::{Description, Rows, Storage, Wanted};
 use crate::base::error::{Error, Place, Result, bail, error};
 use crate::base::{files, guard};
 
@@ -57,17 +57,17 @@ pub(super) fn storage(path: &Path, place: &Place, position: usize) -> Result<Sto
 
 struct ParquetRows {
     rows: RowIter<'static>,
-    /// For each column asked for, its position among those read, and its name.
-    wanted: Vec<(usize, String)>,
+    /// With their positions among the columns that are read.
+    wanted: Vec<Wanted>,
     place: Place,
     read: u64,
 }
 
-pub(super) fn rows(path: &Path, place: &Place, mut wanted: Vec<(usize, String)>) -> Result<Box<dyn Rows>> {
+pub(super) fn rows(path: &Path, place: &Place, mut wanted: Vec<Wanted>) -> Result<Box<dyn Rows>> {
     let reader = open(path, place)?;
     let schema = reader.metadata().file_metadata().schema().clone();
     let mut distinct = indexmap::IndexSet::new();
-    for (index, name) in &mut wanted {
+    for Wanted { position: index, name, .. } in &mut wanted {
         if !schema.get_fields()[*index].is_primitive() {
             bail!(at place, "the column `{name}` holds lists"; "flatten the table to one row per jet");
         }
@@ -117,8 +117,12 @@ impl Rows for ParquetRows {
         let Some(record) = checked(&self.place, || self.rows.next().transpose())? else { return Ok(false) };
         self.read += 1;
         let fields = record.into_columns();
-        for (value, (index, name)) in row.iter_mut().zip(&self.wanted) {
-            let field = fields.get(*index).map_or(&Field::Null, |(_, field)| field);
+        for (value, Wanted { position, name, may_be_empty }) in row.iter_mut().zip(&self.wanted) {
+            let field = fields.get(*position).map_or(&Field::Null, |(_, field)| field);
+            if *may_be_empty && cell::is_empty(&field.to_string()) {
+                *value = f64::NAN;
+                continue;
+            }
             *value = number(field).map_err(|error| self.blame(error.during(format!("column `{name}`"))))?;
         }
         Ok(true)

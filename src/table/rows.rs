@@ -3,7 +3,7 @@
 use crate::base::error::{Error, Place, Result};
 
 pub(crate) trait Rows: Send {
-    /// Fills `row` with finite numbers, or gives false at the end.
+    /// Fills `row` with numbers, finite but for gaps that are allowed, or gives false at the end.
     fn next(&mut self, row: &mut [f64]) -> Result<bool>;
     /// Of the row last read.
     fn place(&self) -> Place;
@@ -16,6 +16,13 @@ pub(crate) trait Rows: Send {
     fn blame(&self, error: Error) -> Error {
         error.at(&self.place())
     }
+}
+
+/// A column that is read.
+pub(super) struct Wanted {
+    pub position: usize,
+    pub name: String,
+    pub may_be_empty: bool,
 }
 
 /// How the numbers of a column are written.

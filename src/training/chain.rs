@@ -152,7 +152,7 @@ impl<'a> Chain<'a> {
                 self.number, 100.0 * acceptance.unwrap_or(1.0);
                 "if few are accepted, lower `noise`, `rate` or `inverse_temperature`; otherwise raise `rate` or `gap`");
         }
-        if !(f64::MIN..MAX_WORSENING * self.data.outputs.len() as f64)
+        if !(f64::MIN..MAX_WORSENING * self.data.states.ncols() as f64)
             .contains(&(validation_nll[1] - validation_nll[0]))
         {
             bail!(at self.place, "the loss diverged in chain {}: on the validation rows it went from {:.3} to {:.3}",

@@ -17,11 +17,13 @@ use crate::calibration::held_out::HeldOut;
 use crate::calibration::unseen::{BandFrom, Unseen};
 use crate::physics::jet_definition::JetDefinition;
 use crate::physics::stable::StableHadrons;
-use crate::surrogate::bundle::manifest::{Nuisance, Transform};
+use crate::surrogate::bundle::citation::Author;
 use crate::surrogate::bundle::particles::{EncoderFile, Encoding, ParticleList};
 use crate::surrogate::bundle::store;
+use crate::surrogate::bundle::subjects::Subjects;
+use crate::surrogate::bundle::variables::{self, Nuisance, Transform};
 use crate::surrogate::domain::ranges::FALSE_ALARM_RATE;
-use crate::surrogate::pack::read_encoder;
+use crate::surrogate::pack::description::read_encoder;
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -40,9 +42,17 @@ pub(crate) struct Config {
     #[serde(default, skip_serializing)]
     pub citation: String,
     #[serde(default, skip_serializing)]
+    pub authors: Vec<Author>,
+    #[serde(default, skip_serializing)]
+    pub doi: Option<Text>,
+    #[serde(default, skip_serializing)]
     pub provenance: String,
     /// The definition of the table's truth jets.
-    pub jets: Located<JetDefinition>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub jets: Option<Located<JetDefinition>>,
+    /// What the rows are, if they are no jets.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub objects: Option<Subjects>,
     /// Which hadrons are whole in those jets.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stable: Option<Located<StableHadrons>>,
@@ -66,6 +76,9 @@ pub(crate) struct Config {
     pub network: Located<Network>,
     #[serde(default)]
     pub fit: Located<Fit>,
+    /// For the discrete outputs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub classifier: Option<Located<ClassifierSettings>>,
     #[serde(default)]
     pub posterior: Located<Posterior>,
     /// More posteriors to try. The one whose band fits the validation rows' tag counts best is kept.
@@ -92,6 +105,10 @@ pub(crate) struct Input {
     /// Makes the column a setting of the detector, and not a feature of the jet.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub nuisance: Option<Nuisance>,
+    #[serde(default, skip_serializing)]
+    pub unit: String,
+    #[serde(default, skip_serializing)]
+    pub description: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -101,6 +118,34 @@ pub(crate) struct Output {
     pub name: Text,
     #[serde(default)]
     pub transform: Transform,
+    /// Makes it discrete: the whole numbers that it can be, rising.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<i64>,
+    /// The value which says that the object is not reconstructed. Its other outputs may then be empty.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unmatched: Option<i64>,
+    #[serde(default, skip_serializing)]
+    pub unit: String,
+    #[serde(default, skip_serializing)]
+    pub description: String,
+}
+
+/// A dense network for each member, fitted with Adam to a bootstrap sample of the rows.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct ClassifierSettings {
+    /// Linear layers, with ELU between them.
+    pub layers: usize,
+    pub width: usize,
+    pub steps: u64,
+    pub batch: usize,
+    pub rate: f64,
+}
+
+impl Default for ClassifierSettings {
+    fn default() -> Self {
+        Self { layers: 3, width: 32, steps: 4000, batch: 512, rate: 5e-3 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -239,6 +284,10 @@ pub(super) fn member_names(members: usize) -> impl Iterator<Item = String> {
     (0..members).map(|member| format!("member_{member}.onnx"))
 }
 
+pub(super) fn classifier_names(members: usize) -> impl Iterator<Item = String> {
+    (0..members).map(|member| format!("classifier_{member}.onnx"))
+}
+
 impl Config {
     /// `text` is that of the file at `path`.
     pub fn parse(text: &str, path: &Path) -> Result<Self> {
@@ -246,7 +295,33 @@ impl Config {
         if let Some(encoder) = &mut config.encoder {
             config.encoder_onnx = read_encoder(&mut encoder.value, path)?;
         }
+        // The order of a manifest.
+        config.outputs.value.sort_by_key(|output| {
+            (!output.values.is_empty(), output.unmatched.is_none() && !output.values.is_empty())
+        });
+        if config.jets.is_none() && config.objects.is_none() {
+            bail!(at config.name.place, "missing field `jets`"; "give their definition, or say what the rows are with `objects`");
+        }
         Ok(config)
+    }
+
+    /// Not standardised yet.
+    pub(super) fn described_outputs(&self) -> Vec<variables::Output> {
+        let described = |output: &Output| {
+            let Output { name, transform, values, unmatched, unit, description } = output.clone();
+            variables::Output {
+                values,
+                unmatched,
+                unit,
+                description,
+                ..variables::Output::plain(name, transform)
+            }
+        };
+        self.outputs.iter().map(described).collect()
+    }
+
+    pub(super) fn classifier_settings(&self) -> ClassifierSettings {
+        self.classifier.as_deref().cloned().unwrap_or_default()
     }
 
     /// With the weights of a fixed encoder, and none yet for one that is to be trained.
@@ -300,6 +375,16 @@ impl Config {
             count("likelihood.ode_steps", fit.likelihood.ode_steps, 1, 64),
         ];
         check_bounds(&fit.place, fitting)?;
+        if let Some(classifier) = &self.classifier {
+            let sizes = [
+                count("layers", classifier.layers, 2, 8),
+                count("width", classifier.width, 1, 256),
+                ("steps", classifier.steps as f64, 1.0..=1e9),
+                count("batch", classifier.batch, 1, 1 << 20),
+                positive("rate", Some(classifier.rate)),
+            ];
+            check_bounds(&classifier.place, sizes)?;
+        }
         let shares = [
             ("held_out", calibration.held_out.0, 0.0..=0.5),
             ("false_alarm_rate", calibration.false_alarm_rate.0, 0.0..=0.2),
@@ -309,9 +394,14 @@ impl Config {
         if self.inputs.is_empty() || self.outputs.is_empty() {
             bail!(at self.inputs.place, "there are no inputs, or no outputs"; "list at least one of each");
         }
-        let mut names = Vec::from_iter(member_names(
-            self.posteriors().map(|posterior| posterior.members()).min().unwrap_or(0),
-        ));
+        let (members, mut names) =
+            (self.posteriors().map(|posterior| posterior.members()).min().unwrap_or(0), Vec::new());
+        if self.outputs.iter().any(|output| output.values.is_empty()) {
+            names.extend(member_names(members));
+        }
+        if self.outputs.iter().any(|output| !output.values.is_empty()) {
+            names.extend(classifier_names(members));
+        }
         names.extend(
             self.encoding()?.and_then(|encoding| encoding.encoder).map(|encoder| encoder.file.value.clone()),
         );

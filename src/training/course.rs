@@ -233,7 +233,7 @@ impl<'a> TrainingCourse<'a> {
         let table = self.encoded_table(encoders, |_| false, pace.threads)?;
         for (fold, left_out) in self.folds.iter().enumerate() {
             let trained = self.flow(&config, &table, None, Some(fold))?.run(None, pace)?;
-            let model = Model::open_flow(trained.draft.bundle, Default::default())?;
+            let model = Model::open(trained.draft.bundle, Default::default(), &[])?;
             for process in left_out {
                 let is_its = |row| self.processes.process_of(row) == process;
                 let jets =

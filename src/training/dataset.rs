@@ -1,5 +1,6 @@
 //! The training table as the network sees it: standardised, and split for validation.
 
+use ndarray::Array2;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
@@ -11,20 +12,26 @@ use crate::base::shorthand::Either;
 use crate::base::yaml::{Located, Text};
 use crate::expr::RowExprs;
 use crate::network::matrix::Matrix;
-use crate::surrogate::bundle::manifest::{Input, Output, Transform};
+use crate::surrogate::bundle::manifest::Manifest;
+use crate::surrogate::bundle::variables::{self, Input, Output, Transform};
 use crate::table::Table;
 
 const MIN_ROWS: usize = 100;
+/// Of the weights' sizes. With less left once they have cancelled, a fit would learn noise.
+const MIN_NET_WEIGHT: f64 = 0.1;
 /// What ntuples hold where a value does not exist.
 const PLACEHOLDERS: [f64; 5] = [-99.0, -999.0, -9999.0, -99999.0, -1000.0];
 
+#[derive(Clone)]
 pub(super) struct Dataset {
     pub inputs: Vec<Input>,
     pub outputs: Vec<Output>,
-    /// By row and input, and by row and output. Both are standardised.
+    /// By row and input, and by row and continuous output. Both are standardised.
     pub conditions: Matrix,
     pub states: Matrix,
-    /// With a mean of one.
+    /// By row and discrete output. Like a state, it is NaN where an unmatched object lacks it.
+    pub discrete: Array2<f64>,
+    /// With a mean of one. Some may be negative.
     pub weights: Vec<f32>,
     pub training: Vec<usize>,
     pub validation: Vec<usize>,
@@ -48,8 +55,8 @@ fn features(written: &Located<Either<String, config::Input>>) -> Result<Vec<Feat
     let (name, value) = (&given.name, given.expression.as_ref().unwrap_or(&given.name));
     let feature = |name: String, expression: String, is_guard| {
         let stored = Some(text(expression.clone())).filter(|_| expression != name);
-        let input =
-            Input { name: text(name), expression: stored, mean: 0.0, scale: 1.0, nuisance: given.nuisance };
+        let (nuisance, unit, description) = (given.nuisance, given.unit.clone(), given.description.clone());
+        let input = Input { nuisance, unit, description, ..Input::plain(text(name), stored) };
         Feature { input, in_table: text(expression), is_guard }
     };
     let expression = match (given.transform.unwrap_or_default(), given.categories.is_empty(), given.nuisance)
@@ -86,10 +93,10 @@ fn moments(column: &[f64], name: &Text) -> Result<(f64, f64)> {
 
 /// Values at an end of their range, such as a score of exactly 1, are spread over one unit beyond the
 /// most extreme of the rest. A flow cannot hold a point mass, and every threshold still sees them rightly.
-fn transformed(output: &config::Output, values: impl Iterator<Item = f64>, seed: u64) -> Result<Vec<f64>> {
-    let plain = Output { name: output.name.clone(), transform: output.transform, mean: 0.0, scale: 1.0 };
-    let encode = |(value, row): (f64, u64)| match output.transform.range().contains(&value) {
-        true => Ok(plain.encode(value)),
+fn transformed(output: &Output, values: impl Iterator<Item = f64>, seed: u64) -> Result<Vec<f64>> {
+    let encode = |(value, row): (f64, u64)| match value.is_nan() || output.transform.range().contains(&value)
+    {
+        true => Ok(output.encode(value)),
         false => {
             bail!(at output.name.place, "`{}` is {value} in row {row}, which its transform cannot take",
                 output.name;
@@ -100,7 +107,7 @@ fn transformed(output: &config::Output, values: impl Iterator<Item = f64>, seed:
     let finite = || column.iter().copied().filter(|value| value.is_finite());
     let Some((lowest, highest)) = finite().reduce(f64::min).zip(finite().reduce(f64::max)) else {
         bail!(at output.name.place, "`{}` is only ever at the ends of its range", output.name;
-            "train on the tagger's score, and not on its decision")
+            "train on the tagger's score, or list the `values` of its decision")
     };
     let mut random = keyed(seed, Purpose::Saturated, 0, 0);
     let spread = |&value: &f64| {
@@ -152,7 +159,11 @@ impl Dataset {
             features.iter().map(|feature| &feature.in_table).chain(&config.weight).collect();
         let (exprs, names) = (compiled(&texts)?, columns(config)?);
         let names = Vec::from_iter(names.iter().map(String::as_str));
-        let values = table.read(&names)?;
+        let (mut values, mut outputs) = (table.read(&names)?, config.described_outputs());
+        for (row, number) in values.chunks_mut(names.len()).zip(1..) {
+            let tidied = variables::tidy(&outputs, &mut row[exprs.columns.len()..]);
+            tidied.map_err(|error| error.during(format!("row {number}")).at(&table.place))?;
+        }
         let count = values.len() / names.len();
         let used = is_used.iter().filter(|&&is_used| is_used).count();
         if used < MIN_ROWS {
@@ -163,7 +174,9 @@ impl Dataset {
         let warnings = names
             .iter()
             .zip(0..)
-            .filter_map(|(name, position)| placeholder(name, column(position)))
+            .filter_map(|(name, position)| {
+                placeholder(name, column(position).filter(|value| !value.is_nan()))
+            })
             .collect();
         let mut columns = vec![Vec::with_capacity(count); texts.len()];
         for (row, number) in values.chunks(names.len()).zip(1..) {
@@ -178,13 +191,10 @@ impl Dataset {
 
         let weights = config.weight.as_ref().and_then(|_| columns.pop()).unwrap_or_else(|| vec![1.0; count]);
         let mean_weight = weights.iter().sum::<f64>() / count as f64;
-        if let Some(text) = config
-            .weight
-            .as_ref()
-            .filter(|_| mean_weight <= 0.0 || weights.iter().any(|&weight| weight < 0.0))
-        {
-            bail!(at text.place, "the weight `{text}` is negative in some rows, or zero in all";
-                "a tagger's response does not depend on the sign: use abs(…)");
+        let mean_size = weights.iter().map(|weight| weight.abs()).sum::<f64>() / count as f64;
+        if let Some(text) = config.weight.as_ref().filter(|_| mean_weight <= MIN_NET_WEIGHT * mean_size) {
+            bail!(at text.place, "the weight `{text}` is negative in nearly half of the rows or more, or zero in all";
+                "if the response does not depend on its sign, use abs(…)");
         }
         let standardise = |column: &[f64], (mean, scale): (f64, f64)| {
             Vec::from_iter(column.iter().map(|value| ((value - mean) / scale) as f32))
@@ -208,13 +218,25 @@ impl Dataset {
             conditions.push(standardise(&column, (mean, scale)));
             inputs.push(Input { mean, scale, ..input });
         }
-        let (mut outputs, mut states) = (Vec::new(), Vec::new());
-        for (output, position) in config.outputs.iter().zip(exprs.columns.len()..) {
+        let (mut states, mut discrete) = (Vec::new(), Vec::new());
+        for (output, position) in outputs.iter_mut().zip(exprs.columns.len()..) {
+            if output.is_discrete() {
+                if let Some(value) =
+                    output.values.iter().find(|&&value| column(position).all(|found| found != value as f64))
+                {
+                    bail!(at output.name.place, "`{}` is {value} in no row", output.name; "take it out of the `values`");
+                }
+                discrete.push(position);
+                continue;
+            }
             let column = transformed(output, column(position), config.seed.wrapping_add(position as u64))?;
-            let (mean, scale) = moments(&column, &output.name)?;
-            states.push(standardise(&column, (mean, scale)));
-            outputs.push(Output { name: output.name.clone(), transform: output.transform, mean, scale });
+            let matched = Vec::from_iter(column.iter().copied().filter(|value| !value.is_nan()));
+            (output.mean, output.scale) = moments(&matched, &output.name)?;
+            states.push(standardise(&column, (output.mean, output.scale)));
         }
+        let discrete = Array2::from_shape_fn((count, discrete.len()), |(row, output)| {
+            values[row * names.len() + discrete[output]]
+        });
 
         let mut training: Vec<usize> =
             (0..count).filter(|&row| is_used[row] && !config.held_out().contains(row)).collect();
@@ -223,7 +245,69 @@ impl Dataset {
         let validation = training.split_off(training.len() - validated);
         let weights = weights.iter().map(|weight| (weight / mean_weight) as f32).collect();
         let (conditions, states) = (side_by_side(&conditions, count), side_by_side(&states, count));
-        Ok(Self { inputs, outputs, conditions, states, weights, training, validation, warnings })
+        Ok(Self { inputs, outputs, conditions, states, discrete, weights, training, validation, warnings })
+    }
+
+    /// What the classifier learns from: its states are one where a row has that combination of the discrete outputs.
+    pub fn for_classifier(&self, manifest: &Manifest) -> Self {
+        let classes = manifest.classes();
+        let states = Matrix::from_shape_fn((self.weights.len(), classes.len()), |(row, class)| {
+            // What an unmatched object lacks counts as the first value.
+            let is_it = |((&value, &wanted), output): ((&f64, &f64), &Output)| {
+                wanted == if value.is_nan() { output.values[0] as f64 } else { value }
+            };
+            f32::from(self.discrete.row(row).iter().zip(&classes[class]).zip(manifest.discrete()).all(is_it))
+        });
+        Self { states, ..self.clone() }
+    }
+
+    /// What tells the signs of the weights apart, if some are negative: all inputs and outputs, with the weights' sizes.
+    pub fn for_signs(&self, manifest: &Manifest) -> Option<Self> {
+        if self.weights.iter().all(|&weight| weight >= 0.0) {
+            return None;
+        }
+        let parts = [&self.conditions, &self.states, &self.for_classifier(manifest).states];
+        let known = |row: usize| {
+            parts
+                .iter()
+                .flat_map(move |part| part.row(row))
+                .map(|&value| if value.is_nan() { 0.0 } else { value })
+        };
+        let shape = (self.weights.len(), known(0).count());
+        Some(Self {
+            conditions: Matrix::from_shape_vec(shape, (0..shape.0).flat_map(known).collect())
+                .expect("the rows are equally long"),
+            states: Matrix::from_shape_fn((shape.0, 2), |(row, sign)| {
+                f32::from((self.weights[row] >= 0.0) == (sign == 1))
+            }),
+            weights: self.weights.iter().map(|weight| weight.abs()).collect(),
+            ..self.clone()
+        })
+    }
+
+    /// What the flow learns from: the matched rows, with the indicators of their discrete outputs after the inputs.
+    pub fn for_flow(&self, manifest: &Manifest) -> Result<Self> {
+        let (indicators, inputs) = (manifest.indicators(), self.conditions.ncols());
+        let conditions =
+            Matrix::from_shape_fn((self.weights.len(), inputs + indicators.len()), |(row, column)| {
+                let Some(indicator) = column.checked_sub(inputs) else {
+                    return self.conditions[(row, column)];
+                };
+                let (_, output, value) = indicators[indicator];
+                f32::from(self.discrete[(row, output)] == value as f64)
+            });
+        let matched = |rows: &[usize]| {
+            Vec::from_iter(
+                rows.iter().copied().filter(|&row| manifest.is_matched(&self.discrete.row(row).to_vec())),
+            )
+        };
+        let (training, validation) = (matched(&self.training), matched(&self.validation));
+        if self.states.ncols() > 0
+            && (validation.is_empty() || training.len() < self.training.len().min(MIN_ROWS / 2))
+        {
+            bail!(at manifest.name.place, "too few rows: only {} of those to fit are matched", training.len(); "give more");
+        }
+        Ok(Self { conditions, training, validation, ..self.clone() })
     }
 
     pub fn tile(&self, rows: &[usize]) -> Tile {

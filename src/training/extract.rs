@@ -15,11 +15,12 @@ use crate::events::request::Request;
 use crate::events::source::{Chunk, Piece};
 use crate::physics::attribute::Attribute;
 use crate::physics::jet::Jets;
+use crate::physics::jet_definition::JetDefinition;
 use crate::physics::labels::Truth;
 use crate::surrogate::bundle::particles::{Encoding, ListedJet};
 use crate::surrogate::engine::encoder::Encoder;
 use crate::surrogate::list_table::{self, ENCODING_KEY, STABLE_KEY};
-use crate::surrogate::pack::check_jets;
+use crate::surrogate::pack::probes::check_jets;
 use crate::table::Table;
 use crate::table::writer::{ListedRow, ParquetWriter};
 
@@ -40,6 +41,7 @@ struct Scores {
 
 pub(crate) struct Extraction<'a> {
     config: &'a Config,
+    jets: JetDefinition,
     options: &'a ReadOptions,
     encoding: Option<Encoding>,
     /// Only a fixed one, whose outputs are written too.
@@ -53,7 +55,7 @@ pub(crate) struct Extraction<'a> {
 impl Scores {
     fn read(path: &Path, config: &Config, computed: &[String]) -> Result<Self> {
         let table = Table::open(path, &KEYS)?;
-        check_jets(Some(&config.jets), &table)?;
+        check_jets(config.jets.as_ref(), &table)?;
         let is_copied =
             |name: &&String| !name.is_empty() && !computed.contains(name) && !name.starts_with("particle_");
         let names = Vec::from_iter(table.columns().iter().filter(is_copied).cloned());
@@ -87,6 +89,10 @@ impl Scores {
 
 impl<'a> Extraction<'a> {
     pub fn new(config: &'a Config, scores: Option<&Path>, options: &'a ReadOptions) -> Result<Self> {
+        let Some(&jets) = config.jets.as_deref() else {
+            bail!(at config.name.place, "only jets are extracted, and this trains on other objects";
+                "write their table with `tagcast objects`, and add the detector's columns");
+        };
         let encoding = config.encoding()?;
         let fixed = encoding.clone().filter(|_| config.train_encoder.is_none());
         let encoder = fixed.map(|encoding| Encoder::open(encoding, Default::default())).transpose()?;
@@ -104,6 +110,7 @@ impl<'a> Extraction<'a> {
             }
         }
         let mut extraction = Self {
+            jets,
             config,
             options,
             encoding,
@@ -180,12 +187,12 @@ impl<'a> Extraction<'a> {
 
     fn rows(&self, event: &Event) -> Result<Vec<ListedRow>> {
         let Content::Particles(record) = &event.content else { return Ok(Vec::new()) };
-        let (jets, truth) = (Jets::new(record, self.config.jets.value)?, Truth::new(record));
+        let (jets, truth) = (Jets::new(record, self.jets)?, Truth::new(record));
         let mut rows = Vec::new();
         for (rank, index, scores) in self.chosen(event.position, &jets)? {
             let stable = self.config.stable.as_ref();
             let constituents =
-                stable.map(|stable| stable.constituents(record, &jets.jets[index], self.config.jets.radius));
+                stable.map(|stable| stable.constituents(record, &jets.jets[index], self.jets.radius));
             let value = |attribute: Attribute| {
                 let counted =
                     constituents.as_ref().and_then(|constituents| constituents.attribute(record, attribute));
@@ -239,7 +246,7 @@ impl<'a> Extraction<'a> {
         progress: &ProgressBar,
     ) -> Result<(usize, Vec<String>)> {
         inputs::record(events);
-        let mut metadata = vec![("jet_radius", self.config.jets.radius.to_string())];
+        let mut metadata = vec![("jet_radius", self.jets.radius.to_string())];
         metadata.extend(self.config.stable.iter().map(|stable| (STABLE_KEY, stable.label())));
         metadata.extend(self.encoder.iter().map(|encoder| (ENCODING_KEY, encoder.encoding.digest())));
         let lists =

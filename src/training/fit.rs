@@ -17,6 +17,9 @@ const VALIDATIONS: u64 = 40;
 const VALIDATED_ROWS: usize = 8192;
 /// The states are standardised, so an untrained network has a loss of about two for each.
 const DIVERGED: f64 = 1e6;
+/// In nats. A classifier that validates this close to its best is kept in its place. The early weights are noisy,
+/// and the best of them only fits the validation rows' own noise.
+const CLASSIFIER_SLACK: f64 = 0.005;
 /// Adam's first steps have full length whatever the gradient, which would undo the fit before it.
 const WARM_UP_STEPS: f64 = 50.0;
 /// The likelihood's gradient has long tails. It is cut to this many times its usual length.
@@ -68,6 +71,12 @@ impl<'a> Fitter<'a> {
         }
     }
 
+    /// Fits a classifier, for which flow matching's steps are those of its own loss.
+    pub fn of_classes(mut self) -> Self {
+        self.loss.kind = LossKind::Classes;
+        self
+    }
+
     fn is_matched(&self, fit: &Fit) -> bool {
         fit.steps >= self.config.fit.steps || fit.validations_since_best >= self.config.fit.patience
     }
@@ -95,8 +104,10 @@ impl<'a> Fitter<'a> {
             let validated = self.validate(&fit.weights);
             worst += validated;
             fit.validations_since_best += 1;
-            if validated < fit.best.1 {
-                (fit.best, fit.validations_since_best) = ((fit.weights.clone(), validated), 0);
+            let slack = if matches!(self.loss.kind, LossKind::Classes) { CLASSIFIER_SLACK } else { 0.0 };
+            if validated < fit.best.1 + slack {
+                (fit.best, fit.validations_since_best) =
+                    ((fit.weights.clone(), validated.min(fit.best.1)), 0);
             }
         }
         if !(0.0..DIVERGED).contains(&worst) {

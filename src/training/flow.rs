@@ -1,4 +1,4 @@
-//! The two losses of a flow on a tile of jets: flow matching, and the exact likelihood.
+//! The losses on a tile of jets: flow matching, a flow's exact likelihood, and a classifier's.
 //!
 //! Each also gives its gradient by the conditions if asked, so that an encoder before the flow can learn from it.
 
@@ -87,6 +87,33 @@ impl Flow {
             loss += f64::from(tile.weights[jet] * miss * miss);
             2.0 * tile.weights[jet] * miss
         });
+        if let Some(gradient) = gradient {
+            field.backward(pass, &by_output, gradient);
+        }
+        loss
+    }
+
+    /// A classifier is a field at x = 0, whose outputs are logits.
+    pub fn classify(&mut self, field: &Field, tile: &Tile) -> &Pass {
+        let pass = self.prepare(0, tile, &[]);
+        reset(&mut pass.input, tile.states.dim());
+        field.forward(pass);
+        pass
+    }
+
+    /// −ln p of the class that the tile's states mark.
+    pub fn classes(&mut self, field: &Field, tile: &Tile, gradient: Option<&mut Gradient>) -> f64 {
+        let pass = self.classify(field, tile);
+        let (mut loss, mut by_output) = (0.0, Matrix::zeros(tile.states.dim()));
+        for (jet, (logits, &weight)) in pass.output.outer_iter().zip(&tile.weights).enumerate() {
+            let largest = logits.fold(f32::MIN, |a, &b| a.max(b));
+            let log_total = largest + logits.iter().map(|logit| (logit - largest).exp()).sum::<f32>().ln();
+            for (class, logit) in logits.iter().enumerate() {
+                let is_real = tile.states[(jet, class)];
+                loss += f64::from(weight * is_real * (log_total - logit));
+                by_output[(jet, class)] = weight * ((logit - log_total).exp() - is_real);
+            }
+        }
         if let Some(gradient) = gradient {
             field.backward(pass, &by_output, gradient);
         }

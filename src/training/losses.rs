@@ -40,6 +40,8 @@ pub(super) enum LossKind {
     FlowMatching,
     /// −ln p(x | c), with this many Runge-Kutta steps.
     Likelihood(usize),
+    /// −ln p of a row's discrete outputs.
+    Classes,
 }
 
 pub(super) struct FlowLoss<'a> {
@@ -65,15 +67,16 @@ impl Loss for FlowLoss<'_> {
     ) -> f64 {
         let (field, mut loss) = (self.network.fold(weights), 0.0);
         let mut folded = gradient.is_some().then(|| Gradient::zeros(&field));
-        for rows in rows.chunks(if matches!(self.kind, LossKind::FlowMatching) {
-            MATCHING_TILE
-        } else {
+        for rows in rows.chunks(if matches!(self.kind, LossKind::Likelihood(_)) {
             LIKELIHOOD_TILE
+        } else {
+            MATCHING_TILE
         }) {
             let tile = self.data.tile(rows);
             loss += match self.kind {
                 LossKind::FlowMatching => self.flow.matching(&field, &tile, random, folded.as_mut()),
                 LossKind::Likelihood(steps) => self.flow.likelihood(&field, &tile, steps, folded.as_mut()),
+                LossKind::Classes => self.flow.classes(&field, &tile, folded.as_mut()),
             };
         }
         if let (Some(folded), Some(gradient)) = (folded, gradient) {
@@ -89,17 +92,15 @@ mod tests {
 
     use super::*;
     use crate::network::matrix::Matrix;
-    use crate::surrogate::bundle::manifest::{Input, Output};
+    use crate::surrogate::bundle::variables::{Input, Output};
     use crate::training::random::{Purpose, keyed, normal};
 
     fn dataset(states: Vec<f32>, dimensions: usize, random: &mut Random) -> Dataset {
         let (rows, name) = (states.len() / dimensions, || String::new().into());
         Dataset {
-            inputs: vec![Input { name: name(), expression: None, mean: 0.0, scale: 1.0, nuisance: None }; 2],
-            outputs: vec![
-                Output { name: name(), transform: Default::default(), mean: 0.0, scale: 1.0 };
-                dimensions
-            ],
+            inputs: vec![Input::plain(name(), None); 2],
+            outputs: vec![Output::plain(name(), Default::default()); dimensions],
+            discrete: Default::default(),
             conditions: Matrix::from_shape_simple_fn((rows, 2), || normal(random)),
             weights: (0..rows).map(|_| random.random_range(0.5..1.5)).collect(),
             training: (0..rows).collect(),

@@ -5,6 +5,7 @@ mod adam;
 mod bounds;
 pub(crate) mod chain;
 pub(crate) mod checkpoint;
+mod classifier;
 pub(crate) mod config;
 pub(crate) mod course;
 mod dataset;

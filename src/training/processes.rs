@@ -12,9 +12,10 @@ use crate::base::error::{Error, Place, Result, bail};
 use crate::base::files;
 use crate::calibration::held_out::TrainedOn;
 use crate::expr::RowExprs;
+use crate::surrogate::bundle::variables::may_be_empty;
 use crate::surrogate::engine::encoder::Encoder;
 use crate::surrogate::list_table::with_outputs;
-use crate::surrogate::pack::check_jets;
+use crate::surrogate::pack::probes::check_jets;
 use crate::table::Table;
 
 pub(crate) struct ProcessFile {
@@ -63,7 +64,8 @@ impl Processes {
         let (mut labelled, mut unlabelled) = (Vec::<ProcessTable>::new(), Vec::new());
         for ProcessFile { process, path } in files {
             let table = Table::open(path, &Vec::from_iter(columns.iter().map(String::as_str)))?;
-            check_jets(Some(&config.jets), &table)?;
+            let table = table.with_gaps(&may_be_empty(&config.described_outputs()));
+            check_jets(config.jets.as_ref(), &table)?;
             let sha256 = table.digest()?;
             if let Some(twin) = labelled.iter().chain(&unlabelled).find(|other| other.sha256 == sha256) {
                 bail!(at table.place, "this is the same table as {}", twin.table.place; "give each once");
@@ -82,9 +84,11 @@ impl Processes {
             bail!(at config.outputs.place, "no table has a column for these outputs"; "extract the jets with --scores");
         }
 
-        // Calibration uses these if it can: pT for its bins, and the others for its usual classes.
-        let optional =
-            if config.calibration.classes.is_empty() { &["pt", "label", "n_b"][..] } else { &["pt"] };
+        // Calibration uses these if it can: pT for its bins, and the others for flavours and its usual classes.
+        let mut optional = vec!["pt", "n_b", "n_c", "flavour", "id"];
+        if config.calibration.classes.is_empty() {
+            optional.push("label");
+        }
         let present = optional.iter().filter(|name| labelled.iter().all(|file| file.table.has(name)));
         columns.extend(present.map(|&name| name.to_owned()));
         let (columns, mut values) = (Vec::from_iter(columns), Vec::new());

@@ -1,4 +1,4 @@
-//! From a configuration and one table of inputs and outputs to a packed ensemble of flows.
+//! From a configuration and one table of inputs and outputs to a packed ensemble of flows and classifiers.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,12 +6,13 @@ use serde_json::{Value, json};
 
 use super::chain::{Chain, Diagnostics};
 use super::checkpoint::{Checkpoints, Pace};
-use super::config::{Config, member_names};
+use super::classifier::ClassifierTraining;
+use super::config::{Config, classifier_names, member_names};
 use super::dataset::Dataset;
 use super::export;
 use super::fit::{Fit, Fitter};
 use super::perceptron::Perceptron;
-use super::posterior::written::Posterior;
+use super::posterior::written::{Method, Posterior};
 use super::tuning::{Sampled, Trial, Tuner};
 use crate::base::error::{Place, Result, bail};
 use crate::base::yaml::Located;
@@ -22,11 +23,12 @@ use crate::calibration::model_card;
 use crate::calibration::predict::Predictor;
 use crate::calibration::slices::{self, Slices};
 use crate::surrogate::bundle::draft::Draft;
-use crate::surrogate::bundle::manifest::{self, Manifest, Solver, Time};
+use crate::surrogate::bundle::manifest::{self, BundleKind, Manifest, Solver, Time};
 use crate::surrogate::bundle::particles::Encoding;
+use crate::surrogate::bundle::tensors::{Classifier, WeightForm};
 use crate::surrogate::bundle::{Bundle, Member};
 use crate::surrogate::model::Model;
-use crate::surrogate::pack;
+use crate::surrogate::pack::{pack, probes};
 use crate::table::Table;
 
 /// Posteriors are compared with this many solver steps, on at most this many validation rows.
@@ -34,7 +36,13 @@ const TUNING: (usize, usize) = (8, 30_000);
 
 pub(super) struct FlowTraining<'a> {
     config: &'a Config,
+    /// The flow's.
     data: Dataset,
+    /// If there are discrete outputs, and once it has run each member's file.
+    classifier: Option<ClassifierTraining>,
+    classifier_files: Vec<Vec<u8>>,
+    /// If some weights are negative.
+    signs: Option<ClassifierTraining>,
     table: &'a Table,
     /// By row of the table.
     is_used: Vec<bool>,
@@ -65,6 +73,44 @@ fn without_nulls(value: &mut Value) {
     }
 }
 
+/// The manifest of a bundle with this many members, as far as it is known before any fit.
+fn describe(config: &Config, data: &Dataset, encoding: Option<&Encoding>, members: usize) -> Manifest {
+    let mut manifest = Manifest {
+        format: manifest::FORMAT,
+        name: config.name.clone(),
+        version: config.version.clone(),
+        kind: BundleKind::Discrete,
+        description: config.description.clone(),
+        licence: config.licence.clone(),
+        authors: config.authors.clone(),
+        doi: config.doi.clone(),
+        citation: config.citation.clone(),
+        provenance: config.provenance.clone(),
+        jets: config.jets.clone(),
+        objects: config.objects,
+        stable: config.stable.clone(),
+        particles: encoding.map(|encoding| encoding.list.clone()),
+        encoder: encoding.and_then(|encoding| encoding.encoder.clone()),
+        inputs: data.inputs.clone().into(),
+        outputs: data.outputs.clone().into(),
+        ..Manifest::default()
+    };
+    let mut conditions = Vec::new();
+    if !manifest.continuous().is_empty() {
+        (manifest.kind, manifest.time) = (BundleKind::Flow, Some(Time::NormalToData.into()));
+        manifest.members = Vec::from_iter(member_names(members).map(Into::into)).into();
+        let varying = manifest.discrete().iter().filter(|output| output.matched_values().count() > 1);
+        conditions.extend(varying.map(|output| output.name.clone()));
+    }
+    if !manifest.discrete().is_empty() {
+        let (members, form) =
+            (Vec::from_iter(classifier_names(members).map(Into::into)).into(), WeightForm::Logits);
+        manifest.classifier =
+            Some(Classifier { members, form, inputs: Default::default(), output: None, conditions }.into());
+    }
+    manifest
+}
+
 impl<'a> FlowTraining<'a> {
     pub fn new(
         config: &'a Config,
@@ -73,8 +119,15 @@ impl<'a> FlowTraining<'a> {
         encoding: Option<Encoding>,
         checkpoints: &'a Checkpoints,
     ) -> Result<Self> {
-        let data = Dataset::read(config, table, &is_used)?;
-        let network = Perceptron::new(config.network.sizes(), data.inputs.len(), data.outputs.len());
+        let (mut data, mut classifier) = (Dataset::read(config, table, &is_used)?, None);
+        let (fitted_rows, manifest) = (data.training.len(), describe(config, &data, encoding.as_ref(), 1));
+        let manifest = Bundle::new(manifest, Vec::new(), Vec::new())?.manifest;
+        let signs = data.for_signs(&manifest).map(|data| ClassifierTraining::new(config, data));
+        if !manifest.discrete().is_empty() {
+            classifier = Some(ClassifierTraining::new(config, data.for_classifier(&manifest)));
+            data = data.for_flow(&manifest)?;
+        }
+        let network = Perceptron::new(config.network.sizes(), data.conditions.ncols(), data.states.ncols());
         let members = || config.posteriors().map(|posterior| posterior.members());
         if members().any(|members| 4 * network.size * members > limits::BUNDLE_BYTES / 2) {
             bail!(at config.network.place, "the members' weights would be past the limit of {} MiB",
@@ -85,51 +138,48 @@ impl<'a> FlowTraining<'a> {
             "tagcast": env!("CARGO_PKG_VERSION"),
             "table_sha256": table.digest()?,
             "rows": data.weights.len(),
-            "fitted_rows": data.training.len(),
+            "fitted_rows": fitted_rows,
             "held_out": config.held_out(),
             "config": config,
         });
-        Ok(Self { config, data, table, is_used, encoding, network, record, origin: Value::Null, checkpoints })
+        let classifier_files = Vec::new();
+        Ok(Self {
+            config,
+            data,
+            classifier,
+            classifier_files,
+            signs,
+            table,
+            is_used,
+            encoding,
+            network,
+            record,
+            origin: Value::Null,
+            checkpoints,
+        })
     }
 
     fn bundle(&self, posterior: &Posterior, members: &[Vec<f32>], solver: Option<Solver>) -> Result<Bundle> {
         let (config, mut record) = (self.config, self.record.clone());
         without_nulls(&mut record);
         let manifest = Manifest {
-            format: manifest::FORMAT,
-            name: config.name.clone(),
-            version: config.version.clone(),
-            upgrade: String::new(),
-            kind: Default::default(),
-            description: config.description.clone(),
-            licence: config.licence.clone(),
-            citation: config.citation.clone(),
-            provenance: config.provenance.clone(),
-            posterior: posterior.method.to_string(),
-            source: None,
-            jets: Some(config.jets.clone()),
-            stable: config.stable.clone(),
-            particles: self.encoding.as_ref().map(|encoding| encoding.list.clone()),
-            encoder: self.encoding.as_ref().and_then(|encoding| encoding.encoder.clone()),
-            inputs: self.data.inputs.clone().into(),
-            outputs: self.data.outputs.clone().into(),
-            tensors: Default::default(),
-            time: Some(Time::NormalToData.into()),
+            posterior: if self.has_flow() { posterior.method } else { Method::Bootstrap }.to_string(),
             solver: solver.map(Into::into),
-            members: Vec::from_iter(member_names(posterior.members()).map(Into::into)).into(),
-            folds: Vec::new(),
-            domain: None,
-            non_closure: Default::default(),
-            jet_kinds: Default::default(),
             training: Some(record),
-            sha256: Default::default(),
+            ..describe(config, &self.data, self.encoding.as_ref(), posterior.members())
         };
-        let member = |weights: &Vec<f32>| Member {
-            place: Place::default(),
-            onnx: export::onnx(&self.network, weights),
-        };
+        let flows = members.iter().map(|weights| export::onnx(&self.network, weights));
+        let files = flows.chain(self.classifier_files.iter().take(posterior.members()).cloned());
         let encoder = self.encoding.as_ref().map(|encoding| encoding.onnx.clone());
-        Bundle::new(manifest, members.iter().map(member).collect(), encoder.unwrap_or_default())
+        Bundle::new(
+            manifest,
+            files.map(|onnx| Member { place: Place::default(), onnx }).collect(),
+            encoder.unwrap_or_default(),
+        )
+    }
+
+    fn has_flow(&self) -> bool {
+        self.data.states.ncols() > 0
     }
 
     /// Finds the faults that would otherwise show after the fit, and gives the warnings about the table.
@@ -151,8 +201,9 @@ impl<'a> FlowTraining<'a> {
         };
         format!(
             "training {} weights on {} of {} rows{resumed}",
-            self.network.size,
-            self.data.training.len(),
+            usize::from(self.has_flow()) * self.network.size
+                + self.classifier.as_ref().map_or(0, |classifier| classifier.network.size),
+            self.record["fitted_rows"],
             self.data.weights.len()
         )
     }
@@ -172,7 +223,8 @@ impl<'a> FlowTraining<'a> {
             calibration.held_out,
             seed,
             resample,
-            self.origin
+            self.origin,
+            self.signs.as_ref().map(|_| self.config.classifier_settings())
         ]))
     }
 
@@ -228,7 +280,7 @@ impl<'a> FlowTraining<'a> {
             let members: Vec<Vec<f32>> = states.into_iter().flat_map(|state| state.members).collect();
             let solver = Solver { method: Default::default(), steps: TUNING.0 };
             let model =
-                Model::open_flow(self.bundle(posterior, &members, Some(solver))?.into(), Default::default())?;
+                Model::open(self.bundle(posterior, &members, Some(solver))?.into(), Default::default(), &[])?;
             let draws = if model.bundle().manifest.has_exact_probabilities() {
                 0
             } else {
@@ -240,13 +292,18 @@ impl<'a> FlowTraining<'a> {
                 draws,
                 threads: pace.threads,
             };
-            let counts = Counts::of(&predictor.predict_in_domain(jets)?.0, &predictor, slices);
+            let mut counts =
+                Counts::of(&Vec::from_iter(&predictor.predict_in_domain(jets)?.0), &predictor, slices);
+            // The classifier is the same whatever the flow's posterior.
+            counts.0.retain(|count| {
+                self.data.outputs.iter().any(|output| *output.name == count.output && !output.is_discrete())
+            });
             Ok(Sampled { members, chains, counts })
         }))
     }
 
-    /// `lists` is a table with particles for the test vectors, if the bundle reads those.
-    pub fn run(mut self, lists: Option<&Table>, pace: &Pace) -> Result<Trained> {
+    /// The best of the flow's posteriors, and all trials.
+    fn train_flow(&self, pace: &Pace) -> Result<(Sampled, Vec<Trial>)> {
         let (config, validation) = (self.config, self.validation_jets()?);
         let fits = self.fits(pace)?;
         let mut tuner = Tuner::new(|posterior: &Located<Posterior>| {
@@ -255,23 +312,39 @@ impl<'a> FlowTraining<'a> {
         for posterior in config.posteriors() {
             tuner.consider(posterior, config.calibration.tune, self.data.training.len())?;
         }
+        tuner.finish().inspect_err(|_| self.checkpoints.remove())
+    }
+
+    /// `lists` is a table with particles for the test vectors, if the bundle reads those.
+    pub fn run(mut self, lists: Option<&Table>, pace: &Pace) -> Result<Trained> {
+        let config = self.config;
+        let key = self.fit_key(true);
+        if let Some(signs) = &self.signs {
+            self.data.weights = signs.positive_weights(&key, self.checkpoints, pace)?;
+        }
+        if let Some(classifier) = &mut self.classifier {
+            classifier.data.weights.clone_from(&self.data.weights);
+            let most = config.posteriors().map(|posterior| posterior.members()).max().unwrap_or(1);
+            self.classifier_files = classifier.members(most, &key, self.checkpoints, pace)?;
+        }
         let (Sampled { members, chains, .. }, trials) =
-            tuner.finish().inspect_err(|_| self.checkpoints.remove())?;
+            if self.has_flow() { self.train_flow(pace)? } else { Default::default() };
         (self.record["chains"], self.record["trials"]) = (json!(chains), json!(trials));
 
         pace.progress.set_message("packing");
         let kept =
             trials.iter().find(|trial| trial.kept).map_or(&config.posterior.value, |trial| &trial.posterior);
-        let (bundle, mut probes) = pack::survey(self.bundle(kept, &members, None)?, self.table, |row| {
+        let (bundle, mut probes) = probes::survey(self.bundle(kept, &members, None)?, self.table, |row| {
             self.is_used[row] && !config.held_out().contains(row)
         })?;
         if let Some(table) = lists {
             probes = probes.with_lists(&bundle, table)?;
         }
         // The validation rows have tested the flow, with the weights that the check in packing would ignore.
-        let draft = pack::pack(
+        let draft = pack(
             bundle,
             probes.without_outputs(),
+            &Default::default(),
             Default::default(),
             config.calibration.false_alarm_rate.0,
         )?;

@@ -15,6 +15,7 @@ const FACTOR: f64 = 3.0;
 const MAX_RUNGS: usize = 4;
 
 /// The members of one posterior.
+#[derive(Default)]
 pub(super) struct Sampled {
     pub members: Vec<Vec<f32>>,
     pub chains: Vec<Diagnostics>,

@@ -2,6 +2,7 @@
 
 use super::compiler::Compiler;
 use super::entries;
+use super::surrogates::output_of;
 use crate::base::error::{Error, Result, bail};
 use crate::base::limits;
 use crate::base::yaml::Text;
@@ -10,8 +11,9 @@ use crate::expr::{Arithmetic, Expr, ObjectKind, Scope, Type, Typed};
 impl Compiler<'_> {
     /// An attribute is compiled anew for each kind of object that it is asked of.
     pub(super) fn own_attribute(&mut self, objects: ObjectKind, name: &str) -> Result<Option<Typed>> {
-        if let Some((output, _)) = self.outputs_of(objects).find(|(_, output)| output.name == name) {
-            return Ok(Some(Typed::new(Expr::Output(Box::new(Expr::Local(0)), output), Type::Number(None))));
+        if let Some((position, output)) = self.outputs_of(objects).find(|(_, output)| output.name == name) {
+            let described = &self.taggers[output.tagger].bundle.manifest.outputs[output.index];
+            return Ok(Some(output_of(Expr::Local(0), position, described)));
         }
         let key = (name.to_owned(), objects);
         if let Some(typed) = self.attributes.get(&key) {

@@ -211,7 +211,8 @@ impl<'a> Compiler<'a> {
         match expr {
             Expr::Number(_) | Expr::Bool(_) => return Ok(Typed { expr, kind }),
             Expr::Output(object, output) => {
-                let jets = expr::ObjectKind::of(self.outputs[output].collection);
+                let jets =
+                    self.outputs[output].collection.map_or(expr::ObjectKind::ANY, expr::ObjectKind::of);
                 let object = self.store(Typed::new(*object, Type::Object(jets)), written)?;
                 return Ok(Typed::new(Expr::Output(Box::new(object.expr), output), kind));
             }

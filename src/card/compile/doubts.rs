@@ -8,6 +8,7 @@ use crate::base::text::{shorten, significant};
 use crate::base::yaml::Text;
 use crate::expr::{Arithmetic, Comparison, Expr, Fold, Function, Operation};
 use crate::physics::attribute::Attribute;
+use crate::surrogate::bundle::variables::Output;
 
 const ANY: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
 const NOT_NEGATIVE: [f64; 2] = [0.0, f64::INFINITY];
@@ -44,14 +45,26 @@ impl Compiler<'_> {
         }
     }
 
+    fn described(&self, output: usize) -> &Output {
+        let output = &self.outputs[output];
+        &self.taggers[output.tagger].bundle.manifest.outputs[output.index]
+    }
+
+    /// Whether `value` is a discrete output, and `number` a constant that is none of its values.
+    fn is_never(&self, value: &Expr, number: &Expr) -> bool {
+        let (Expr::Output(_, output), Expr::Number(number)) = (self.written_out(value), number) else {
+            return false;
+        };
+        self.described(*output).is_discrete() && self.described(*output).position_of(*number).is_none()
+    }
+
     /// The values that a number can take, as far as its form shows.
     fn range(&self, value: &Expr) -> [f64; 2] {
         match self.written_out(value) {
-            Expr::Output(_, output) => {
-                let output = &self.outputs[*output];
-                let described = &self.taggers[output.tagger].bundle.manifest.outputs[output.index];
-                ANY.map(|end| described.decode(end))
-            }
+            Expr::Output(_, output) => match &self.described(*output).values[..] {
+                [lowest, .., highest] => [*lowest as f64, *highest as f64],
+                _ => ANY.map(|end| self.described(*output).decode(end)),
+            },
             Expr::Operation(Operation::DeltaPhi, _) => [0.0, PI],
             Expr::Attribute(_, Attribute::Phi) => [-PI, PI],
             Expr::Function(Function::Sin | Function::Cos | Function::Tanh, _) => [-1.0, 1.0],
@@ -73,7 +86,8 @@ impl Compiler<'_> {
         let Some(less) = room.checked_sub(1) else { return false };
         *room = less;
         match self.written_out(value) {
-            Expr::Output(..) | Expr::Gaussian { .. } => true,
+            Expr::Output(_, output) => !self.described(*output).is_discrete(),
+            Expr::Gaussian { .. } => true,
             Expr::Function(Function::Floor, _) | Expr::Arithmetic(Arithmetic::Min | Arithmetic::Max, _) => {
                 false
             }
@@ -109,6 +123,11 @@ impl Compiler<'_> {
             Expr::Exceeds { .. } => return with_bound(expr, |bound| self.doubt_about_bound(&bound))?,
             Expr::Compare(_, sides) if sides[0] == sides[1] && !matches!(sides[0], Expr::Number(_)) => {
                 "compares a value with itself; name the outer object, as in `j => …`"
+            }
+            Expr::Compare(Comparison::Equal, sides)
+                if self.is_never(&sides[0], &sides[1]) || self.is_never(&sides[1], &sides[0]) =>
+            {
+                "compares a discrete output with a number that is none of its values"
             }
             Expr::Compare(Comparison::Equal, sides)
                 if sides.iter().any(|side| matches!(side, Expr::Number(_)))

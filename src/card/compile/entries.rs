@@ -95,12 +95,14 @@ pub(super) fn of(card: &Card) -> Result<IndexMap<Text, Entry<'_>>> {
     Ok(objects.chain(overlaps).chain(values).collect())
 }
 
-/// An output of a `network` bundle.
+/// An output of a bundle whose inputs the card gives.
 pub(super) struct NetworkOutput<'a> {
     pub name: Text,
     pub surrogate: &'a Surrogate,
     pub tagger: usize,
     pub index: usize,
+    /// Among the plan's outputs, unless the bundle is a plain network.
+    pub position: Option<usize>,
     /// The jets that it is limited to, if the bundle names their definition.
     pub collection: Option<usize>,
 }

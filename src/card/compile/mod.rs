@@ -2,11 +2,14 @@
 
 mod attributes;
 mod bounds;
+mod bundles;
 mod compiler;
 mod doubts;
 mod entries;
 mod objects;
 mod surrogates;
+
+use std::sync::Arc;
 
 use super::layout::{Layout, SelectionKind};
 use super::plan::{Plan, Steps};
@@ -14,14 +17,31 @@ use super::types::Card;
 use crate::base::error::Result;
 use crate::base::yaml::Text;
 use crate::expr::Type;
+use crate::surrogate::bundle::Bundle;
 use compiler::Compiler;
 
 impl Plan {
     pub fn compile(card: Card) -> Result<Self> {
+        let mut bundles = Vec::new();
+        let mut plan = Self::compile_with(card, &mut bundles)?;
+        for (words, card) in plan.card.variations()? {
+            let varied = Self::compile_with(card, &mut bundles).map_err(|error| error.during(words))?;
+            plan.variations.push(Self { exclusive: Vec::new(), ..varied });
+        }
+        Ok(plan)
+    }
+
+    /// `bundles` are those of the card's surrogates. It finds the ones that are not there yet.
+    fn compile_with(card: Card, bundles: &mut Vec<Arc<Bundle>>) -> Result<Self> {
         let layout = Layout::of(&card)?;
         let mut compiler = Compiler::new(&card)?;
-        for (name, surrogate) in &card.surrogates {
-            compiler.attach(name, surrogate)?;
+        for (position, (name, surrogate)) in card.surrogates.iter().enumerate() {
+            if position == bundles.len() {
+                let (bundle, warning) = bundles::find(surrogate)?;
+                compiler.doubts.extend(warning);
+                bundles.push(bundle.into());
+            }
+            compiler.attach(name, surrogate, &bundles[position])?;
         }
         for entry in 0..compiler.entries.len() {
             compiler.define(entry)?;
@@ -53,7 +73,7 @@ impl Plan {
         let doubts =
             card.import_doubts.iter().cloned().chain(doubts).chain(card.likelihood.unfitted(&card)).collect();
         let sources = sources.into_iter().collect();
-        Ok(Self {
+        let plan = Self {
             card,
             layout,
             collections,
@@ -66,6 +86,12 @@ impl Plan {
             steps,
             exclusive,
             doubts,
+            reads_decay_points: false,
+            variations: Vec::new(),
+        };
+        Ok(Self {
+            reads_decay_points: plan.attributes(false).iter().any(|attribute| attribute.needs_vertices()),
+            ..plan
         })
     }
 }

@@ -1,62 +1,45 @@
-//! Finds a card's bundles, and gives their outputs to jets, to any objects or to the event.
+//! Gives the outputs of a card's bundles to jets, to any objects or to the event.
 
 use std::sync::Arc;
 
 use super::compiler::Compiler;
 use super::entries::{self, Entry, NetworkOutput};
 use crate::base::error::{Error, Result, bail};
-use crate::base::folder::Found;
 use crate::base::limits;
 use crate::base::yaml::{Located, Text};
 use crate::card::plan::{Output, Tagger};
 use crate::card::types::Surrogate;
 use crate::expr::{self, Expr, ObjectKind, Type, Typed};
 use crate::physics::attribute::Attribute;
-use crate::surrogate::bundle::Bundle;
-use crate::surrogate::bundle::manifest::Manifest;
+use crate::physics::particles::Species;
+use crate::surrogate::bundle::object_lists::ListColumn;
+use crate::surrogate::bundle::subjects::Subjects;
+use crate::surrogate::bundle::{Bundle, variables};
 
-fn check_pins(surrogate: &Surrogate, bundle: &Bundle) -> Result<()> {
-    let manifest = &bundle.manifest;
-    if let Some(version) = surrogate.version.as_ref().filter(|version| version.value != manifest.version) {
-        bail!(at version.place, "the card pins version {version} of {}, and {} was found",
-            manifest.name, manifest.version;
-            "get that version, or update the pin and check the card again");
+/// A discrete output of 0 or 1 is a condition.
+pub(super) fn output_of(subject: Expr, output: usize, described: &variables::Output) -> Typed {
+    let object = Box::new(subject);
+    if described.values == [0, 1] {
+        return Typed::new(Expr::Exceeds { object, output, threshold: 0.5, inclusive: false }, Type::Bool);
     }
-    let fits = |pin: &Text| pin.len() >= 8 && bundle.digest.starts_with(&pin.to_lowercase());
-    if let Some(pin) = surrogate.digest.as_ref().filter(|pin| !fits(pin)) {
-        bail!(at pin.place, "the card pins the digest {pin}, and that of {} is {}",
-            manifest.name, bundle.digest;
-            "get the pinned bundle, or pin eight or more characters of this one's and check the card again");
-    }
-    Ok(())
+    Typed::new(Expr::Output(object, output), Type::Number(None))
 }
 
-/// With a warning, if the card pins an earlier version.
-fn find(surrogate: &Surrogate) -> Result<(Bundle, Option<String>)> {
-    let place = &surrogate.bundle.place;
-    let found =
-        Bundle::locate(&surrogate.bundle, &Found::folder_of(place)).map_err(|error| error.at(place))?;
-    let (mut bundle, mut warning) = (Bundle::load(&found).map_err(|error| error.at(place))?, None);
-    if let Err(mismatch) = check_pins(surrogate, &bundle) {
-        let mut earlier = Bundle::earlier_versions(&found).map_err(|error| error.at(place))?.into_iter();
-        let pinned = earlier.find(|earlier| check_pins(surrogate, earlier).is_ok()).ok_or(mismatch)?;
-        let Manifest { name, version, upgrade, .. } = &bundle.manifest;
-        let news = format!(
-            "the card pins {name} {}, and there is now version {version}. {upgrade}",
-            pinned.manifest.version
-        );
-        (bundle, warning) = (pinned, Some(place.error(news.trim_end_matches([' ', '.'])).brief()));
+fn is_made_of(subjects: Subjects, species: Species) -> bool {
+    match subjects {
+        Subjects::Electrons => species == Species::Electrons,
+        Subjects::Muons => species == Species::Muons,
+        Subjects::Leptons => matches!(species, Species::Electrons | Species::Muons),
+        Subjects::Photons => species == Species::Photons,
+        Subjects::Taus => species == Species::Taus,
+        Subjects::Vertices | Subjects::Objects | Subjects::Events => true,
     }
-    if let Some(name) = surrogate.inputs.keys().find(|name| !bundle.inputs.columns.contains(name)) {
-        return Err(Error::unknown("input", name, &bundle.inputs.columns).at(&name.place));
-    }
-    Ok((bundle, warning))
 }
 
 impl<'a> Compiler<'a> {
     pub(super) fn outputs_of(&self, objects: ObjectKind) -> impl Iterator<Item = (usize, &Output)> {
         self.outputs.iter().enumerate().filter(move |(_, own)| {
-            objects == ObjectKind::ANY || objects.collection() == Some(own.collection)
+            own.collection.is_some() && (objects == ObjectKind::ANY || objects.collection() == own.collection)
         })
     }
 
@@ -98,10 +81,39 @@ impl<'a> Compiler<'a> {
         Ok(Some(collection))
     }
 
-    pub(super) fn attach(&mut self, name: &Text, surrogate: &'a Surrogate) -> Result<()> {
-        let (bundle, warning) = find(surrogate)?;
-        self.doubts.extend(warning);
-        let (manifest, collection) = (&bundle.manifest, self.jets_for(name, surrogate, &bundle)?);
+    /// What is plain from the card. Each particle is checked again when it is asked about.
+    fn check_subjects(&self, name: &Text, surrogate: &Surrogate, bundle: &Bundle) -> Result<()> {
+        let (bundle_name, Some(subjects)) = (&bundle.manifest.name, bundle.manifest.objects) else {
+            return Ok(());
+        };
+        let Some(list) = &surrogate.objects else {
+            if subjects != Subjects::Events {
+                bail!(at name.place, "{bundle_name} is for {subjects}, and `objects` is missing"; "name their list");
+            }
+            return Ok(());
+        };
+        let objects = &self.card.objects[list];
+        let is_foreign = match objects.particles {
+            // These may hold any of the others.
+            Some(Species::Tracks | Species::Visible) => false,
+            Some(species) => !is_made_of(subjects, species),
+            None => objects.cluster.is_some() && subjects.ids().is_some(),
+        };
+        if subjects == Subjects::Events || is_foreign {
+            bail!(at list.place, "{bundle_name} is for {subjects}, and not for `{list}`";
+                "name a list of those, or for events leave `objects` out");
+        }
+        Ok(())
+    }
+
+    pub(super) fn attach(
+        &mut self,
+        name: &Text,
+        surrogate: &'a Surrogate,
+        bundle: &Arc<Bundle>,
+    ) -> Result<()> {
+        let (manifest, collection) = (&bundle.manifest, self.jets_for(name, surrogate, bundle)?);
+        self.check_subjects(name, surrogate, bundle)?;
         let tagger = self
             .taggers
             .iter()
@@ -121,18 +133,21 @@ impl<'a> Compiler<'a> {
                 bail!(at name.place, "the output cannot be called `{full}`, or that name is taken";
                     "give this surrogate a `prefix`, such as `reco_`");
             }
-            if let Some(collection) = collection.filter(|_| manifest.is_flow()) {
-                self.outputs.push(Output { name: full.value, collection, tagger, index });
+            let position = (manifest.reads_jets() || !manifest.is_plain()).then_some(self.outputs.len());
+            if position.is_some() {
+                self.outputs.push(Output { name: full.value.clone(), collection, tagger, index });
+            }
+            if manifest.reads_jets() {
                 continue;
             }
             self.entries.extend(surrogate.objects.is_none().then(|| (full.clone(), Entry::Network)));
             self.networks.insert(
                 full.value.clone(),
-                NetworkOutput { name: full, surrogate, tagger, index, collection },
+                NetworkOutput { name: full, surrogate, tagger, index, position, collection },
             );
         }
-        if let Some(input) = surrogate.inputs.keys().next().filter(|_| manifest.is_flow()) {
-            bail!(at input.place, "a flow takes the truth jet's own attributes"; "leave `inputs` out");
+        if let Some(input) = surrogate.inputs.keys().next().filter(|_| manifest.reads_jets()) {
+            bail!(at input.place, "this bundle takes the truth jet's own attributes"; "leave `inputs` out");
         }
         let attribute = |column: &String| {
             let known = || Attribute::all().filter(|attribute| attribute.is_of_jets());
@@ -145,33 +160,75 @@ impl<'a> Compiler<'a> {
         let attributes = bundle
             .attributes()
             .iter()
-            .filter(|_| manifest.is_flow())
+            .filter(|_| manifest.reads_jets())
             .map(attribute)
             .collect::<Result<_>>()?;
         if tagger == self.taggers.len() {
-            self.taggers.push(Tagger { bundle: Arc::new(bundle), attributes });
+            let source = |output: &variables::Output| {
+                let value = format!("{} of {}", output.name, bundle.digest);
+                self.sources.insert_full(Located { value, place: name.place.clone() }).0
+            };
+            let sources = manifest.discrete().iter().map(source).collect();
+            self.taggers.push(Tagger { bundle: bundle.clone(), attributes, sources });
         }
         Ok(())
     }
 
-    /// What the bundle's inputs name is a variable or an attribute, unless the card gives an expression for it.
-    pub(super) fn network(&mut self, name: &Text, objects: Option<ObjectKind>) -> Result<Typed> {
-        let NetworkOutput { surrogate, tagger, index, .. } = self.networks[name.as_str()];
-        let bundle = self.taggers[tagger].bundle.clone();
-        let column = |column: &String| {
-            let bare = Located { value: column.clone(), place: surrogate.bundle.place.clone() };
-            let text = surrogate.inputs.get(&bare).unwrap_or(&bare);
-            match self
-                .expression(text, objects)
-                .map_err(|error| error.during(format!("an input of {}", bundle.manifest.name)))?
-            {
-                Typed { expr, kind: Type::Number(_) | Type::Bool } => Ok(expr),
-                other => {
-                    bail!(at text.place, "type error: the input `{text}` is {}", other.kind; "give a number or a condition")
-                }
+    fn number_or_condition(&mut self, text: &Text, objects: Option<ObjectKind>) -> Result<Expr> {
+        match self.expression(text, objects)? {
+            Typed { expr, kind: Type::Number(_) | Type::Bool } => Ok(expr),
+            other => {
+                bail!(at text.place, "type error: the input `{text}` is {}", other.kind; "give a number or a condition")
             }
+        }
+    }
+
+    /// What a bundle's inputs name is a variable or an attribute, unless the card gives an expression for it.
+    fn column(
+        &mut self,
+        column: &str,
+        surrogate: &Surrogate,
+        bundle: &Bundle,
+        objects: Option<ObjectKind>,
+    ) -> Result<Expr> {
+        let bare = |name: &str| Located { value: name.to_owned(), place: surrogate.bundle.place.clone() };
+        let written = |name: &str| surrogate.inputs.get(name).cloned().unwrap_or_else(|| bare(name));
+        let mut lists = bundle.manifest.lists.keys().filter(|_| !surrogate.inputs.contains_key(column));
+        let Some((list, of_list)) =
+            lists.find_map(|list| Some((written(list), ListColumn::of(list, column)?)))
+        else {
+            return self.number_or_condition(&written(column), objects);
         };
-        let columns = bundle.inputs.columns.iter().map(column).collect::<Result<_>>()?;
-        Ok(Typed::new(Expr::Network { tagger, output: index, columns }, Type::Number(None)))
+        let mut compile =
+            |value: String| self.number_or_condition(&Located { value, place: list.place.clone() }, objects);
+        match of_list {
+            ListColumn::Count => compile(format!("count({list})")),
+            ListColumn::Attribute { entry, name } => {
+                let (is_there, value) = (
+                    compile(format!("count({list}) > {entry}"))?,
+                    compile(format!("({list})[{entry}].{name}"))?,
+                );
+                Ok(Expr::If(Box::new([is_there, value, Expr::Number(0.0)])))
+            }
+        }
+    }
+
+    /// An output of a bundle whose inputs the card gives.
+    pub(super) fn network(&mut self, name: &Text, objects: Option<ObjectKind>) -> Result<Typed> {
+        let NetworkOutput { surrogate, tagger, index, position, .. } = self.networks[name.as_str()];
+        let (bundle, mut columns) = (self.taggers[tagger].bundle.clone(), Vec::new());
+        for column in &bundle.inputs.columns {
+            let compiled = self.column(column, surrogate, &bundle, objects);
+            columns.push(
+                compiled.map_err(|error| error.during(format!("an input of {}", bundle.manifest.name)))?,
+            );
+        }
+        Ok(match position {
+            None => Typed::new(Expr::Network { tagger, output: index, columns }, Type::Number(None)),
+            Some(output) => {
+                let described = Expr::Described { tagger, per_object: objects.is_some(), columns };
+                output_of(described, output, &bundle.manifest.outputs[index])
+            }
+        })
     }
 }

@@ -10,7 +10,7 @@ use crate::base::text::printable;
 use crate::base::{files, limits};
 use crate::calibration::jets::Classes;
 use crate::calibration::model_card::{DEFAULT_MAX_ROWS, Request, calibrate};
-use crate::cli::options::Computing;
+use crate::cli::options::{Computing, Data};
 use crate::cli::output::{self, Exit};
 use crate::report::model_card;
 use crate::surrogate::bundle::Bundle;
@@ -62,6 +62,8 @@ pub(in crate::cli) struct Calibrate {
     /// For the amplification of a bundle that tagcast did not train
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     training_rows: Option<u64>,
+    #[command(flatten)]
+    data: Data,
     #[command(flatten)]
     computing: Computing,
 }
@@ -129,6 +131,7 @@ impl Calibrate {
             training_rows: self.training_rows,
             sets_non_closure: self.set_non_closure,
             engine: machine.engine,
+            data: self.data.data.clone(),
             threads: machine.threads,
         };
         let progress = output::progress(None).with_message("calibrating");

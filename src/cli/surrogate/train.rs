@@ -32,7 +32,7 @@ const DRIFTING: f64 = 4.0;
 pub(in crate::cli) struct Train {
     /// YAML: the inputs, outputs, network and posterior
     config: PathBuf,
-    /// Parquet or CSV, with a row for each jet; PROCESS=FILE names its process, which is otherwise the file's name
+    /// Parquet or CSV, with a row for each jet or other object; PROCESS=FILE names its process, which is otherwise the file's name
     #[arg(value_name = "TABLE", required = true)]
     tables: Vec<PathBuf>,
     /// The events of a process, whose table then needs only `event`, `jet` and the tagger's outputs
@@ -154,7 +154,10 @@ impl Train {
         })?;
         let Trained { mut draft, chains, trials } = trained;
         draft.set_recipe(&recipe);
-        let mut sections = vec![table(&chains).aligned(), trial_table(&trials).aligned()];
+        let mut sections = Vec::new();
+        if draft.bundle.manifest.is_flow() {
+            sections.extend([table(&chains).aligned(), trial_table(&trials).aligned()]);
+        }
         if !encoder_misses.is_empty() {
             let mut misses = Table::new(["encoder's target", "miss / spread"]);
             for (target, miss) in encoder_misses {
@@ -180,7 +183,9 @@ impl Train {
         if chains.iter().any(|chain| chain.loss_drift.is_some_and(|drift| drift.abs() > DRIFTING)) {
             output::note("warning: the loss of a chain still drifts after its burn-in; raise `burn_in`");
         }
-        if let Some(column) = bundle.attributes().iter().find(|column| Attribute::named(column).is_none()) {
+        if let Some(column) = bundle.attributes().iter().find(|column| Attribute::named(column).is_none())
+            && bundle.manifest.reads_jets()
+        {
             output::note(&format!(
                 "warning: `{column}` is not a jet attribute, so the bundle works on tables but not in cards"
             ));

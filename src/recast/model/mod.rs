@@ -15,6 +15,7 @@ use crate::base::yaml::Text;
 use crate::card::data::Mapping;
 use crate::card::layout::SelectionKind;
 use crate::card::likelihood::Fit;
+use crate::card::types::Card;
 use crate::stats::workspace::{
     self, Channel, Config, Effect, Measurement, Observation, ParameterSettings, Sample, Workspace,
 };
@@ -60,6 +61,22 @@ fn central_luminosity(workspace: &Workspace) -> Option<f64> {
     Some(centre.iter().flatten().copied().next().unwrap_or(1.0))
 }
 
+/// A systematic shares its parameter with all others of its name, which must be of a kind that can.
+fn check_systematics(card: &Card, workspace: &Workspace) -> Result<()> {
+    for sample in workspace.channels.iter().flat_map(|channel| &channel.samples) {
+        for (position, modifier) in sample.modifiers.iter().enumerate() {
+            let Some((name, _)) = card.systematics.get_key_value(modifier.name.as_str()) else { continue };
+            let is_twice = sample.name == SIGNAL
+                && sample.modifiers[..position].iter().any(|other| other.name == modifier.name);
+            if is_twice || !matches!(modifier.effect, Effect::Normsys { .. } | Effect::Histosys { .. }) {
+                bail!(at name.place, "the likelihood has a parameter `{name}` already, which a systematic cannot share";
+                    "give the systematic another name");
+            }
+        }
+    }
+    Ok(())
+}
+
 impl<'a> Builder<'a> {
     fn slots(&self, region: &Text) -> Result<std::ops::Range<usize>> {
         Ok(self.prediction.layout.get(SelectionKind::Region, region)?.bins.clone())
@@ -93,8 +110,10 @@ impl<'a> Builder<'a> {
         for ((name, source), (produced, shares)) in
             card.likelihood.simulated.iter().zip(self.prediction.backgrounds())
         {
-            simulated
-                .push((Simulated::new(name, shares, &fates, produced, tallied), source.normalisation_error));
+            simulated.push((
+                Simulated::new(name, shares, &fates, produced, self.prediction),
+                source.normalisation_error,
+            ));
         }
         let (mut channels, mut observations, mut mappings) = (Vec::new(), Vec::new(), Vec::new());
         for &name in regions {
@@ -152,7 +171,7 @@ impl<'a> Builder<'a> {
                 self.fate(purpose == Purpose::Exclusion && !tallied.card.regions[mapping.region].control);
             fates.extend(self.slots(mapping.region)?.map(|slot| (slot, fate)));
         }
-        let simulated = Simulated::new(SIGNAL, &signal.shares, &fates, produced, tallied);
+        let simulated = Simulated::new(SIGNAL, &signal.shares, &fates, produced, self.prediction);
         let has_partial_events = fates.keys().any(|&slot| signal.shares[slot].events.fract() != 0.0);
         if tallied.tally.blocks().any(|block| block.lacks_products)
             && fates.len() > 1
@@ -230,6 +249,7 @@ impl SignalModel {
                 channel.samples.insert(0, signal);
             }
         }
+        check_systematics(&prediction.tallied.card, &workspace)?;
         let published = fit.published.and_then(|published| published.content.clone());
         let mut model =
             Self { workspace, published, clipped: builder.samples.clipped, warnings: builder.warnings };

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::mc_errors::McErrors;
 use crate::card::backgrounds::Background;
+use crate::recast::prediction::Prediction;
 use crate::run::tally::sums::Tallied;
 use crate::run::tally::yields::{Estimate, Share, member_shifts};
 use crate::stats::workspace::{Effect, MC_ERROR, Modifier, ParameterSettings, Sample};
@@ -28,6 +29,8 @@ struct Bin {
     modelled: Estimate,
     /// The part of them that is uncertain by 100%.
     doubted: f64,
+    /// The shifts up and down of each of the card's systematics.
+    systematics: Vec<[f64; 2]>,
 }
 
 /// A sample from events that went through the card, in all the bins of one fit.
@@ -49,8 +52,9 @@ impl<'a> Simulated<'a> {
         shares: &[Share],
         fates: &BTreeMap<usize, OutOfDomain>,
         produced: f64,
-        tallied: &'a Tallied,
+        prediction: &'a Prediction,
     ) -> Self {
+        let tallied = prediction.tallied;
         let drops_some = fates.values().any(|&fate| fate == OutOfDomain::Dropped);
         let (mut bins, mut variances, mut covariances) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
         for (&slot, &fate) in fates {
@@ -65,7 +69,8 @@ impl<'a> Simulated<'a> {
                     covariances.insert([earlier, slot], produced * produced * covariance);
                 }
             }
-            bins.insert(slot, Bin { events, modelled, doubted: produced * doubted });
+            let systematics = prediction.systematic_shifts(slot, &modelled, name == SIGNAL);
+            bins.insert(slot, Bin { events, modelled, doubted: produced * doubted, systematics });
         }
         let mut errors = McErrors::new(&variances, &covariances);
         // A `staterror` acts only on positive yields.
@@ -74,7 +79,8 @@ impl<'a> Simulated<'a> {
                 errors.shared.push(BTreeMap::from_iter(errors.independent.remove_entry(&slot)));
             }
         }
-        let empty = Bin { events: 0.0, modelled: tallied.empty_share().all, doubted: 0.0 };
+        let systematics = vec![[0.0; 2]; tallied.card.systematics.len()];
+        let empty = Bin { events: 0.0, modelled: tallied.empty_share().all, doubted: 0.0, systematics };
         Self { name, card: &tallied.card.name, bins, empty, errors }
     }
 
@@ -207,6 +213,18 @@ impl Samples {
             let shifts: Vec<_> =
                 yields.iter().map(|bin| [tallied.tally.non_closure_shifts(&bin.members)[index]; 2]).collect();
             modifiers.extend(self.shape(format!("non_closure_{output}"), channel, &data, &shifts));
+        }
+        for (index, (systematic, written)) in tallied.card.systematics.iter().enumerate() {
+            let shifts: Vec<_> = bins.iter().map(|bin| bin.systematics[index]).collect();
+            match written.in_full().flat().filter(|_| name == SIGNAL) {
+                Some([up, down]) => {
+                    modifiers.push(
+                        Effect::Normsys { hi: lower_factor(-up), lo: lower_factor(down) }
+                            .named(systematic.as_str()),
+                    );
+                }
+                None => modifiers.extend(self.shape(systematic.value.clone(), channel, &data, &shifts)),
+            }
         }
         let doubts: Vec<_> = bins.iter().map(|bin| [bin.doubted; 2]).collect();
         modifiers.extend(self.shape("out_of_domain".into(), channel, &data, &doubts));

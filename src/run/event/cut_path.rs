@@ -77,11 +77,11 @@ impl CutPath {
 fn bin(evaluation: &mut Evaluation, value: &Expr, edges: &[f64]) -> Option<usize> {
     let edges_reached = if let Expr::Output(object, output) = value {
         // An output is binned by thresholds alone, so its histogram needs no draws.
-        let Value::Object(object) = object.evaluate(evaluation)? else { return None };
+        let subject = object.evaluate(evaluation)?.subject()?;
         let (mut low, mut high) = (0, edges.len());
         while low < high {
             let middle = (low + high) / 2;
-            if evaluation.exceeds(object.identity()?, *output, edges[middle], true)? {
+            if evaluation.exceeds(subject, *output, edges[middle], true)? {
                 low = middle + 1;
             } else {
                 high = middle;

@@ -5,52 +5,20 @@
 
 use std::ops::Range;
 
-use super::cache::{Basis, Cache, Entry, Validity};
+use super::asking::{Asked, Asking, NoAnswer};
+use super::cache::{Basis, Entry, Validity};
 use super::gaps::Gap;
+use super::memory::EventMemory;
 use super::outcome::{Outcome, Progress};
-use super::random::{self, Distribution, RandomNumbers, Variable};
-use super::tagged::Tagged;
-use super::truth::TruthEvent;
+use super::random::{Distribution, Variable};
 use crate::base::error::{Error, Result, error};
 use crate::base::text::shorten;
-use crate::events::event::Event;
-use crate::expr::{Context, Identity, List, Object, Value};
+use crate::expr::{Context, Identity, List, Object, Subject, Value};
 use crate::physics::attribute::Attribute;
 use crate::physics::particles::ParticleDefinition;
-use crate::run::graph::{Graph, LinkedCard};
+use crate::run::graph::LinkedCard;
 use crate::run::settings::Settings;
-use crate::surrogate::bundle::manifest::Manifest;
-use crate::surrogate::model::Inputs;
-use crate::surrogate::model::questions::{Above, AtLatents, InFold};
-
-/// Fewer draws would not give a jet's width.
-const MIN_DRAWS_FOR_WIDTH: usize = 8;
-
-/// What an event keeps from one card, outcome and round to the next.
-pub(in crate::run) struct EventMemory {
-    pub truth: TruthEvent,
-    pub cache: Cache,
-    random: RandomNumbers,
-    pub tagged: Vec<Tagged>,
-    failure: Option<Error>,
-}
-
-impl EventMemory {
-    pub fn new(event: Event, graph: &Graph, settings: &Settings) -> Self {
-        Self {
-            truth: TruthEvent::new(event, graph.clusterings.len()),
-            cache: Cache::new(graph.nodes.len()),
-            random: RandomNumbers::new(settings.seed, settings.draws),
-            tagged: Vec::new(),
-            failure: None,
-        }
-    }
-
-    /// Expressions see a failure as a missing value, so it must be asked for afterwards.
-    pub fn check(&mut self) -> Result<()> {
-        self.failure.take().map_or(Ok(()), |error| Err(self.truth.event.blame(error)))
-    }
-}
+use crate::surrogate::model::questions::Above;
 
 pub(in crate::run) struct Evaluation<'a> {
     pub card: &'a LinkedCard<'a>,
@@ -61,6 +29,8 @@ pub(in crate::run) struct Evaluation<'a> {
     pub(super) basis: Basis,
     /// The innermost definition that is being evaluated.
     definition: Option<usize>,
+    /// The fingerprint of the object that has last lacked an output for being unmatched.
+    unmatched: Option<u64>,
 }
 
 impl<'a> Evaluation<'a> {
@@ -73,7 +43,20 @@ impl<'a> Evaluation<'a> {
         if !std::mem::replace(&mut outcome.is_begun, true) {
             memory.cache.begin(outcome);
         }
-        Self { card, settings, memory, outcome, basis: Basis::default(), definition: None }
+        Self { card, settings, memory, outcome, basis: Basis::default(), definition: None, unmatched: None }
+    }
+
+    /// Puts a question to one of the card's taggers. `None` if there is no answer, or none yet.
+    fn ask<T>(&mut self, tagger: usize, question: impl FnOnce(&mut Asking) -> Asked<T>) -> Option<T> {
+        let Self { card, settings, memory, outcome, basis, .. } = self;
+        match question(&mut Asking { card, tagger, settings, memory, outcome, basis }) {
+            Ok(answer) => return Some(answer),
+            Err(NoAnswer::Missing) => {}
+            Err(NoAnswer::Unmatched(object)) => self.unmatched = Some(object),
+            Err(NoAnswer::Stopped(cause)) => return self.stop(cause),
+            Err(NoAnswer::Failed(error)) => self.fail(error),
+        }
+        None
     }
 
     fn limit(&mut self, validity: Validity) {
@@ -88,10 +71,6 @@ impl<'a> Evaluation<'a> {
 
     fn attempt<T>(&mut self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.fail(error)).ok()
-    }
-
-    fn manifest(&self, tagger: usize) -> &'a Manifest {
-        &self.card.plan.taggers[tagger].bundle.manifest
     }
 
     fn variable(&self, source: usize, object: Option<&Object>) -> Variable {
@@ -109,75 +88,6 @@ impl<'a> Evaluation<'a> {
         let (variable, name) = (self.variable(source, object), &self.card.plan.sources[source]);
         Some(self.memory.random.of(variable, distribution, name, self.memory.truth.digest())[draw])
     }
-
-    /// The member of a tagger that this outcome draws from.
-    fn member(&mut self, tagger: usize) -> Option<usize> {
-        let (Some(draw), Some(variant)) = (self.outcome.draw, self.outcome.variant) else {
-            return self.stop(Progress::Blocked);
-        };
-        self.limit(Validity::Outcome);
-        match variant.member {
-            Some(member) if variant.tagger == tagger => Some(member),
-            _ => Some(draw % self.manifest(tagger).member_count()),
-        }
-    }
-
-    /// What a flow's model is to be told of `jet`. `None` if it lacks an attribute.
-    fn tag(&mut self, jet: Identity, tagger: usize) -> Option<Tagged> {
-        let source = &self.card.plan.taggers[tagger];
-        let mut row = Vec::with_capacity(source.attributes.len());
-        for (column, &attribute) in source.attributes.iter().enumerate() {
-            let Some(value) = self.attribute(jet, attribute) else {
-                self.missing_input(tagger, column);
-                return None;
-            };
-            row.push(value);
-        }
-        let tagged = Tagged::of_jet(self.card.bundles[tagger], source, &self.memory.truth, jet, row);
-        self.attempt(tagged)
-    }
-
-    /// Notes that an output of `jet` is read, and gives its position among the tagged objects.
-    fn read_jet(&mut self, jet: Identity, tagger: usize) -> Option<usize> {
-        let bundle = self.card.bundles[tagger];
-        let known =
-            self.memory.tagged.iter().position(|tagged| (tagged.bundle, tagged.jet) == (bundle, Some(jet)));
-        if known.is_none() {
-            let tagged = self.tag(jet, tagger)?;
-            self.memory.tagged.push(tagged);
-        }
-        let position = known.unwrap_or(self.memory.tagged.len() - 1);
-        if self.memory.tagged[position].is_off_convention {
-            self.basis.gaps.push(Gap::Convention(bundle));
-        }
-        Some(*self.basis.reads.push_mut(position))
-    }
-
-    /// An output of a flow, encoded.
-    fn drawn_output(&mut self, jet: Identity, output: usize) -> Option<f64> {
-        let (tagger, output) = (self.card.plan.outputs[output].tagger, self.card.plan.outputs[output].index);
-        let (member, position) = (self.member(tagger)?, self.read_jet(jet, tagger)?);
-        let (bundle, manifest) = (&self.card.plan.taggers[tagger].bundle, self.manifest(tagger));
-        let EventMemory { truth, tagged, .. } = &mut *self.memory;
-        let question = || {
-            let least = if manifest.non_closure.is_empty() { 1 } else { MIN_DRAWS_FOR_WIDTH };
-            let momentum = truth.momentum(jet).unwrap_or_default();
-            let key = random::flow_key(self.settings.seed, &bundle.digest, &truth.event, momentum);
-            AtLatents::stratified(self.settings.draws.max(least), manifest.outputs.len(), key)
-        };
-        let kind = tagged[position].kind;
-        let Some(reply) = tagged[position].draws.reply(question) else { return self.stop(Progress::Waiting) };
-        let (draw, variant) = (self.outcome.draw?, self.outcome.variant?);
-        let value = reply.as_ref().map_err(Error::clone).map(|draws| match variant.shift {
-            Some((shifted, sign)) if (variant.tagger, shifted) == (tagger, output) => {
-                let drawn = draws.get(member, draw, output);
-                let widths = sign * manifest.non_closure_at(kind, output, drawn);
-                drawn + widths * draws.width(manifest.member_count(), output)
-            }
-            _ => draws.get(member, draw, output),
-        });
-        self.attempt(value)
-    }
 }
 
 impl Context for Evaluation<'_> {
@@ -194,6 +104,7 @@ impl Context for Evaluation<'_> {
         let (outer_basis, outer_definition) =
             (std::mem::take(&mut self.basis), self.definition.replace(index));
         let value = self.card.plan.definitions[index].expr.evaluate(self);
+        self.unmatched = None;
         let basis = std::mem::replace(&mut self.basis, outer_basis).without_repeats();
         self.definition = outer_definition;
         self.basis.add(&basis);
@@ -219,65 +130,54 @@ impl Context for Evaluation<'_> {
     }
 
     fn attribute(&mut self, object: Identity, attribute: Attribute) -> Option<f64> {
+        if attribute.needs_vertices() && !self.memory.truth.has_vertices() {
+            self.fail(error!("the event has no vertex positions, so `{}` is not known", attribute.name();
+                "give HepMC events that keep the position of each decay, as Pythia, Herwig and Sherpa write them"));
+        }
         self.memory.truth.attribute(object, attribute)
     }
 
-    fn output(&mut self, jet: Identity, output: usize) -> Option<f64> {
-        if self.settings.true_outputs {
-            return self.memory.truth.true_output(jet, self.card.columns[output]);
-        }
-        Some(self.card.plan.description(output).decode(self.drawn_output(jet, output)?))
+    fn describe(&mut self, tagger: usize, object: Option<&Object>, columns: &[f64]) -> Option<usize> {
+        self.ask(tagger, |asking| asking.describe(object, columns))
     }
 
-    fn exceeds(&mut self, jet: Identity, output: usize, threshold: f64, inclusive: bool) -> Option<bool> {
-        let (encoded, tagger) =
-            (self.card.plan.description(output).encode(threshold), self.card.plan.outputs[output].tagger);
-        if encoded.abs() > 1e30 {
+    fn is_unmatched(&mut self, object: &Object) -> bool {
+        self.unmatched.take().is_some_and(|unmatched| unmatched == self.memory.truth.fingerprint(object))
+    }
+
+    fn output(&mut self, subject: Subject, output: usize) -> Option<f64> {
+        if let (Subject::Jet(jet), true) = (subject, self.settings.true_outputs) {
+            return self.memory.truth.true_output(jet, self.card.columns[output]);
+        }
+        let output = &self.card.plan.outputs[output];
+        self.ask(output.tagger, |asking| asking.output(subject, output.index))
+    }
+
+    fn exceeds(&mut self, subject: Subject, output: usize, threshold: f64, inclusive: bool) -> Option<bool> {
+        let (described, of_plan) = (self.card.plan.description(output), &self.card.plan.outputs[output]);
+        let (manifest, encoded) =
+            (&self.card.plan.taggers[of_plan.tagger].bundle.manifest, described.encode(threshold));
+        // An object that may be unmatched may have no value to be beyond the threshold.
+        if encoded.abs() > 1e30 && manifest.discrete().is_empty() {
             return Some(encoded < 0.0);
         }
-        if self.settings.true_outputs {
+        if self.settings.true_outputs || manifest.is_plain() || described.is_discrete() {
             return self
-                .output(jet, output)
+                .output(subject, output)
                 .map(|value| value > threshold || inclusive && value == threshold);
         }
-        if self.outcome.variant.is_some()
-            || self.settings.sample
-            || !self.manifest(tagger).has_exact_probabilities()
-        {
-            return Some(self.drawn_output(jet, output)? > encoded);
-        }
-        self.limit(Validity::Outcome);
-        if self.outcome.progress != Progress::Going {
-            return None;
-        }
-        let position = self.read_jet(jet, tagger)?;
-        self.outcome.exceeds(position, encoded)
+        self.ask(of_plan.tagger, |asking| asking.exceeds(subject, of_plan.index, encoded))
     }
 
     fn network(&mut self, tagger: usize, output: usize, columns: &[f64]) -> Option<f64> {
-        if self.outcome.progress == Progress::Blocked {
-            return self.stop(Progress::Blocked);
-        }
-        let (bundle, manifest) = (self.card.bundles[tagger], self.manifest(tagger));
-        let member = if manifest.member_count() == 1 { 0 } else { self.member(tagger)? };
-        let inputs = self.attempt(self.card.plan.taggers[tagger].bundle.input_values(columns))?;
-        let tagged = &mut self.memory.tagged;
-        let position =
-            tagged.iter().position(|other| other.bundle == bundle && other.inputs.values == inputs);
-        let position = position.unwrap_or_else(|| {
-            tagged.push(Tagged::new(bundle, None, Inputs { values: inputs, unencoded: None }));
-            tagged.len() - 1
-        });
-        self.basis.reads.push(position);
-        let fold = self.memory.truth.event.number.rem_euclid(manifest.fold_count() as i64) as usize;
-        let Some(reply) = tagged[position].values.reply(|| InFold(fold)) else {
-            return self.stop(Progress::Waiting);
-        };
-        let value = reply.as_ref().map(|values| values.0[(member, output)]).map_err(Error::clone);
-        self.attempt(value)
+        self.ask(tagger, |asking| asking.network(output, columns))
     }
 
-    fn accepts(&mut self, source: usize, object: Option<&Object>, efficiency: f64) -> Option<bool> {
+    fn accepts(&mut self, source: usize, object: Option<&Object>, mut efficiency: f64) -> Option<bool> {
+        if self.card.varies.is_some() {
+            // A map near one may be scaled past it.
+            efficiency = efficiency.min(1.0);
+        }
         if !(0.0..=1.0).contains(&efficiency) {
             let name = &self.card.plan.sources[source];
             let fault = error!("the efficiency `{name}`, or one that shares its random number, is {efficiency}";

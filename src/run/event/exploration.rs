@@ -52,6 +52,9 @@ impl<T> Task<T> {
     }
 }
 
+/// By result, as in [`Chance::Counted`]. `None` once the task waits.
+type Shares<T> = Option<BTreeMap<T, Vec<f64>>>;
+
 /// What one task has come to under one treatment, so far.
 struct Attempt<T> {
     task: usize,
@@ -140,31 +143,47 @@ impl<T: Ord, F: FnMut(usize, &mut Outcome) -> T> Explorer<'_, F> {
         attempt.progress = Progress::Blocked;
     }
 
-    /// Draws everything, for each variant of each card.
+    /// Follows some tasks of one card under one draw and variant, and through all the classes that are summed.
+    fn sample_variant(
+        &mut self,
+        draw: usize,
+        position: usize,
+        variants: &[Variant],
+        tasks: &mut [(usize, &mut Shares<T>)],
+    ) {
+        let mut next = Some(Outcome::drawn(draw, variants[position]));
+        while let Some(mut outcome) = next {
+            let mut results = Vec::with_capacity(tasks.len());
+            for (task, shares) in tasks.iter_mut() {
+                results.push((self.follow)(*task, &mut outcome));
+                if outcome.progress == Progress::Waiting {
+                    **shares = None;
+                    outcome.resume();
+                }
+            }
+            let share = outcome.probability() / self.settings.draws as f64;
+            for ((_, shares), result) in tasks.iter_mut().zip(results) {
+                if let Some(shares) = shares {
+                    let shares = shares.entry(result).or_insert_with(|| vec![0.0; 1 + variants.len()]);
+                    shares[0] += variants[position].weight * share;
+                    shares[1 + position] += share;
+                }
+            }
+            next = outcome.next();
+        }
+    }
+
+    /// Draws everything but discrete outputs, for each variant of each card.
     fn sample(&mut self, open: &[usize], tasks: &mut [Task<T>]) {
-        let draws = self.settings.draws;
-        // By task: each result's shares, or `None` once the task waits.
-        let mut counted = BTreeMap::from_iter(open.iter().map(|&task| (task, Some(BTreeMap::new()))));
-        for draw in 0..draws {
-            for of_card in open.chunk_by(|&a, &b| tasks[a].card == tasks[b].card) {
-                let variants = &self.variants[tasks[of_card[0]].card];
-                for (position, &variant) in variants.iter().enumerate() {
-                    let mut outcome = Outcome::drawn(draw, variant);
-                    for (&task, shares) in counted.range_mut(of_card[0]..=of_card[of_card.len() - 1]) {
-                        // One variant is enough to find a draw's questions.
-                        if shares.is_none() && position > 0 {
-                            continue;
-                        }
-                        let result = (self.follow)(task, &mut outcome);
-                        if outcome.progress == Progress::Waiting {
-                            (*shares, outcome) = (None, Outcome::drawn(draw, variant));
-                        } else if let Some(shares) = shares {
-                            let shares =
-                                shares.entry(result).or_insert_with(|| vec![0.0; 1 + variants.len()]);
-                            shares[0] += variant.weight / draws as f64;
-                            shares[1 + position] += 1.0 / draws as f64;
-                        }
-                    }
+        let mut counted = Vec::from_iter(open.iter().map(|&task| (task, Some(BTreeMap::new()))));
+        for draw in 0..self.settings.draws {
+            for of_card in counted.chunk_by_mut(|a, b| tasks[a.0].card == tasks[b.0].card) {
+                let variants = &self.variants[tasks[of_card[0].0].card];
+                for position in 0..variants.len() {
+                    // One variant is enough to find a draw's questions.
+                    let followed = of_card.iter_mut().filter(|(_, shares)| shares.is_some() || position == 0);
+                    let mut followed = Vec::from_iter(followed.map(|(task, shares)| (*task, shares)));
+                    self.sample_variant(draw, position, variants, &mut followed);
                 }
             }
         }
@@ -172,6 +191,14 @@ impl<T: Ord, F: FnMut(usize, &mut Outcome) -> T> Explorer<'_, F> {
             tasks[task].results = shares.map(|shares| {
                 shares.into_iter().map(|(result, shares)| (result, Chance::Counted(shares))).collect()
             });
+        }
+        // Which classes are summed depends on the tasks that are followed together, so a card's are settled at once.
+        for &task in open {
+            let card = tasks[task].card;
+            let sums_classes = self.variants[card].iter().any(|variant| variant.sums_classes);
+            if sums_classes && tasks.iter().any(|other| other.card == card && other.results.is_none()) {
+                tasks[task].results = None;
+            }
         }
     }
 }
@@ -182,7 +209,13 @@ mod tests {
     use crate::run::event::random::Variable;
 
     fn explore(task: &mut Task<usize>, follow: impl FnMut(usize, &mut Outcome) -> usize) -> bool {
-        let member = |member| Variant { tagger: 0, member: Some(member), shift: None, weight: 0.5 };
+        let member = |member| Variant {
+            tagger: 0,
+            member: Some(member),
+            shift: None,
+            weight: 0.5,
+            sums_classes: false,
+        };
         let (settings, variants) = (&Settings::default(), &[vec![member(0), member(1)]]);
         Explorer { settings, variants, follow }.explore(std::slice::from_mut(task))
     }

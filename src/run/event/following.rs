@@ -1,8 +1,9 @@
 //! Follows one event through all selections of all cards, as far as the answers that it has allow.
 
 use super::cut_path::CutPath;
-use super::evaluation::{Evaluation, EventMemory};
+use super::evaluation::Evaluation;
 use super::exploration::{Chance, Explorer, Task};
+use super::memory::EventMemory;
 use super::outcome::{Outcome, Variant};
 use crate::base::error::{Result, error};
 use crate::events::event::Event;
@@ -53,6 +54,8 @@ pub(in crate::run) struct TaggedObject {
     pub inputs: Inputs,
     /// `None` until a model has answered anything about it.
     pub flag: Option<Option<Flag>>,
+    /// It is another of the event's, with a discrete output settled.
+    pub is_repeat: bool,
 }
 
 impl<'a> Course<'a> {
@@ -60,9 +63,10 @@ impl<'a> Course<'a> {
         let (mut variants, mut selections) = (Vec::new(), Vec::new());
         for (position, card) in graph.cards.iter().enumerate() {
             selections.extend((0..card.plan.steps.len()).map(|selection| (position, selection)));
-            variants.push(Variant::all(&Vec::from_iter(
-                card.plan.taggers.iter().map(|tagger| &tagger.bundle.manifest),
-            )));
+            variants.push(Variant::all(
+                &Vec::from_iter(card.plan.taggers.iter().map(|tagger| &tagger.bundle.manifest)),
+                settings.sample,
+            ));
         }
         Self { graph, settings: settings.clone(), variants, selections }
     }
@@ -149,6 +153,7 @@ impl<'a> Course<'a> {
                     bundle: object.bundle,
                     inputs: object.inputs,
                     flag: object.flag,
+                    is_repeat: object.settles.is_some(),
                 })
                 .collect(),
         }

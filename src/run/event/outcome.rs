@@ -1,10 +1,13 @@
 //! One way for everything random in an event to turn out.
 //!
-//! A *decision* is a threshold on a random value that is summed over: an efficiency, or a flow's output. An outcome
+//! A *decision* is a threshold on a random value that is summed over: an efficiency, or a surrogate's output. An outcome
 //! takes one side of each decision that it meets. What is not summed is drawn.
 
 use super::random::Variable;
 use crate::surrogate::bundle::manifest::Manifest;
+
+/// Beside continuous outputs that are drawn, discrete ones are summed for as long as they make no more outcomes than this.
+const MAX_CLASS_OUTCOMES: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(in crate::run) enum Progress {
@@ -33,11 +36,15 @@ pub(in crate::run) struct Variant {
     pub shift: Option<(usize, f64)>,
     /// What it counts in the ensembles' mean.
     pub weight: f64,
+    /// The card has discrete outputs, and they are summed.
+    pub sums_classes: bool,
 }
 
 impl Variant {
     /// Those of a card whose taggers have these manifests, in the order of the tally's sums.
-    pub fn all(manifests: &[&Manifest]) -> Vec<Self> {
+    pub fn all(manifests: &[&Manifest], draws_everything: bool) -> Vec<Self> {
+        let sums_classes =
+            !draws_everything && manifests.iter().any(|manifest| !manifest.discrete().is_empty());
         // The mean is taken from the bundles that have several members, so that it is the mean of those members.
         let all_are_single = manifests.iter().all(|manifest| manifest.member_count() == 1);
         let is_in_mean = |manifest: &Manifest| all_are_single || manifest.member_count() > 1;
@@ -47,11 +54,17 @@ impl Variant {
             let members = manifest.member_count();
             for member in 0..members * (1 + 2 * manifest.nuisances().count()) {
                 let weight = f64::from(is_in_mean(manifest) && member < members) / (members * in_mean) as f64;
-                variants.push(Self { tagger, member: Some(member), shift: None, weight });
+                variants.push(Self { tagger, member: Some(member), shift: None, weight, sums_classes });
             }
             for name in manifest.non_closure.keys() {
                 let output = manifest.output(name).unwrap_or_default();
-                let shifted = |sign| Self { tagger, member: None, shift: Some((output, sign)), weight: 0.0 };
+                let shifted = |sign| Self {
+                    tagger,
+                    member: None,
+                    shift: Some((output, sign)),
+                    weight: 0.0,
+                    sums_classes,
+                };
                 variants.extend([1.0, -1.0].map(shifted));
             }
         }
@@ -76,6 +89,8 @@ pub(in crate::run) struct Outcome {
     script: Vec<bool>,
     decisions: usize,
     max_decisions: usize,
+    /// The product of the numbers of values of the discrete outputs that are summed beside draws.
+    class_outcomes: usize,
 }
 
 impl Outcome {
@@ -85,7 +100,7 @@ impl Outcome {
     }
 
     pub fn drawn(draw: usize, variant: Variant) -> Self {
-        Self { draw: Some(draw), variant: Some(variant), ..Self::default() }
+        Self { variant: Some(variant), class_outcomes: 1, ..Self::summed(Some(draw), false, usize::MAX) }
     }
 
     /// The next in a depth-first walk over the sides of each decision.
@@ -93,10 +108,27 @@ impl Outcome {
         let last_open = self.script.iter().rposition(|&is_above| is_above)?;
         self.script.truncate(last_open);
         self.script.push(false);
-        Some(Self {
-            script: self.script,
-            ..Self::summed(self.draw, self.sums_efficiencies, self.max_decisions)
-        })
+        let fresh = Self::summed(self.draw, self.sums_efficiencies, self.max_decisions);
+        Some(Self { script: self.script, variant: self.variant, class_outcomes: 1, ..fresh })
+    }
+
+    /// For another task, after one has waited. Its decisions stand.
+    pub fn resume(&mut self) {
+        (self.progress, self.is_begun) = (Progress::Going, false);
+    }
+
+    /// Whether a discrete output with this many `values` is summed. Once there is no room for it, there never is.
+    pub fn sums_class(&mut self, variable: Variable, values: usize) -> bool {
+        if self.intervals.iter().any(|(other, _)| *other == variable) {
+            return true;
+        }
+        // The first is summed whatever its size.
+        let has_room = self.class_outcomes == 1 || self.class_outcomes * values <= MAX_CLASS_OUTCOMES;
+        let is_summed = has_room && self.variant.is_some_and(|variant| variant.sums_classes);
+        if is_summed {
+            self.class_outcomes *= values;
+        }
+        is_summed
     }
 
     /// The first cause stands, since what is evaluated after it is nonsense.
@@ -106,7 +138,7 @@ impl Outcome {
         }
     }
 
-    /// Of the efficiencies that were summed.
+    /// Of the efficiencies that were summed, or beside draws of the discrete outputs.
     pub fn probability(&self) -> f64 {
         self.intervals.iter().map(|(_, [low, high])| high - low).product()
     }

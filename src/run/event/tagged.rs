@@ -4,6 +4,7 @@ use super::truth::TruthEvent;
 use crate::base::error::Result;
 use crate::card::plan::Tagger;
 use crate::expr::Identity;
+use crate::physics::momentum::Momentum;
 use crate::surrogate::bundle::particles::ListedJet;
 use crate::surrogate::domain::flag::Flag;
 use crate::surrogate::model::Inputs;
@@ -39,17 +40,24 @@ impl<Q: Question> Inquiry<Q> {
     }
 }
 
-/// A jet whose flow outputs are read, or one set of a network's inputs.
+/// An object or event whose surrogate outputs are read, or one set of a network's inputs.
 pub(in crate::run) struct Tagged {
     /// Among the graph's.
     pub bundle: usize,
-    /// `None` for a network.
+    /// If the bundle reads a jet's own attributes.
     pub jet: Option<Identity>,
+    /// These two are of the truth object, and key its random numbers. They are zero for an event.
+    pub fingerprint: u64,
+    pub momentum: Momentum,
+    /// If it is another tagged object with one more discrete output settled: that object's position, and the value.
+    pub settles: Option<(usize, i64)>,
     pub inputs: Inputs,
     /// Its particles could not be brought to the bundle's convention of what is stable.
     pub is_off_convention: bool,
     pub draws: Inquiry<AtLatents>,
     pub values: Inquiry<InFold>,
+    /// For all values of its next discrete output, where its continuous ones are drawn.
+    pub steps: Inquiry<Above>,
     /// For the flag alone.
     pub domain: Inquiry<Above>,
     /// Any answer brings it. The inner `None` is an object in the domain.
@@ -60,8 +68,33 @@ pub(in crate::run) struct Tagged {
 
 impl Tagged {
     pub fn new(bundle: usize, jet: Option<Identity>, inputs: Inputs) -> Self {
-        let (draws, values, domain) = (Inquiry::Unasked, Inquiry::Unasked, Inquiry::Unasked);
-        Self { bundle, jet, inputs, is_off_convention: false, draws, values, domain, flag: None, kind: None }
+        Self {
+            bundle,
+            jet,
+            fingerprint: 0,
+            momentum: Momentum::default(),
+            settles: None,
+            inputs,
+            is_off_convention: false,
+            draws: Inquiry::Unasked,
+            values: Inquiry::Unasked,
+            steps: Inquiry::Unasked,
+            domain: Inquiry::Unasked,
+            flag: None,
+            kind: None,
+        }
+    }
+
+    /// The same object, which is at `position`, once its next discrete output has `value`.
+    pub fn settled(&self, position: usize, value: i64) -> Self {
+        let (fingerprint, momentum, mut inputs) = (self.fingerprint, self.momentum, self.inputs.clone());
+        inputs.values.push(value as f64);
+        Self {
+            fingerprint,
+            momentum,
+            settles: Some((position, value)),
+            ..Self::new(self.bundle, None, inputs)
+        }
     }
 
     /// `row` has the attributes that `tagger` reads, as the event gives them.

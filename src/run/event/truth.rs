@@ -105,6 +105,16 @@ impl TruthEvent {
         }
     }
 
+    pub fn has_vertices(&self) -> bool {
+        matches!(&self.event.content, Content::Particles(record) if record.points.is_some())
+    }
+
+    /// Unsigned, if the object is a single particle.
+    pub fn particle_id(&self, object: &Object) -> Option<u32> {
+        let identity = object.identity().filter(|identity| identity.collection == PARTICLES)?;
+        Some(record(&self.event).ok()?.particles[identity.index].id.unsigned_abs())
+    }
+
     /// What the real tagger gave, if a jet table has it in this `column`.
     pub fn true_output(&self, jet: Identity, column: usize) -> Option<f64> {
         let Content::Jets(rows) = &self.event.content else { return None };

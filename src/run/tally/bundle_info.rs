@@ -52,7 +52,7 @@ impl BundleInfo {
             digest: bundle.digest.clone(),
             citation: manifest.citation.clone(),
             members: manifest.member_count(),
-            is_network: !manifest.is_flow(),
+            is_network: manifest.is_plain(),
             nuisances: manifest.nuisances().map(|(_, name, _)| name.value.clone()).collect(),
             non_closure: manifest
                 .non_closure
@@ -73,9 +73,9 @@ impl BundleInfo {
         self.solved_variants() + 2 * self.non_closure.len()
     }
 
-    /// For each variant after the solved ones, which way the non-closure moves its output.
-    pub fn non_closure_signs(&self) -> impl Iterator<Item = f64> {
-        self.non_closure.values().flat_map(|_| [1.0, -1.0])
+    /// For each variant after the solved ones, the non-closure that moves its output, and which way.
+    pub fn non_closure_shifts(&self) -> impl Iterator<Item = (usize, f64)> {
+        (0..self.non_closure.len()).flat_map(|position| [(position, 1.0), (position, -1.0)])
     }
 
     /// Unique to this bundle, and the same wherever it is used.

@@ -19,6 +19,8 @@ pub(in crate::run) struct Solved {
     thresholds: Vec<f64>,
     /// At each of them.
     non_closures: Vec<f64>,
+    /// Which of the bundle's non-closures that is.
+    shifted_by: Option<usize>,
     probabilities: Option<Probabilities>,
 }
 
@@ -47,6 +49,7 @@ pub(in crate::run) fn solve(events: &[FollowedEvent], models: &[Model]) -> Resul
             flag: object.flag.flatten(),
             thresholds,
             non_closures: Vec::new(),
+            shifted_by: None,
             probabilities: None,
         });
         solved.push(Vec::from_iter(unsolved));
@@ -64,9 +67,12 @@ pub(in crate::run) fn solve(events: &[FollowedEvent], models: &[Model]) -> Resul
                 asking.push(solved);
             }
         }
-        for (solved, answer) in asking.into_iter().zip(model.answer(&requests)?) {
+        let manifest = &model.bundle().manifest;
+        for ((solved, request), answer) in asking.into_iter().zip(&requests).zip(model.answer(&requests)?) {
+            let output = manifest.output_after(request.inputs.len() - manifest.inputs.len());
+            solved.shifted_by = manifest.non_closure.get_index_of(&manifest.outputs[output].name);
             (solved.flag, solved.probabilities) = (answer.flag, Some(answer.reply?));
-            let at = |&threshold: &f64| model.bundle().manifest.non_closure_at(answer.kind, 0, threshold);
+            let at = |&threshold: &f64| manifest.non_closure_at(answer.kind, output, threshold);
             solved.non_closures = solved.thresholds.iter().map(at).collect();
         }
     }
@@ -80,6 +86,8 @@ pub(super) struct Ladder {
     latents: Array2<f64>,
     /// At each threshold.
     non_closures: Vec<f64>,
+    /// Which of the bundle's non-closures that is.
+    shifted_by: Option<usize>,
 }
 
 impl Ladder {
@@ -97,7 +105,7 @@ impl Ladder {
                 });
             let non_closures =
                 (0..thresholds.len()).map(|index| solved.non_closures[among_all(index)]).collect();
-            Self::new(thresholds, latents, non_closures)
+            Self { shifted_by: solved.shifted_by, ..Self::new(thresholds, latents, non_closures) }
         };
         thresholds(std::slice::from_ref(card), solved.len()).into_iter().zip(solved).map(ladder).collect()
     }
@@ -105,7 +113,7 @@ impl Ladder {
     /// A discretised solve need not be monotone. The running maximum keeps cells from being negative.
     fn new(thresholds: Vec<f64>, mut latents: Array2<f64>, non_closures: Vec<f64>) -> Self {
         latents.accumulate_axis_inplace(ndarray::Axis(1), |&before, latent| *latent = latent.max(before));
-        Self { thresholds, latents, non_closures }
+        Self { thresholds, latents, non_closures, shifted_by: None }
     }
 
     /// Where a threshold lies if the output is moved by `sign` times the non-closure. That differs between
@@ -135,14 +143,20 @@ impl Ladder {
 pub(super) fn probabilities(bundles: &[BundleInfo], cells: &[Vec<Cell>], ladders: &[Ladder]) -> Vec<f64> {
     let (mut means, mut variants) = (Vec::new(), Vec::new());
     for (bundle, cells) in bundles.iter().zip(cells) {
-        let product = |variant: usize, sign: f64| -> f64 {
-            cells.iter().map(|cell| ladders[cell.jet].probability(cell.bounds, variant, sign)).product()
+        let product = |variant: usize, shift: Option<(usize, f64)>| -> f64 {
+            let probability = |cell: &Cell| {
+                let ladder = &ladders[cell.jet];
+                let own = shift.filter(|&(non_closure, _)| ladder.shifted_by == Some(non_closure));
+                ladder.probability(cell.bounds, variant, own.map_or(0.0, |(_, sign)| sign))
+            };
+            cells.iter().map(probability).product()
         };
-        let mut values = Vec::from_iter((0..bundle.solved_variants()).map(|variant| product(variant, 0.0)));
+        let mut values = Vec::from_iter((0..bundle.solved_variants()).map(|variant| product(variant, None)));
         means.push(values[..bundle.members].iter().sum::<f64>() / bundle.members as f64);
-        for sign in bundle.non_closure_signs() {
+        for shift in bundle.non_closure_shifts() {
             values.push(
-                (0..bundle.members).map(|member| product(member, sign)).sum::<f64>() / bundle.members as f64,
+                (0..bundle.members).map(|member| product(member, Some(shift))).sum::<f64>()
+                    / bundle.members as f64,
             );
         }
         variants.push(values);

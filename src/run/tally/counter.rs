@@ -197,7 +197,7 @@ impl Counter {
         let mut histograms = block.input_counts.as_chunks_mut::<{ INPUT_BINS + 2 }>().0;
         for (tagger, bundle) in self.bundles.iter().enumerate() {
             for (position, object) in event.objects.iter().enumerate() {
-                if !is_read[position] || object.bundle != card.bundles[tagger] {
+                if !is_read[position] || object.is_repeat || object.bundle != card.bundles[tagger] {
                     continue;
                 }
                 if let Some(flag) = solved[position].flag {

@@ -102,6 +102,9 @@ pub(crate) struct Part {
     pub members: Vec<f64>,
     /// With each weight variation.
     pub streams: Vec<f64>,
+    /// `sum` at +1σ, and perhaps at −1σ, of each systematic that varies the card's definitions.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub systematics: Vec<f64>,
 }
 
 /// Adds `factor` times the products in `more`.
@@ -118,6 +121,7 @@ impl Part {
         add_scaled(&mut self.products, 1.0, &other.products);
         add_to(&mut self.members, other.members.iter().copied());
         add_to(&mut self.streams, other.streams.iter().copied());
+        add_to(&mut self.systematics, other.systematics.iter().copied());
     }
 }
 
@@ -153,6 +157,16 @@ fn merge_flags(flags: &mut Vec<FlagCounts>, others: &[FlagCounts]) {
 
 pub(crate) fn merge_blocks(blocks: &mut Blocks, others: &Blocks) {
     others.iter().for_each(|(&subprocess, block)| blocks.entry(subprocess).or_default().merge(block));
+}
+
+/// Notes the sums of the same events under the card's next variation.
+pub(crate) fn add_variation(blocks: &mut Blocks, varied: &Blocks) {
+    for (block, varied) in blocks.values_mut().zip(varied.values()) {
+        for (sums, varied) in block.slots.iter_mut().zip(&varied.slots) {
+            sums.all.systematics.push(varied.all.sum);
+            sums.in_domain.systematics.push(varied.in_domain.sum);
+        }
+    }
 }
 
 impl Tally {

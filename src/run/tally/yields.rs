@@ -28,6 +28,8 @@ pub(crate) struct Estimate {
     pub members: Vec<f64>,
     /// The shifts up and down of each weight variation.
     pub variations: Vec<[f64; 2]>,
+    /// As in [`Part::systematics`].
+    pub systematics: Vec<f64>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -90,6 +92,7 @@ impl Estimate {
         self.variance += factor * factor * other.variance;
         add_scaled(&mut self.covariances, factor * factor, &other.covariances);
         add_to(&mut self.members, other.members.iter().map(|member| factor * member));
+        add_to(&mut self.systematics, other.systematics.iter().map(|varied| factor * varied));
         self.variations.resize(self.variations.len().max(other.variations.len()), [0.0; 2]);
         for (shifts, more) in self.variations.iter_mut().zip(&other.variations) {
             *shifts = [0, 1].map(|side| shifts[side] + factor * more[side]);
@@ -169,7 +172,8 @@ impl Tallied {
     pub fn empty_share(&self) -> Share {
         let (members, variations) =
             (vec![0.0; self.tally.variants()], vec![[0.0; 2]; self.settings.read.variations.len()]);
-        let estimate = Estimate { members, variations, ..Estimate::default() };
+        let systematics = vec![0.0; self.card.variation_count()];
+        let estimate = Estimate { members, variations, systematics, ..Estimate::default() };
         Share { all: estimate.clone(), in_domain: estimate, ..Share::default() }
     }
 
@@ -241,6 +245,9 @@ fn add_part(
     estimate.variance += factors.nominal * (factors.nominal * part.squares);
     add_scaled(&mut estimate.covariances, factors.nominal * factors.nominal, &part.products);
     estimate.members.iter_mut().zip(&part.members).for_each(|(member, sum)| *member += factors.nominal * sum);
+    for (varied, sum) in estimate.systematics.iter_mut().zip(&part.systematics) {
+        *varied += factors.nominal * sum;
+    }
     let stream = |&stream: &usize| {
         part.streams.get(stream).zip(factors.streams.get(stream)).map_or(0.0, |(sum, factor)| sum * factor)
     };

@@ -6,15 +6,17 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::Bundle;
+use super::citation::{self, Work};
 use super::contents::Contents;
 use super::jet_kinds::JetKind;
 use super::manifest::{self, Manifest};
 use super::readme::{is_edited, readme};
 use super::store::{self, Files};
+use super::test_vectors::{self, PublisherVector, TestVectors};
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::folder::Found;
-use crate::base::inputs;
 use crate::base::yaml::Named;
+use crate::base::{files, inputs};
 use crate::surrogate::domain::density;
 
 pub(crate) struct Draft {
@@ -61,6 +63,7 @@ impl Draft {
                 name == store::RECIPE || store::is_of_model_card(&name) || store::is_notice(&name);
             // One that cannot be read, such as a link out of the bundle, is among those `left_out`.
             if is_document
+                && !store::is_made_citation(&mut source, &name)
                 && !self.files.contains_key(&name)
                 && let Ok(content) = inputs::unrecorded(|| source.read(&name))
             {
@@ -72,7 +75,9 @@ impl Draft {
 
     /// A warning that names the files of another bundle's folder or archive that this draft lacks.
     pub fn left_out(&self, found: &Found) -> Result<Option<String>> {
-        let mut names = inputs::unrecorded(|| Contents::open(found))?.names();
+        let mut source = inputs::unrecorded(|| Contents::open(found))?;
+        let mut names = source.names();
+        names.retain(|name| !store::is_made_citation(&mut source, name));
         names.retain(|name| !self.files.keys().any(|file| Path::new(file).starts_with(name)));
         if names.is_empty() {
             return Ok(None);
@@ -107,6 +112,34 @@ impl Draft {
     ) -> Result<Self> {
         let non_closure = non_closure.iter().map(|(output, &shift)| (output.clone().into(), shift)).collect();
         Self::new(&Manifest { non_closure, jet_kinds, ..self.bundle.manifest.clone() }, self.files)
+    }
+
+    /// For a plain network, by output. Likewise.
+    pub fn with_widths(self, widths: &[f64]) -> Result<Self> {
+        let mut manifest = self.bundle.manifest.clone();
+        for (output, &width) in manifest.outputs.value.iter_mut().zip(widths) {
+            output.width = Some(width);
+        }
+        Self::new(&manifest, self.files)
+    }
+
+    /// Likewise.
+    pub fn with_publisher_vectors(mut self, publisher: Vec<PublisherVector>) -> Result<Self> {
+        let mut manifest = self.bundle.manifest.clone();
+        if let Some(earlier) = &self.bundle.test_vectors {
+            let bytes = files::to_json(&TestVectors { publisher, ..earlier.clone() });
+            manifest.sha256.insert(test_vectors::FILE_NAME.into(), files::sha256(&bytes).into());
+            self.files.insert(test_vectors::FILE_NAME.into(), bytes);
+        }
+        // They name the test vectors as they were.
+        self.files.retain(|name, _| !store::is_earlier_manifest(name));
+        Self::new(&manifest, self.files)
+    }
+
+    fn citation(&self) -> String {
+        let Manifest { name, version, description, authors, doi, citation, .. } = &self.bundle.manifest;
+        let (doi, digest) = (doi.as_ref(), &self.bundle.digest);
+        citation::cff(&Work { title: name, version, description, authors, doi, citation, digest })
     }
 
     pub fn set_recipe(&mut self, text: &str) {
@@ -144,7 +177,11 @@ impl Draft {
     /// It gives a warning if the bundle that it replaces had a model card, and this one has none.
     pub fn write(&self, target: &Path) -> Result<Option<String>> {
         let had_model_card = self.check_target(target)?.iter().any(|name| store::is_of_model_card(name));
-        store::write(&self.files, &self.bundle.manifest.name, target)?;
+        let mut files = self.files.clone();
+        if store::is_archive(target) {
+            files.entry(citation::FILE_NAME.into()).or_insert_with(|| self.citation().into_bytes());
+        }
+        store::write(&files, &self.bundle.manifest.name, target)?;
         if had_model_card && !self.files.keys().any(|name| store::is_of_model_card(name)) {
             return Ok(Some(format!(
                 "the model card in `{}` went with the earlier bundle; make a new one with `tagcast surrogate calibrate`",

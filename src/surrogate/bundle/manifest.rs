@@ -4,12 +4,16 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::jet_kinds::{self, JetKind, MAX_NON_CLOSURE};
+use super::citation::Author;
+use super::jet_kinds::{self, JetKind};
+use super::object_lists::ObjectList;
 use super::particles::{EncoderFile, ParticleList};
-use crate::base::error::{Error, Place, Result, bail};
-use crate::base::limits;
+use super::subjects::Subjects;
+use super::tensors::{Classifier, MixtureTensors, Tensors};
+use super::variables::{self, Input, Nuisance, Output};
+use crate::base::error::{Error, Result, bail};
 use crate::base::yaml::{Located, Named, Text};
-use crate::expr::{RowExprs, is_name};
+use crate::expr::RowExprs;
 use crate::physics::jet_definition::JetDefinition;
 use crate::physics::stable::StableHadrons;
 use crate::surrogate::domain::ranges::Domain;
@@ -18,7 +22,7 @@ pub(crate) const FORMAT: u32 = 1;
 pub(crate) const FILE_NAME: &str = "bundle.yaml";
 
 /// A tagcast surrogate bundle.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Manifest {
     /// The version of the bundle format.
@@ -35,6 +39,11 @@ pub(crate) struct Manifest {
     pub description: String,
     #[serde(alias = "license")]
     pub licence: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub authors: Vec<Author>,
+    /// Of the bundle itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doi: Option<Text>,
     /// What users of the bundle should cite.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub citation: String,
@@ -48,9 +57,12 @@ pub(crate) struct Manifest {
     /// their digests, and runs look for them in the data folders.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
-    /// The truth jets that it was trained on. A card with other jets is refused. A flow must have it.
+    /// The truth jets that it was trained on. A card with other jets is refused.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub jets: Option<Located<JetDefinition>>,
+    /// What it is for, in place of `jets`. Only a `network` may have neither.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub objects: Option<Subjects>,
     /// Which hadrons are whole in those jets. Events are brought to this convention.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stable: Option<Located<StableHadrons>>,
@@ -58,12 +70,20 @@ pub(crate) struct Manifest {
     pub particles: Option<Located<ParticleList>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub encoder: Option<Located<EncoderFile>>,
+    /// Padded lists of objects, by name. `pack` spells them out at the end of `inputs`.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub lists: Named<ObjectList>,
     /// In the order of the conditioning tensor's columns.
+    #[serde(default)]
     pub inputs: Located<Vec<Input>>,
-    /// In the order of the state tensor's columns.
+    /// The continuous ones in the order of the state tensor's columns, and then the discrete ones.
     pub outputs: Located<Vec<Output>>,
     #[serde(default, skip_serializing_if = "Tensors::is_default")]
     pub tensors: Located<Tensors>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mixture: Option<Located<MixtureTensors>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub classifier: Option<Located<Classifier>>,
     /// Which end of a flow lies at t = 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub time: Option<Located<Time>>,
@@ -87,12 +107,12 @@ pub(crate) struct Manifest {
     /// For a bundle that tagcast trained: the configuration, the table's digest and the chains' diagnostics.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub training: Option<serde_json::Value>,
-    /// The digest of each member and of the test vectors, by file name.
+    /// The digest of each network, of the test vectors and of the density, by file name.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub sha256: IndexMap<String, Text>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum BundleKind {
     /// Each member is a vector field v(t, x, c), and tagcast solves dx/dt = v.
@@ -100,6 +120,10 @@ pub(crate) enum BundleKind {
     Flow,
     /// Each member takes the inputs to the outputs.
     Network,
+    /// Each member takes the inputs to the weights, means and widths of some normal distributions.
+    Mixture,
+    /// All outputs are discrete, so there is only the `classifier`.
+    Discrete,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -115,89 +139,6 @@ pub(crate) struct Fold {
 
 fn is_empty(names: &Located<Vec<Text>>) -> bool {
     names.is_empty()
-}
-
-fn one() -> f64 {
-    1.0
-}
-
-/// The network sees (value − mean) / scale.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Input {
-    pub name: Text,
-    /// On the jet's attributes, the list's sums and the encoder's outputs. If it is left out, the input is the attribute called `name`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub expression: Option<Text>,
-    #[serde(default)]
-    pub mean: f64,
-    #[serde(default = "one")]
-    pub scale: f64,
-    /// Makes it a setting of the detector, which runs vary, and not a feature of the jet.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub nuisance: Option<Nuisance>,
-}
-
-/// The values of a nuisance input: its best estimate, and at ±1σ.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Nuisance {
-    pub nominal: f64,
-    pub up: f64,
-    pub down: f64,
-}
-
-/// The flow's state is (transform(value) − mean) / scale.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Output {
-    pub name: Text,
-    #[serde(default)]
-    pub transform: Transform,
-    #[serde(default)]
-    pub mean: f64,
-    #[serde(default = "one")]
-    pub scale: f64,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Transform {
-    #[default]
-    Identity,
-    Log,
-    Logit,
-}
-
-/// The names of the ONNX tensors.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-pub(crate) struct Tensors {
-    pub time: String,
-    pub state: String,
-    pub conditions: String,
-    pub velocity: String,
-    /// For a `network` whose graph has several.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub output: Option<String>,
-}
-
-impl Tensors {
-    fn is_default(tensors: &Located<Self>) -> bool {
-        tensors.value == Self::default()
-    }
-}
-
-impl Default for Tensors {
-    fn default() -> Self {
-        Self {
-            time: "t".into(),
-            state: "x".into(),
-            conditions: "c".into(),
-            velocity: "v".into(),
-            output: None,
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -223,38 +164,6 @@ pub(crate) enum Method {
     Rk4,
 }
 
-impl Transform {
-    /// The values that it can take, its ends included.
-    pub fn range(self) -> std::ops::RangeInclusive<f64> {
-        match self {
-            Self::Identity => f64::MIN..=f64::MAX,
-            Self::Log => 0.0..=f64::MAX,
-            Self::Logit => 0.0..=1.0,
-        }
-    }
-}
-
-impl Output {
-    /// The flow's state for `value`; infinite at and beyond the ends of the output's range.
-    pub fn encode(&self, value: f64) -> f64 {
-        let transformed = match self.transform {
-            Transform::Identity => value,
-            Transform::Log => value.max(0.0).ln(),
-            Transform::Logit => value.max(0.0).ln() - (-value.min(1.0)).ln_1p(),
-        };
-        (transformed - self.mean) / self.scale
-    }
-
-    pub fn decode(&self, state: f64) -> f64 {
-        let transformed = state * self.scale + self.mean;
-        match self.transform {
-            Transform::Identity => transformed,
-            Transform::Log => transformed.exp(),
-            Transform::Logit => 1.0 / (1.0 + (-transformed).exp()),
-        }
-    }
-}
-
 impl Manifest {
     /// Each with its position among the inputs.
     pub fn nuisances(&self) -> impl Iterator<Item = (usize, &Text, Nuisance)> {
@@ -264,26 +173,94 @@ impl Manifest {
             .filter_map(|(position, input)| Some((position, &input.name, input.nuisance?)))
     }
 
-    /// Only a one-dimensional flow is monotone, so that a threshold maps to a probability.
+    /// The outputs that are not discrete. They come first.
+    pub fn continuous(&self) -> &[Output] {
+        &self.outputs[..self.outputs.iter().take_while(|output| !output.is_discrete()).count()]
+    }
+
+    pub fn discrete(&self) -> &[Output] {
+        &self.outputs[self.continuous().len()..]
+    }
+
+    /// The output that is asked about once this many discrete ones are settled: the next of those, or else the first.
+    pub fn output_after(&self, settled: usize) -> usize {
+        (self.continuous().len() + settled) % self.outputs.len()
+    }
+
+    /// The combinations of the discrete outputs' values, in the order of the classifier's columns.
+    pub fn classes(&self) -> Vec<Vec<f64>> {
+        let mut classes = vec![Vec::new()];
+        for output in self.discrete() {
+            let longer = |class: Vec<f64>| {
+                output.values.iter().map(move |&value| [&class[..], &[value as f64]].concat())
+            };
+            classes = classes.into_iter().flat_map(longer).collect();
+        }
+        classes
+    }
+
+    /// Whether an object whose discrete outputs start like this has its other outputs.
+    pub fn is_matched(&self, class: &[f64]) -> bool {
+        let unmatched = self.discrete().first().and_then(|output| output.unmatched);
+        unmatched.zip(class.first()).is_none_or(|(unmatched, &value)| unmatched as f64 != value)
+    }
+
+    /// Checks a table's values of the outputs, and makes those that an unmatched object lacks NaN.
+    pub fn tidy_outputs(&self, values: &mut [f64]) -> Result<()> {
+        variables::tidy(&self.outputs, values)
+    }
+
+    /// The columns that follow the inputs for the continuous outputs' networks. Each has its name, and is 1 where the
+    /// discrete output at this position has this value.
+    pub fn indicators(&self) -> Vec<(String, usize, i64)> {
+        let mut indicators = Vec::new();
+        for name in self.classifier.iter().flat_map(|classifier| &classifier.conditions) {
+            for (position, output) in
+                self.discrete().iter().enumerate().filter(|(_, output)| output.name == *name)
+            {
+                let named = |value| (format!("{name}_is_{value}").replace('-', "minus_"), position, value);
+                indicators.extend(output.matched_values().map(named));
+            }
+        }
+        indicators
+    }
+
+    /// Only in one dimension is the map to the standard normal monotone, so that a threshold gives a probability.
     pub fn has_exact_probabilities(&self) -> bool {
-        self.outputs.len() == 1
+        self.continuous().len() <= 1 && !self.is_plain()
     }
 
     pub fn fold_count(&self) -> usize {
         self.folds.len().max(1)
     }
 
-    /// Callers take whatever is not a flow for a plain network, so a new kind must visit each of them.
-    pub fn is_flow(&self) -> bool {
-        match self.kind {
-            BundleKind::Flow => true,
-            BundleKind::Network => false,
-        }
+    /// That of the event with this number.
+    pub fn fold_of(&self, event: i64) -> usize {
+        event.rem_euclid(self.fold_count() as i64) as usize
     }
 
-    /// In each fold.
+    pub fn is_flow(&self) -> bool {
+        self.kind == BundleKind::Flow
+    }
+
+    /// A plain network gives its outputs, and every other kind a distribution of them.
+    pub fn is_plain(&self) -> bool {
+        self.kind == BundleKind::Network
+    }
+
+    /// Whether it takes a truth jet's own attributes. Otherwise a card says what its inputs are.
+    pub fn reads_jets(&self) -> bool {
+        self.jets.is_some() && (!self.is_plain() || self.particles.is_some())
+    }
+
+    /// In each fold. A network that is all encoder counts as one.
     pub fn member_count(&self) -> usize {
-        self.folds.first().map_or(self.members.len(), |fold| fold.members.len())
+        let files = self.folds.first().map_or(self.members.len(), |fold| fold.members.len());
+        files.max(self.classifier_files().len()).max(1)
+    }
+
+    pub fn classifier_files(&self) -> &[Text] {
+        self.classifier.as_ref().map_or(&[], |classifier| &classifier.members)
     }
 
     /// The mean and scale of an input, in a fold if there are folds.
@@ -304,48 +281,6 @@ impl Manifest {
         self.source.is_some() && self.member_files().any(|name| name.value == file)
     }
 
-    fn check_kind(&self) -> Result<()> {
-        let place = &self.name.place;
-        let of_flows = [
-            ("time", self.time.is_some()),
-            ("solver", self.solver.is_some()),
-            ("non_closure", !self.non_closure.is_empty()),
-            ("jet_kinds", !self.jet_kinds.is_empty()),
-            ("stable", self.stable.is_some()),
-            ("particles", self.particles.is_some()),
-            ("nuisance", self.nuisances().next().is_some()),
-        ];
-        let of_networks = [
-            ("folds", !self.folds.is_empty()),
-            ("source", self.source.is_some()),
-            ("output", self.tensors.output.is_some()),
-        ];
-        let foreign = if self.is_flow() { &of_networks[..] } else { &of_flows[..] };
-        if let Some((key, _)) = foreign.iter().find(|(_, is_given)| *is_given) {
-            bail!(at place, "this kind of bundle has no use for `{key}`"; "leave it out, or correct `kind`");
-        }
-        if self.is_flow() && (self.jets.is_none() || self.time.is_none()) {
-            bail!(at place, "missing field `{}`", if self.jets.is_none() { "jets" } else { "time" };
-                "a flow needs it; for a plain network, write `kind: network`");
-        }
-        for Fold { members, mean, scale } in &self.folds {
-            let fits = |values: &[f64]| {
-                (values.is_empty() || values.len() == self.inputs.len())
-                    && values.iter().all(|value| value.is_finite())
-            };
-            if !self.members.is_empty()
-                || members.len() != self.member_count()
-                || !fits(mean)
-                || !fits(scale)
-                || scale.iter().any(|&scale| scale <= 0.0)
-            {
-                bail!(at members.place, "this fold does not fit the bundle";
-                    "give every fold equally many members, none outside the folds, and a finite mean and positive scale for each input or for none");
-            }
-        }
-        Ok(())
-    }
-
     /// The position of the output called `name`.
     pub fn output(&self, name: &str) -> Result<usize> {
         let names = || self.outputs.iter().map(|output| &output.name);
@@ -359,71 +294,6 @@ impl Manifest {
             Some(knots) => jet_kinds::interpolate(knots, encoded, |value| output.encode(value)),
             None => self.non_closure.get(&output.name).copied().unwrap_or(0.0),
         }
-    }
-
-    fn check_non_closure(&self) -> Result<()> {
-        let check = |name: &Text, shift: f64| match (0.0..=MAX_NON_CLOSURE).contains(&shift) {
-            true => self.output(name).map_err(|error| error.at(&name.place)),
-            false => {
-                bail!(at name.place, "the non-closure of `{name}` is {shift}"; "give from 0 to {MAX_NON_CLOSURE}")
-            }
-        };
-        for (name, &shift) in &self.non_closure {
-            check(name, shift)?;
-        }
-        for (name, knots) in self.jet_kinds.values().flat_map(|kind| &kind.non_closure) {
-            let mut values = Vec::new();
-            for &[value, shift] in knots {
-                values.push(self.outputs[check(name, shift)?].encode(value));
-            }
-            let rises = values.is_sorted_by(|a, b| a < b) && values.iter().all(|value| value.is_finite());
-            if values.is_empty() || !rises || !self.non_closure.contains_key(name) {
-                bail!(at name.place, "this non-closure of `{name}` cannot be used";
-                    "give pairs of a value within its range and a shift, by rising value, and the bundle's own `non_closure` for all other jets");
-            }
-        }
-        Ok(())
-    }
-
-    /// Checks what the types cannot.
-    pub fn check(&self) -> Result<()> {
-        self.check_kind()?;
-        self.stable.iter().try_for_each(|stable| stable.check().map_err(|error| error.at(&stable.place)))?;
-        if let (Some(encoder), None) = (&self.encoder, &self.particles) {
-            bail!(at encoder.place, "an encoder needs the key `particles`"; "describe the list that it takes");
-        }
-        self.jets.iter().try_for_each(|jets| jets.check().map_err(|error| error.at(&jets.place)))?;
-        let within = |count: usize, limit: usize, what: &str, place: &Place| match count {
-            1.. if count <= limit => Ok(()),
-            _ => bail!(at place, "there are {count} {what}"; "give from 1 to {limit}"),
-        };
-        within(self.member_files().count(), limits::MEMBERS, "members", &self.members.place)
-            .map_err(|error| error.at(&self.name.place))?;
-        within(self.inputs.len(), limits::SURROGATE_INPUTS, "inputs", &self.inputs.place)?;
-        within(self.outputs.len(), limits::SURROGATE_INPUTS, "outputs", &self.outputs.place)?;
-        if let Some(solver) = &self.solver {
-            within(solver.steps, limits::SOLVER_STEPS, "solver steps", &solver.place)?;
-        }
-        let inputs = self.inputs.iter().map(|input| (&input.name, input.mean, input.scale));
-        let outputs = self.outputs.iter().map(|output| (&output.name, output.mean, output.scale));
-        let mut names = std::collections::HashSet::new();
-        for (name, mean, scale) in inputs.chain(outputs) {
-            if !is_name(name) || !names.insert(name) {
-                bail!(at name.place, "`{name}` is used twice, or cannot be a name";
-                    "use letters, digits and `_`, once each");
-            }
-            if !(mean.is_finite() && scale.is_finite() && scale > 0.0) {
-                bail!(at name.place, "`{name}` has mean {mean} and scale {scale}";
-                    "give finite numbers, and a positive scale");
-            }
-        }
-        if let Some(domain) = &self.domain {
-            domain
-                .check(&Vec::from_iter(self.inputs.iter().map(|input| &input.name)))
-                .map_err(|error| error.at(&domain.place))?;
-        }
-        self.check_non_closure()?;
-        self.input_exprs(Vec::new()).map(drop)
     }
 
     /// The inputs, compiled for rows that start with `columns`.

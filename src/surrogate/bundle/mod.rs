@@ -1,29 +1,40 @@
 //! The bundle format, and a bundle whose manifest and checksums have been checked.
 
+pub(crate) mod citation;
 mod contents;
 pub(crate) mod draft;
+mod formulas;
 pub(crate) mod jet_kinds;
 pub(crate) mod manifest;
 pub(crate) mod model_card;
+pub(crate) mod object_lists;
 pub(crate) mod particles;
 pub(super) mod readme;
+mod soundness;
 pub(crate) mod store;
+pub(crate) mod subjects;
+pub(crate) mod tensors;
 pub(crate) mod test_vectors;
+pub(crate) mod variables;
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexMap;
+
 use self::contents::Contents;
+use self::formulas::Formulas;
 use self::jet_kinds::Sorter;
-use self::manifest::{FILE_NAME, FORMAT, Manifest};
+use self::manifest::{BundleKind, FILE_NAME, FORMAT, Manifest};
 use self::particles::Encoding;
-use self::test_vectors::TestVectors;
+use self::test_vectors::{PublisherVector, TestVectors};
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::folder::{self, Found, SURROGATES};
 use crate::base::{files, limits, yaml};
 use crate::expr::RowExprs;
 use crate::surrogate::domain::density::{self, Mixture};
 
+#[derive(Clone)]
 pub(crate) struct Member {
     pub place: Place,
     /// Empty if the bundle only names the file.
@@ -34,12 +45,15 @@ pub(crate) struct Bundle {
     pub manifest: Manifest,
     /// The SHA-256 of the manifest, which holds those of the other files.
     pub digest: String,
+    /// In the order of [`Manifest::member_files`], and then the classifier's.
     pub members: Vec<Member>,
     /// On a row of the jet's attributes, and then the outputs of the `encoding`.
     pub inputs: RowExprs,
     /// If it reads the jet's particles.
     pub encoding: Option<Encoding>,
     pub jet_kinds: Sorter,
+    /// Empty but for a plain network.
+    pub(super) formulas: Formulas,
     /// Of each input; infinite where the manifest gives none.
     pub ranges: Vec<[f64; 2]>,
     pub(super) test_vectors: Option<TestVectors>,
@@ -78,8 +92,8 @@ impl Bundle {
         let path = contents.label.join(manifest_name);
         let text = yaml::read_text(&contents.read(manifest_name)?[..], &path)?;
         let manifest: Manifest = yaml::parse(&text, &path, FORMAT)?;
-        manifest.check()?;
-        let mut checked = indexmap::IndexMap::new();
+        soundness::check(&manifest)?;
+        let (mut checked, mut twice) = (IndexMap::new(), IndexMap::new());
         for (name, expected) in &manifest.sha256 {
             if manifest.is_elsewhere(name) {
                 checked.insert(name.as_str(), Vec::new());
@@ -93,13 +107,17 @@ impl Bundle {
             }
             checked.insert(name.as_str(), bytes);
         }
+        // One file may hold both the classifier and the mixture.
+        for name in manifest.classifier_files().iter().filter(|name| manifest.members.contains(name)) {
+            twice.extend(checked.get_key_value(name.as_str()).map(|(&name, bytes)| (name, bytes.clone())));
+        }
         let mut take = |name: &str, place: &Place| {
-            checked.swap_remove(name).ok_or_else(|| {
+            checked.swap_remove(name).or_else(|| twice.swap_remove(name)).ok_or_else(|| {
                 let error = Error::new(format!("`{name}` has no checksum, or is listed twice"));
                 error.help("make the bundle with `tagcast surrogate pack`").at(place)
             })
         };
-        let members = manifest.member_files().map(|name| {
+        let members = manifest.member_files().chain(manifest.classifier_files()).map(|name| {
             Ok(Member {
                 place: Place::file(contents.label.join(&name.value)),
                 onnx: take(name, &name.place)?,
@@ -133,7 +151,7 @@ impl Bundle {
 
     /// A bundle in the making, with no digest or test vectors yet. `encoder` is the content of that file, if it has one.
     pub(crate) fn new(manifest: Manifest, members: Vec<Member>, encoder: Vec<u8>) -> Result<Self> {
-        manifest.check()?;
+        soundness::check(&manifest)?;
         let (mut inputs, mut encoding) = (manifest.input_exprs(Vec::new())?, None);
         if let Some(list) = &manifest.particles {
             let encoding =
@@ -155,6 +173,7 @@ impl Bundle {
             .map(|input| range(&input.name).unwrap_or([f64::NEG_INFINITY, f64::INFINITY]));
         Ok(Self {
             ranges: ranges.collect(),
+            formulas: if manifest.is_plain() { Formulas::new(&manifest)? } else { Formulas::default() },
             manifest,
             digest: String::new(),
             members,
@@ -164,6 +183,17 @@ impl Bundle {
             test_vectors: None,
             density: None,
         })
+    }
+
+    pub fn publisher_vectors(&self) -> &[PublisherVector] {
+        self.test_vectors.as_ref().map_or(&[], |vectors| &vectors.publisher)
+    }
+
+    pub fn check_is_surrogate(&self) -> Result<()> {
+        if self.manifest.is_plain() {
+            bail!("{} is a plain network, and has no probabilities", self.manifest.name; "use it in a card");
+        }
+        Ok(())
     }
 
     /// The columns that must be known of a jet, beside its particles.
@@ -210,10 +240,12 @@ impl Bundle {
     }
 
     pub fn describe(&self) -> String {
-        let Manifest { name, version, solver, folds, .. } = &self.manifest;
-        let method = match solver {
-            Some(solver) => format!("{} solver steps", solver.steps),
-            None => format!("a network in {} folds", folds.len().max(1)),
+        let Manifest { name, version, kind, solver, folds, .. } = &self.manifest;
+        let method = match kind {
+            BundleKind::Flow => format!("{} solver steps", solver.as_ref().map_or(0, |solver| solver.steps)),
+            BundleKind::Network => format!("a network in {} folds", folds.len().max(1)),
+            BundleKind::Mixture => "a mixture density".to_owned(),
+            BundleKind::Discrete => "discrete outputs".to_owned(),
         };
         format!(
             "{name} {version} ({} members, {method}, digest {})",

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result, bail};
+use crate::base::shorthand::List;
 use crate::base::yaml::{Located, Named, Text};
 use crate::base::{files, limits};
 use crate::expr::{RowExprs, is_name};
@@ -60,23 +61,29 @@ pub(crate) struct EncoderFile {
     /// A shorter list is filled up to this length with zeros.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pad_to: Option<usize>,
-    /// The output tensor, if there are several.
+    /// Input tensors with one row for the whole jet: for each, expressions on `jet_pt` and the like.
+    #[serde(default, skip_serializing_if = "Named::is_empty")]
+    pub jet_tensors: Named<Vec<Text>>,
+    /// The output tensor, if there are several, or those that are read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub output: Option<String>,
-    /// A name for each of its columns. The flow's inputs may use them.
+    pub output: Option<List<String>>,
+    /// A name for each of their columns. The bundle's inputs may use them.
     pub outputs: Vec<Text>,
 }
 
 /// The order of a tensor's axes after the first, which is that of the jets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[expect(clippy::enum_variant_names, reason = "they are the words that a manifest uses")]
 pub(crate) enum Axes {
     #[default]
     ParticlesFirst,
+    /// The same, for a list of other objects.
+    ObjectsFirst,
     FeaturesFirst,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct ListedJet {
     /// They start with those of [`Encoding::jet_columns`].
     pub attributes: Vec<f64>,
@@ -95,7 +102,7 @@ pub(crate) struct Encoding {
     /// The jet attributes that it reads: pT, η and φ, and then those that expressions name.
     pub jet_columns: Vec<String>,
     pub reads_vertices: bool,
-    /// The condition, the features and the sums, on a row of a particle's columns.
+    /// The condition, the features, the sums and the columns of the jet's tensors, on a row of a particle's columns.
     exprs: RowExprs,
     /// Where in that row each jet attribute goes, each value of a prong, and each feature.
     jet_slots: Vec<(usize, usize)>,
@@ -142,7 +149,12 @@ impl Encoding {
             encoding.feature_slots.push(encoding.exprs.columns.len());
             encoding.exprs.columns.push(name.value.clone());
         }
-        list.sums.values().try_for_each(|expression| encoding.compile(expression))?;
+        list.sums.values().try_for_each(|expression| encoding.compile(expression).map(drop))?;
+        for expression in encoder.iter().flat_map(|encoder| encoder.jet_tensors.values().flatten()) {
+            if let Some(name) = encoding.compile(expression)?.iter().find(|name| !name.starts_with(OF_JET)) {
+                bail!(at expression.place, "`{name}` is not an attribute of the jet"; "write `{OF_JET}{name}`");
+            }
+        }
         for names in encoder.iter().flat_map(|encoder| encoder.tensors.values()) {
             let slots = names.iter().map(|name| encoding.slot(name)).collect::<Result<_>>()?;
             encoding.tensor_slots.push(slots);
@@ -151,13 +163,15 @@ impl Encoding {
         Ok(encoding)
     }
 
-    fn compile(&mut self, text: &Text) -> Result<()> {
+    /// It gives the names that `text` uses.
+    fn compile(&mut self, text: &Text) -> Result<Vec<String>> {
         let mut alone = RowExprs::default();
         alone.push(text).map_err(|error| error.at(&text.place))?;
-        for name in alone.columns {
-            self.slot(&Located { value: name, place: text.place.clone() })?;
+        for name in &alone.columns {
+            self.slot(&Located { value: name.clone(), place: text.place.clone() })?;
         }
-        self.exprs.push(text)
+        self.exprs.push(text)?;
+        Ok(alone.columns)
     }
 
     /// Where a name's value is in a particle's row.
@@ -208,13 +222,25 @@ impl Encoding {
         files::sha256_of_value(&(&self.list, &self.encoder, self.stable.label(), files::sha256(&self.onnx)))
     }
 
-    /// The sums, and each of the encoder's tensors by particle and column.
-    pub fn evaluate(&self, jet: &ListedJet) -> Result<(Vec<f64>, Vec<Array2<f32>>)> {
-        let [jet_pt, jet_eta, jet_phi] = [0, 1, 2].map(|column| jet.attributes[column]);
+    /// A particle's row, with only the jet's attributes filled in.
+    fn empty_row(&self, jet: &ListedJet) -> Vec<f64> {
         let mut row = vec![0.0; self.exprs.columns.len()];
         for &(slot, column) in &self.jet_slots {
             row[slot] = jet.attributes[column];
         }
+        row
+    }
+
+    /// The columns of all the encoder's `jet_tensors`.
+    pub fn jet_values(&self, jet: &ListedJet) -> Vec<f64> {
+        let (row, first) = (self.empty_row(jet), 1 + self.list.features.len() + self.list.sums.len());
+        (first..self.exprs.count()).map(|position| self.exprs.value(position, &row)).collect()
+    }
+
+    /// The sums, and each of the encoder's tensors by particle and column.
+    pub fn evaluate(&self, jet: &ListedJet) -> Result<(Vec<f64>, Vec<Array2<f32>>)> {
+        let [jet_pt, jet_eta, jet_phi] = [0, 1, 2].map(|column| jet.attributes[column]);
+        let mut row = self.empty_row(jet);
         let (mut sums, mut rows) = (vec![0.0; self.list.sums.len()], Vec::new());
         let momentum =
             |own: &JetParticle| Momentum::from_pt_eta_phi_energy(own.pt, own.eta, own.phi, own.energy);

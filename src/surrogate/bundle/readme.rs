@@ -1,6 +1,20 @@
 //! The README that describes a bundle to its users.
 
+use super::citation;
 use super::manifest::Manifest;
+use super::variables::Output;
+use crate::base::text::markdown;
+
+/// The unit and the description, in brackets, if there is either.
+fn gloss(unit: &str, description: &str) -> String {
+    let parts = Vec::from_iter([unit, description].into_iter().filter(|part| !part.is_empty()).map(markdown));
+    if parts.is_empty() { String::new() } else { format!(" ({})", parts.join("; ")) }
+}
+
+fn output(output: &Output) -> String {
+    let values = if output.is_discrete() { format!(" in {:?}", output.values) } else { String::new() };
+    format!("`{}`{values}{}", output.name, gloss(&output.unit, &output.description))
+}
 
 pub(crate) fn readme(manifest: &Manifest) -> String {
     let inputs = manifest.inputs.iter().map(|input| {
@@ -9,11 +23,15 @@ pub(crate) fn readme(manifest: &Manifest) -> String {
             Some(ends) => format!("a nuisance: {}, and {} to {} at 1σ", ends.nominal, ends.down, ends.up),
             None => range.map_or("any".into(), |[low, high]| format!("{low:.4} to {high:.4}")),
         };
-        format!("| `{}` | `{}` | {range} |\n", input.name, input.expression.as_ref().unwrap_or(&input.name))
+        let (name, gloss) = (&input.name, gloss(&input.unit, &input.description));
+        format!("| `{name}`{gloss} | `{}` | {range} |\n", input.expression.as_ref().unwrap_or(name))
     });
-    let outputs: Vec<String> = manifest.outputs.iter().map(|output| format!("`{}`", output.name)).collect();
+    let outputs: Vec<String> = manifest.outputs.iter().map(output).collect();
     let facts = [
+        ("Authors", citation::names(&manifest.authors)),
+        ("DOI", manifest.doi.as_ref().map(|doi| citation::bare_doi(doi).to_owned()).unwrap_or_default()),
         ("Outputs", outputs.join(", ")),
+        ("Objects", manifest.objects.map(|objects| objects.to_string()).unwrap_or_default()),
         ("Jets", manifest.jets.as_ref().map(|jets| format!("`{}`", jets.value)).unwrap_or_default()),
         (
             "Long-lived hadrons that count as stable",

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::contents::Contents;
 pub(crate) use super::contents::{CALIBRATION, Files};
-use super::{manifest, test_vectors};
+use super::{citation, manifest, test_vectors};
 use crate::base::error::{Error, Place, Result, bail, error};
 use crate::base::folder::Found;
 use crate::base::replace::{replace_files, replace_folder};
@@ -29,6 +29,16 @@ fn archive_kind(target: &Path) -> Option<Archive> {
         .into_iter()
         .find(|(end, _)| name.ends_with(end))
         .map(|(_, kind)| kind)
+}
+
+pub(super) fn is_archive(target: &Path) -> bool {
+    archive_kind(target).is_some()
+}
+
+/// Whether `file` is a `CITATION.cff` that every archive gets anew.
+pub(super) fn is_made_citation(contents: &mut Contents, file: &str) -> bool {
+    file == citation::FILE_NAME
+        && inputs::unrecorded(|| contents.read(file)).is_ok_and(|text| citation::is_made_by_tagcast(&text))
 }
 
 pub(super) fn is_of_model_card(name: &str) -> bool {
@@ -75,8 +85,10 @@ pub(crate) fn check_target(target: &Path, name: &str, new: &[&str]) -> Result<Ve
     let made = [manifest::FILE_NAME, test_vectors::FILE_NAME, density::FILE_NAME, README, RECIPE];
     let is_bundle = present.iter().any(|file| file == test_vectors::FILE_NAME);
     for file in &present {
-        let is_known =
-            new.contains(&file.as_str()) || made.contains(&file.as_str()) || is_of_model_card(file);
+        let is_known = new.contains(&file.as_str())
+            || made.contains(&file.as_str())
+            || is_of_model_card(file)
+            || is_made_citation(&mut earlier, file);
         if !is_bundle || !is_known {
             return Err(occupied(&format!(", such as `{file}`")));
         }

@@ -3,7 +3,9 @@
 use std::f64::consts::TAU;
 
 use nalgebra::{DMatrix, DVector};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use statrs::statistics::Statistics;
 
 pub(crate) const FILE_NAME: &str = "density.json";
 const MAX_COMPONENTS: usize = 48;
@@ -11,13 +13,15 @@ const ITERATIONS: usize = 25;
 /// Added to every variance, so that a label or a count has a finite density.
 const VARIANCE_FLOOR: f64 = 1e-3;
 
-#[derive(Clone, Serialize, Deserialize)]
+/// The density of a tagcast bundle's standardised inputs in training.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Mixture {
+    /// The version of this file's format.
     format: u32,
     components: Vec<Component>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 struct Component {
     /// The logarithm of its weight times its density at the mean.
     log_peak: f32,
@@ -107,6 +111,31 @@ impl Mixture {
             }
         }
         (!components.is_empty()).then_some(Self { format: 1, components })
+    }
+
+    /// Likewise, for points whose coordinates differ much in size.
+    pub fn fit_unscaled(points: &[Vec<f64>]) -> Option<Self> {
+        let moments = |input: usize| {
+            let values = || points.iter().map(|point| point[input]);
+            let spread = values().population_std_dev();
+            (values().mean(), if spread > 0.0 { spread } else { 1.0 })
+        };
+        let (means, spreads): (Vec<f64>, Vec<f64>) = (0..points.first()?.len()).map(moments).unzip();
+        let scaled = |point: &Vec<f64>| {
+            (0..point.len()).map(|input| (point[input] - means[input]) / spreads[input]).collect()
+        };
+        let mut mixture = Self::fit(&Vec::from_iter(points.iter().map(scaled)))?;
+        for component in &mut mixture.components {
+            component.log_peak -= spreads.iter().map(|spread| spread.ln()).sum::<f64>() as f32;
+            for (input, mean) in component.mean.iter_mut().enumerate() {
+                *mean = (means[input] + spreads[input] * f64::from(*mean)) as f32;
+            }
+            let columns = (0..means.len()).flat_map(|row| 0..=row);
+            for (entry, column) in component.whitening.iter_mut().zip(columns) {
+                *entry /= spreads[column] as f32;
+            }
+        }
+        Some(mixture)
     }
 
     pub fn fits(&self, inputs: usize) -> bool {

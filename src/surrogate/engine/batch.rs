@@ -1,23 +1,14 @@
-//! The one thing that an engine does.
-
-use std::ops::Range;
+//! The one thing that an engine for flows does.
 
 use ndarray::{Array2, Array3};
 
 use super::solver::TimeSpan;
 use crate::base::error::Result;
 
+/// Points to be carried along every member's flow.
 pub(crate) struct Batch {
     /// By row and input, standardised.
     pub inputs: Array2<f32>,
-    /// The bundle's files to run: all members of a flow, or those of one fold of a plain network.
-    pub members: Range<usize>,
-    /// `None` for a plain network, which is run once.
-    pub flow: Option<Flow>,
-}
-
-/// The networks are a velocity, along which these points are carried.
-pub(crate) struct Flow {
     /// By row and output.
     pub start: Array2<f32>,
     pub span: TimeSpan,

@@ -8,7 +8,8 @@ use prost::Message;
 use super::solver::{STAGES, TimeSpan};
 use crate::base::error::{Result, error};
 use crate::network::onnx::{Attribute, BOOL, FLOAT, Graph, INT64, OnnxFile, ValueInfo};
-use crate::surrogate::bundle::manifest::{Manifest, Tensors};
+use crate::surrogate::bundle::manifest::Manifest;
+use crate::surrogate::bundle::tensors::Tensors;
 
 pub(super) const START: &str = "tagcast/start";
 pub(super) const CONDITIONS: &str = "tagcast/conditions";
@@ -81,8 +82,8 @@ impl Member {
         let times = if self.ranks[0] == 0 { now } else { head.operator("Add", &[ZEROS, &now]) };
         let ports = [
             (time, &*times, 1),
-            (state, &probe, manifest.outputs.len()),
-            (conditions, CONDITIONS, manifest.inputs.len()),
+            (state, &probe, manifest.continuous().len()),
+            (conditions, CONDITIONS, manifest.inputs.len() + manifest.indicators().len()),
         ];
         for ((name, source, width), rank) in ports.into_iter().zip(self.ranks) {
             if rank == 0 {
@@ -95,7 +96,7 @@ impl Member {
         }
 
         let mut tail = Graph { name: "tagcast/after".into(), ..Graph::default() };
-        let shape = tail.integers(&[-1, manifest.outputs.len() as i64]);
+        let shape = tail.integers(&[-1, manifest.continuous().len() as i64]);
         let velocity = tail.operator("Reshape", &[velocity, &shape]);
         let [added, ahead, kept] = [(&share, &velocity), (&reach, &velocity), (&stays, &start)]
             .map(|(a, b)| tail.operator("Mul", &[a, b]));

@@ -10,19 +10,19 @@ use crate::network::kernel::{Lanes, TILE};
 use crate::network::program::{Program, Stage};
 
 pub(super) struct NativeEngine {
-    /// One for each member's file. A flow's takes the time, the state and the inputs, and a network's only the last.
+    /// One for each member. It takes the time, the state and the inputs.
     pub programs: Vec<Program>,
     pub arch: Arch,
 }
 
 /// A program keeps each feature for all rows of a tile together.
-fn scatter(rows: &[f32], features: &mut [Lanes]) {
+pub(super) fn scatter(rows: &[f32], features: &mut [Lanes]) {
     for (row, values) in rows.chunks(features.len()).enumerate() {
         features.iter_mut().zip(values).for_each(|(lanes, &value)| lanes.0[row] = value);
     }
 }
 
-fn gather(features: &[Lanes], rows: &mut [f32]) {
+pub(super) fn gather(features: &[Lanes], rows: &mut [f32]) {
     for (row, values) in rows.chunks_mut(features.len()).enumerate() {
         values.iter_mut().zip(features).for_each(|(value, lanes)| *value = lanes.0[row]);
     }
@@ -45,35 +45,33 @@ impl NativeEngine {
 impl Engine for NativeEngine {
     fn run(&self, batch: &Batch) -> Result<Array3<f32>> {
         const IN_ORDER: &str = "whole rows lie together";
-        let programs = &self.programs[batch.members.clone()];
+        let programs = &self.programs;
         let mut results = Array3::zeros((programs.len(), batch.inputs.nrows(), programs[0].output.len()));
         for (program, mut results) in programs.iter().zip(results.outer_iter_mut()) {
-            if let Some(flow) = &batch.flow {
-                results.assign(&flow.start);
-            }
+            results.assign(&batch.start);
             let mut features = program.features();
             let input_features = &program.inputs[program.inputs.len() - 1];
             let tiles = batch.inputs.axis_chunks_iter(Axis(0), TILE);
             for (inputs, mut results) in tiles.zip(results.axis_chunks_iter_mut(Axis(0), TILE)) {
                 scatter(inputs.as_slice().expect(IN_ORDER), &mut features[input_features.clone()]);
                 program.run(self.arch, Stage::Fixed, &mut features, inputs.nrows());
-                let results = results.as_slice_mut().expect(IN_ORDER);
-                match &batch.flow {
-                    Some(flow) => self.solve(program, &mut features, results, flow.span),
-                    None => gather(&features[program.output.clone()], results),
-                }
+                self.solve(program, &mut features, results.as_slice_mut().expect(IN_ORDER), batch.span);
             }
         }
         Ok(results)
     }
 
     fn describe(&self) -> String {
-        let lanes = match format!("{:?}", self.arch).get(..2) {
-            Some("V4") => "AVX-512",
-            Some("V3") => "AVX2",
-            Some("Ne") => "NEON",
-            _ => "scalar",
-        };
-        format!("native ({lanes})")
+        describe(self.arch)
     }
+}
+
+pub(super) fn describe(arch: Arch) -> String {
+    let lanes = match format!("{arch:?}").get(..2) {
+        Some("V4") => "AVX-512",
+        Some("V3") => "AVX2",
+        Some("Ne") => "NEON",
+        _ => "scalar",
+    };
+    format!("native ({lanes})")
 }

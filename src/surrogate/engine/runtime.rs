@@ -1,16 +1,17 @@
-//! The engine that uses ONNX Runtime. A flow's whole solve is one graph, so that the data stay on the device.
+//! The engine that solves flows on ONNX Runtime. A whole solve is one graph, so that the data stay on the device.
 
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ndarray::{Array2, Array3, ArrayD, ArrayView3, Axis, IxDyn};
+use ndarray::{Array2, Array3, ArrayD, ArrayView3, Axis};
 
 use super::batch::{Batch, Engine};
 use super::fused;
 use super::signature::MemberFile;
 use crate::base::error::Result;
 use crate::base::parallel::lock;
+use crate::network::lower::Port;
 use crate::network::runtime::{Device, Runtime, Session, is_out_of_memory};
 use crate::surrogate::bundle::Bundle;
 
@@ -18,12 +19,14 @@ use crate::surrogate::bundle::Bundle;
 const CPU_ROWS: usize = 1 << 10;
 const GPU_ROWS: usize = 1 << 18;
 
-/// What one session runs: several members of a flow, or one of a plain network.
+pub(super) fn max_rows(device: Device) -> usize {
+    if device == Device::Cpu { CPU_ROWS } else { GPU_ROWS }
+}
+
+/// The members that one session runs.
 struct Part {
     onnx: Vec<u8>,
     members: Range<usize>,
-    input: String,
-    output: String,
 }
 
 pub(super) struct RuntimeEngine {
@@ -38,28 +41,18 @@ pub(super) struct RuntimeEngine {
     max_rows: AtomicUsize,
 }
 
-/// Runs a file as it stands on these rows, each of which has one value in all its columns.
-fn try_alone(session: &mut Session, file: &MemberFile, rows: &[f32], outputs: usize) -> Result<Vec<f32>> {
-    let mut inputs = Vec::new();
-    for port in &file.ports {
-        let shape = &[rows.len(), port.width][..file.rank(port).min(2)];
-        let values =
-            ArrayD::from_shape_fn(shape, |at: IxDyn| if shape.is_empty() { 0.0 } else { rows[at[0]] });
-        inputs.push((port.name.as_str(), values));
-    }
-    session.run(inputs, &file.output, rows.len() * outputs)
-}
-
-/// Published networks are often exported for one row at a time. Given more, they fail or mix them.
-fn takes_batches(session: &mut Session, file: &MemberFile, outputs: usize) -> Result<bool> {
-    let alone = try_alone(session, file, &[0.5], outputs)?;
-    let is_close = |(a, b): (&f32, &f32)| (a - b).abs() <= 1e-4 * (1.0 + a.abs());
-    let together = try_alone(session, file, &[0.5, 2.0, -1.0], outputs);
-    Ok(together.is_ok_and(|together| alone.iter().zip(&together).all(is_close)))
+/// Runs a file as it stands, on two rows of zeros.
+fn try_alone(session: &mut Session, file: &MemberFile, outputs: usize) -> Result<Vec<f32>> {
+    let zeros = |port: &Port| ArrayD::zeros(&[2, port.width][..file.rank(port).min(2)]);
+    session.run(
+        file.ports.iter().map(|port| (port.name.as_str(), zeros(port))).collect(),
+        &file.output,
+        2 * outputs,
+    )
 }
 
 /// Calls `solve` on runs of at most `max_rows`, which is halved for good whenever memory runs out.
-fn in_batches(
+pub(super) fn in_batches(
     rows: usize,
     max_rows: &AtomicUsize,
     mut solve: impl FnMut(Range<usize>) -> Result<()>,
@@ -85,37 +78,23 @@ impl RuntimeEngine {
         files: &[MemberFile],
         device: Device,
     ) -> Result<Self> {
-        let (manifest, outputs) = (&bundle.manifest, bundle.manifest.outputs.len());
-        let mut max_rows = if device == Device::Cpu { CPU_ROWS } else { GPU_ROWS };
-        let (mut parts, mut flows) = (Vec::new(), Vec::new());
-        for (index, file) in files.iter().enumerate() {
+        let (manifest, outputs) = (&bundle.manifest, bundle.manifest.continuous().len());
+        let (mut parts, mut flows) = (Vec::<Part>::new(), Vec::new());
+        for (file, member) in files.iter().zip(&bundle.members) {
             // In a fused graph, a fault could not be traced to its member.
-            let mut add = || -> Result<()> {
-                let mut session = runtime.session(&file.onnx, Device::Cpu)?;
-                if manifest.is_flow() {
-                    try_alone(&mut session, file, &[0.0; 2], outputs)?;
-                    flows.push(fused::Member::new(
-                        &file.onnx,
-                        [0, 1, 2].map(|port| file.rank(&file.ports[port])),
-                    )?);
-                    return Ok(());
-                }
-                if !takes_batches(&mut session, file, outputs)? {
-                    max_rows = 1;
-                }
-                let (input, output) = (file.ports[0].name.clone(), file.output.clone());
-                parts.push(Part { onnx: file.onnx.to_vec(), members: index..index + 1, input, output });
-                Ok(())
+            let checked = || {
+                file.check_float32()?;
+                try_alone(&mut runtime.session(file.onnx, Device::Cpu)?, file, outputs)?;
+                fused::Member::new(file.onnx, [0, 1, 2].map(|port| file.rank(&file.ports[port])))
             };
-            add().map_err(|error| error.at(&bundle.members[index].place))?;
+            flows.push(checked().map_err(|error| error.at(&member.place))?);
         }
         for (onnx, count) in fused::models(&flows, manifest) {
             let first = parts.last().map_or(0, |part| part.members.end);
-            let (input, output) = (fused::CONDITIONS.into(), fused::ENDS.into());
-            parts.push(Part { onnx, members: first..first + count, input, output });
+            parts.push(Part { onnx, members: first..first + count });
         }
         let (idle, turn) = Default::default();
-        let engine = Self { runtime, device, parts, outputs, idle, turn, max_rows: max_rows.into() };
+        let engine = Self { runtime, device, parts, outputs, idle, turn, max_rows: max_rows(device).into() };
         let sessions = engine.open_sessions()?;
         lock(&engine.idle).push(sessions);
         Ok(engine)
@@ -134,15 +113,15 @@ impl RuntimeEngine {
         rows: Range<usize>,
     ) -> Result<Vec<f32>> {
         let of_rows = |all: &Array2<f32>| all.slice_axis(Axis(0), rows.clone().into()).to_owned().into_dyn();
-        let mut inputs = vec![(part.input.as_str(), of_rows(&batch.inputs))];
-        if let Some(flow) = &batch.flow {
-            inputs.push((fused::START, of_rows(&flow.start)));
-            inputs.push((fused::ZEROS, ArrayD::zeros(vec![rows.len()])));
-            for (name, stages) in fused::SCHEDULE.into_iter().zip(fused::schedule(flow.span)) {
-                inputs.push((name, ndarray::Array1::from(stages).into_dyn()));
-            }
+        let mut inputs = vec![
+            (fused::CONDITIONS, of_rows(&batch.inputs)),
+            (fused::START, of_rows(&batch.start)),
+            (fused::ZEROS, ArrayD::zeros(vec![rows.len()])),
+        ];
+        for (name, stages) in fused::SCHEDULE.into_iter().zip(fused::schedule(batch.span)) {
+            inputs.push((name, ndarray::Array1::from(stages).into_dyn()));
         }
-        session.run(inputs, &part.output, part.members.len() * rows.len() * self.outputs)
+        session.run(inputs, fused::ENDS, part.members.len() * rows.len() * self.outputs)
     }
 }
 
@@ -151,15 +130,12 @@ impl Engine for RuntimeEngine {
         let _turn = (self.device != Device::Cpu).then(|| lock(&self.turn));
         let idle = lock(&self.idle).pop();
         let mut sessions = idle.map_or_else(|| self.open_sessions(), Ok)?;
-        let mut results = Array3::zeros((batch.members.len(), batch.inputs.nrows(), self.outputs));
+        let members = self.parts.last().map_or(0, |part| part.members.end);
+        let mut results = Array3::zeros((members, batch.inputs.nrows(), self.outputs));
         for (part, session) in self.parts.iter().zip(&mut sessions) {
-            if !batch.members.contains(&part.members.start) {
-                continue;
-            }
-            let members = part.members.start - batch.members.start..part.members.end - batch.members.start;
             in_batches(batch.inputs.nrows(), &self.max_rows, |rows| {
                 let values = self.run_part(part, session, batch, rows.clone())?;
-                let mut place = results.slice_axis_mut(Axis(0), members.clone().into());
+                let mut place = results.slice_axis_mut(Axis(0), part.members.clone().into());
                 place.slice_axis_inplace(Axis(1), rows.into());
                 let values = ArrayView3::from_shape(place.dim(), &values).expect("the session counted them");
                 place.assign(&values);

@@ -6,11 +6,11 @@ use statrs::statistics::Statistics;
 use super::ensemble::Ensemble;
 use crate::base::error::Result;
 use crate::surrogate::bundle::Bundle;
-use crate::surrogate::bundle::manifest::{Input, Time};
+use crate::surrogate::bundle::manifest::Time;
+use crate::surrogate::bundle::variables::Input;
 use crate::surrogate::domain::density::Mixture;
 use crate::surrogate::domain::flag::{Flag, Reason};
 use crate::surrogate::domain::ranges::{Guard, excesses};
-use crate::surrogate::engine::batch::Flow;
 
 /// Of the false alarms that the ranges leave, the share that goes to the density; the spread has the rest.
 const DENSITY_SHARE: f64 = 0.75;
@@ -41,13 +41,18 @@ fn range_flag(bundle: &Bundle, jet: &[f64]) -> Option<Flag> {
 }
 
 /// For each jet, the standard deviation of where the members carry the latent origin, as a root mean
-/// square over outputs. One solver step is enough to see them disagree, and keeps this cheap.
+/// square over outputs. A plain network has only its outputs. One solver step is enough to see them disagree, and keeps this cheap.
 fn spreads(ensemble: &Ensemble, jets: &[&[f64]]) -> Result<Vec<f64>> {
-    let start = Array2::zeros((jets.len(), ensemble.bundle.manifest.outputs.len()));
-    let ends =
-        ensemble.run(jets, 0, None, Some(Flow { start, span: ensemble.span(Time::NormalToData, 1) }))?;
-    let variances =
-        ends.map_axis(Axis(0), |members| members.iter().map(|&end| f64::from(end)).population_variance());
+    let manifest = &ensemble.bundle.manifest;
+    // Whichever discrete outputs are settled, the jet is the same.
+    let jets = Vec::from_iter(jets.iter().map(|jet| &jet[..manifest.inputs.len()]));
+    let ends = if manifest.is_plain() {
+        ensemble.values(&jets, 0)?
+    } else {
+        let origin = Array2::zeros((jets.len(), manifest.continuous().len()));
+        ensemble.carry(&jets, None, origin, Time::NormalToData, 1)?.mapv(f64::from)
+    };
+    let variances = ends.map_axis(Axis(0), |members| members.iter().population_variance());
     Ok(variances.rows().into_iter().map(|outputs| outputs.iter().mean().sqrt().min(f64::MAX)).collect())
 }
 
@@ -56,7 +61,7 @@ pub(super) fn flags(ensemble: &Ensemble, jets: &[&[f64]]) -> Result<Vec<Option<F
     let bundle = &ensemble.bundle;
     let mut flags = Vec::from_iter(jets.iter().map(|jet| range_flag(bundle, jet)));
     let guard = bundle.manifest.domain.as_ref().and_then(|domain| domain.guard);
-    let (Some(guard), Some(density), true) = (guard, &bundle.density, bundle.manifest.is_flow()) else {
+    let (Some(guard), Some(density)) = (guard, &bundle.density) else {
         return Ok(flags);
     };
     let blame = |jet, reason| Some(Flag { input: density.strangest(&standardised(bundle, jet)), reason });
@@ -87,13 +92,15 @@ pub(crate) fn fit(ensemble: &Ensemble, jets: &[Vec<f64>], rate: f64) -> Result<O
     if allowed < 2 {
         return Ok(None);
     }
-    let Some(density) = Mixture::fit(&Vec::from_iter(half(0).map(|jet| standardised(bundle, jet)))) else {
+    // Other networks than flows often scale their inputs themselves.
+    let fit = if bundle.manifest.is_flow() { Mixture::fit } else { Mixture::fit_unscaled };
+    let Some(density) = fit(&Vec::from_iter(half(0).map(|jet| standardised(bundle, jet)))) else {
         return Ok(None);
     };
     let mut ranked =
         Vec::from_iter(half(1).map(|jet| (density.log_density(&standardised(bundle, jet)), &jet[..])));
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let has_spread = bundle.members.len() > 1;
+    let has_spread = bundle.manifest.member_count() > 1 && !bundle.manifest.continuous().is_empty();
     let rare = if has_spread { (DENSITY_SHARE * allowed as f64) as usize } else { allowed };
     let mut spreads = spreads(ensemble, &Vec::from_iter(ranked[rare..].iter().map(|(_, jet)| *jet)))?;
     spreads.sort_by(|a, b| b.total_cmp(a));

@@ -1,29 +1,28 @@
 //! A bundle of any kind, ready to run. Requests go in together, and an answer to each comes out.
 
+mod classes;
+mod diagnosis;
 mod ensemble;
 pub(super) mod guard;
+mod mixture;
+mod probabilities;
+pub(crate) mod publisher;
 pub(crate) mod questions;
 pub(super) mod self_test;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
-
 use self::ensemble::Ensemble;
-use self::questions::{Above, AtLatents, Question, Request};
+use self::publisher::Comparison;
+use self::questions::{Above, Question, Request};
 use super::bundle::Bundle;
 use super::bundle::particles::ListedJet;
+use super::bundle::test_vectors::PublisherVector;
 use super::domain::flag::Flag;
 use super::engine::choice::EngineChoice;
 use super::engine::encoder::Encoder;
-use crate::base::error::{Result, bail};
-use crate::base::normal;
-
-/// For a probability of a flow with several outputs, which has no exact one.
-const PROBABILITY_DRAWS: usize = 240;
-/// The jets whose draws for that are in memory at once.
-const DRAWN_JETS: usize = 128;
+use crate::base::error::{Error, Result};
 
 pub(crate) struct Model(pub(crate) Ensemble);
 
@@ -37,8 +36,9 @@ pub(crate) struct Answer<R> {
 }
 
 /// What a model is told of one object.
+#[derive(Clone)]
 pub(crate) struct Inputs {
-    /// One for each of the manifest's inputs, once there is nothing `unencoded`.
+    /// One for each of the manifest's inputs, once there is nothing `unencoded`. Then the discrete outputs that are settled.
     pub values: Vec<f64>,
     pub unencoded: Option<ListedJet>,
 }
@@ -48,14 +48,8 @@ impl Model {
     pub fn open(bundle: Arc<Bundle>, choice: EngineChoice, data: &[PathBuf]) -> Result<Self> {
         let model = Self(Ensemble::open(bundle, choice, data)?);
         model.test_vector_deviation()?;
+        model.publisher_deviation()?;
         Ok(model)
-    }
-
-    pub fn open_flow(bundle: Arc<Bundle>, choice: EngineChoice) -> Result<Self> {
-        if !bundle.manifest.is_flow() {
-            bail!("{} is a plain network, and has no probabilities", bundle.manifest.name; "use it in a card");
-        }
-        Self::open(bundle, choice, &[])
     }
 
     /// Makes a flow's replies have all its variants, and not only its members.
@@ -75,11 +69,33 @@ impl Model {
     }
 
     pub fn engine(&self) -> String {
-        self.0.engine.describe()
+        self.0.describe()
     }
 
     pub fn test_vector_deviation(&self) -> Result<f64> {
         self_test::deviation(&self.0)
+    }
+
+    /// The number of the publisher's test vectors, and by how much they are missed. `None` if there are none.
+    pub fn publisher_deviation(&self) -> Result<Option<(usize, f64)>> {
+        let vectors = self.bundle().publisher_vectors();
+        if vectors.is_empty() {
+            return Ok(None);
+        }
+        let deviation = self
+            .compare_with_publisher(vectors)
+            .map_err(|error| error.at(&self.bundle().manifest.name.place))?;
+        Ok(Some((vectors.len(), deviation)))
+    }
+
+    /// The largest miss, or an error that names the likely cause if it is too large.
+    pub fn compare_with_publisher(&self, vectors: &[PublisherVector]) -> Result<f64> {
+        let comparison = Comparison::new(&self.0, vectors)?;
+        let found = comparison.responses(&comparison.inputs)?;
+        match comparison.complaint(&found) {
+            None => Ok(comparison.largest_miss(&found)),
+            Some(complaint) => Err(Error::new(complaint).help(diagnosis::likely_cause(&comparison, &found))),
+        }
     }
 
     /// The one way to ask a model anything.
@@ -103,7 +119,7 @@ impl Model {
     pub fn encode(&self, inputs: &mut Inputs) -> Result<()> {
         if let (Some(jet), Some(encoder)) = (inputs.unencoded.take(), self.encoder()) {
             let encoded = encoder.encode(&jet)?;
-            inputs.values = self.bundle().input_values(&[jet.attributes, encoded].concat())?;
+            inputs.values.splice(..0, self.bundle().input_values(&[jet.attributes, encoded].concat())?);
         }
         Ok(())
     }
@@ -123,41 +139,16 @@ impl Model {
         Ok(self.ask(jets, |_| Above::thresholds(&[]))?.into_iter().map(|answer| answer.flag).collect())
     }
 
-    /// For each jet, its flag and each member's probability that `output` is above `threshold`.
+    /// For each jet, its flag and each member's probability that `output` exists and is above `threshold`.
     pub fn probabilities_above(
         &self,
         jets: &[Vec<f64>],
         output: usize,
         threshold: f64,
     ) -> Result<Vec<(Vec<f64>, Option<Flag>)>> {
-        let (manifest, members) = (&self.bundle().manifest, || 0..self.members());
-        let (encoded, mut found) = (manifest.outputs[output].encode(threshold), Vec::new());
-        if encoded.abs() > 1e30 {
-            found.extend(
-                self.flags(jets)?
-                    .into_iter()
-                    .map(|flag| (vec![normal::above(encoded); self.members()], flag)),
-            );
-        } else if manifest.has_exact_probabilities() {
-            for Answer { reply, flag, .. } in self.ask(jets, |_| Above::thresholds(&[encoded]))? {
-                let probabilities = reply?;
-                found.push((members().map(|member| probabilities.above(member, 0)).collect(), flag));
-            }
-        } else {
-            let draw = |inputs: &[f64]| {
-                let key = Sha256::digest(Vec::from_iter(inputs.iter().flat_map(|value| value.to_le_bytes())));
-                AtLatents::stratified(PROBABILITY_DRAWS, manifest.outputs.len(), key.into())
-            };
-            for jets in jets.chunks(DRAWN_JETS) {
-                for Answer { reply, flag, .. } in self.ask(jets, draw)? {
-                    let draws = reply?;
-                    found.push((
-                        members().map(|member| draws.share_above(member, output, encoded)).collect(),
-                        flag,
-                    ));
-                }
-            }
-        }
-        Ok(found)
+        Ok(probabilities::above(&self.0, jets, output, threshold)?
+            .into_iter()
+            .zip(self.flags(jets)?)
+            .collect())
     }
 }

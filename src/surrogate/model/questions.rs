@@ -1,21 +1,23 @@
 //! What a model can be asked, and the type of each reply.
 //!
 //! A flow works on encoded outputs: transformed and standardised, as the manifest says. Its *variants* are its
-//! members, and then all of them again at each shift of a nuisance input.
+//! members, and then all of them again at each shift of a nuisance input. A mixture answers as a flow does.
 
 use std::collections::BTreeSet;
 
-use ndarray::{Array2, Array3, ArrayView2, Axis};
+use ndarray::{Array2, Array3, ArrayView1, ArrayView2, Axis};
 use rand::SeedableRng;
 
+use super::classes;
 use super::ensemble::Ensemble;
 use crate::base::error::{Result, error};
 use crate::base::normal;
 use crate::surrogate::bundle::manifest::Time;
-use crate::surrogate::engine::batch::Flow;
 
 /// A question about one jet, or one set of a network's inputs.
 pub(crate) struct Request<'a, Q> {
+    /// After the manifest's come the values of the discrete outputs that are settled. The question is about the
+    /// next of those, or about the continuous outputs if there is none.
     pub inputs: &'a [f64],
     pub question: Q,
 }
@@ -27,7 +29,7 @@ pub(crate) trait Question: Sized {
     fn reply(ensemble: &Ensemble, requests: &[Request<Self>]) -> Result<Vec<Result<Self::Reply>>>;
 }
 
-/// Asks a flow for the probability above some thresholds. By threshold and output, encoded.
+/// Asks for the probability above some thresholds. By threshold and output, encoded.
 pub(crate) struct Above(pub Array2<f32>);
 
 /// Where each threshold lies in the standard normal, by variant, threshold and output.
@@ -46,7 +48,7 @@ pub(crate) struct InFold(pub usize);
 pub(crate) struct Values(pub Array2<f64>);
 
 impl Above {
-    /// For a flow with one output. Without thresholds, any model answers with the domain flag alone.
+    /// For a discrete output, or a flow with one. Without thresholds, any model answers with the domain flag alone.
     pub fn thresholds(encoded: &[f64]) -> Self {
         Self(Array2::from_shape_fn((encoded.len(), 1), |(threshold, _)| encoded[threshold] as f32))
     }
@@ -115,11 +117,11 @@ fn carry(
         rows.extend(std::iter::repeat_n(*inputs, points.nrows()));
         start.extend(points);
     }
-    let start = Array2::from_shape_vec((rows.len(), manifest.outputs.len()), start).expect(SAME_SHAPE);
-    let flow = || Some(Flow { start: start.clone(), span: ensemble.span(direction, ensemble.steps) });
-    let mut ends = ensemble.run(&rows, 0, None, flow())?;
+    let start = Array2::from_shape_vec((rows.len(), manifest.continuous().len()), start).expect(SAME_SHAPE);
+    let mut ends = ensemble.carry(&rows, None, start.clone(), direction, ensemble.steps)?;
     for &shift in &ensemble.shifts {
-        ends.append(Axis(0), ensemble.run(&rows, 0, Some(shift), flow())?.view()).expect(SAME_SHAPE);
+        let shifted = ensemble.carry(&rows, Some(shift), start.clone(), direction, ensemble.steps)?;
+        ends.append(Axis(0), shifted.view()).expect(SAME_SHAPE);
     }
 
     let (mut replies, mut first) = (Vec::new(), 0);
@@ -136,15 +138,54 @@ fn carry(
     Ok(replies)
 }
 
+/// For each request, where its thresholds on a discrete output lie.
+fn discrete_latents(ensemble: &Ensemble, requests: &[&Request<Above>]) -> Result<Vec<Result<Array3<f32>>>> {
+    let (manifest, rows) =
+        (&ensemble.bundle.manifest, Vec::from_iter(requests.iter().map(|request| request.inputs)));
+    let mut joint = ensemble.class_probabilities(&rows, None)?;
+    for &shift in &ensemble.shifts {
+        let shifted = ensemble.class_probabilities(&rows, Some(shift))?;
+        joint.append(Axis(0), shifted.view()).expect("all have the same classes");
+    }
+    let mut replies = Vec::new();
+    for (Request { inputs, question }, variants) in requests.iter().zip(joint.axis_iter(Axis(1))) {
+        let settled = &inputs[manifest.inputs.len()..];
+        let conditional =
+            |joint: ArrayView1<f64>| classes::conditional(&joint.to_vec(), manifest.discrete(), settled);
+        let (chances, output) =
+            (Vec::from_iter(variants.outer_iter().map(conditional)), &manifest.discrete()[settled.len()]);
+        let latents =
+            Array3::from_shape_fn((chances.len(), question.0.nrows(), 1), |(variant, threshold, _)| {
+                classes::latent_of_threshold(&chances[variant], output, question.0[(threshold, 0)].into())
+                    as f32
+            });
+        replies.push(if latents.iter().any(|latent| latent.is_nan()) {
+            Err(error!("the classifier of {} gives NaN for the inputs {inputs:?}", manifest.name;
+                "cut away inputs this far from its training"))
+        } else {
+            Ok(latents)
+        });
+    }
+    Ok(replies)
+}
+
 impl Question for Above {
     type Reply = Probabilities;
 
     fn reply(ensemble: &Ensemble, requests: &[Request<Self>]) -> Result<Vec<Result<Probabilities>>> {
-        let jets = requests.iter().map(|request| (request.inputs, request.question.0.view())).collect();
-        Ok(carry(ensemble, jets, Time::DataToNormal)?
-            .into_iter()
-            .map(|ends| ends.map(Probabilities))
-            .collect())
+        let manifest = &ensemble.bundle.manifest;
+        let is_discrete = |request: &&Request<Self>| {
+            !request.question.0.is_empty()
+                && request.inputs.len() < manifest.inputs.len() + manifest.discrete().len()
+        };
+        let (discrete, continuous): (Vec<_>, Vec<_>) = requests.iter().partition(is_discrete);
+        let jets = continuous.iter().map(|request| (request.inputs, request.question.0.view())).collect();
+        let mut discrete = discrete_latents(ensemble, &discrete)?.into_iter();
+        let mut continuous = carry(ensemble, jets, Time::DataToNormal)?.into_iter();
+        let in_order = requests
+            .iter()
+            .filter_map(|request| if is_discrete(&request) { discrete.next() } else { continuous.next() });
+        Ok(in_order.map(|ends| ends.map(Probabilities)).collect())
     }
 }
 
@@ -166,10 +207,10 @@ impl Question for InFold {
             let positions =
                 Vec::from_iter((0..requests.len()).filter(|&index| requests[index].question.0 == fold));
             let rows = Vec::from_iter(positions.iter().map(|&index| requests[index].inputs));
-            let results = ensemble.run(&rows, fold, None, None)?;
+            let results = ensemble.values(&rows, fold)?;
             for (position, states) in positions.into_iter().zip(results.axis_iter(Axis(1))) {
                 let decoded = |(member, output): (usize, usize)| {
-                    manifest.outputs[output].decode(states[(member, output)].into())
+                    manifest.outputs[output].decode(states[(member, output)])
                 };
                 let reply = match states.iter().find(|state| !state.is_finite()) {
                     None => Ok(Values(Array2::from_shape_fn(states.dim(), decoded))),

@@ -1,19 +1,19 @@
 //! Runs a bundle's test vectors, which guards against a faulty engine or an edited manifest.
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
 use super::ensemble::Ensemble;
 use super::questions::{AtLatents, InFold, Question, Request};
 use crate::base::error::{Result, bail};
-use crate::surrogate::bundle::manifest::Transform;
+use crate::base::limits::TEST_VECTORS;
 use crate::surrogate::bundle::test_vectors::{ListVector, TestVector, TestVectors};
+use crate::surrogate::bundle::variables::Transform;
 
 /// In units of an output's scale. Engines differ by about 1e-5, from rounding in single precision.
 const TOLERANCE: f64 = 1e-3;
-const MAX_VECTORS: usize = 1000;
 
-/// What the ensemble makes of each vector, in the form of its `outputs`.
-pub(crate) fn outputs(ensemble: &Ensemble, vectors: &[TestVector]) -> Result<Vec<Vec<Vec<f64>>>> {
+/// The vectors, with the `outputs` and `probabilities` that the ensemble gives.
+pub(crate) fn answered(ensemble: &Ensemble, vectors: &[TestVector]) -> Result<Vec<TestVector>> {
     let (bundle, manifest, mut jets) = (&ensemble.bundle, &ensemble.bundle.manifest, Vec::new());
     for vector in vectors {
         let row: Option<Vec<f64>> =
@@ -23,15 +23,18 @@ pub(crate) fn outputs(ensemble: &Ensemble, vectors: &[TestVector]) -> Result<Vec
             None if vector.jet.is_empty() => vector.inputs.clone(),
             None => Vec::new(),
         };
-        if inputs.len() != manifest.inputs.len() || vector.latent.len() != manifest.outputs.len() {
+        if inputs.len() != manifest.inputs.len()
+            || vector.latent.len() != manifest.continuous().len()
+            || vector.class.len() != manifest.discrete().len()
+        {
             bail!(at manifest.inputs.place, "the inputs or outputs are not those of the test vectors";
                 "pack the bundle anew");
         }
-        jets.push(inputs);
+        jets.push([&inputs[..], &vector.class].concat());
     }
 
     let mut found = vec![Vec::new(); vectors.len()];
-    if manifest.is_flow() {
+    if !manifest.is_plain() {
         let requests = jets.iter().zip(vectors).map(|(inputs, vector)| {
             let point =
                 Array2::from_shape_fn((1, vector.latent.len()), |(_, output)| vector.latent[output] as f32);
@@ -55,7 +58,14 @@ pub(crate) fn outputs(ensemble: &Ensemble, vectors: &[TestVector]) -> Result<Vec
             }
         }
     }
-    Ok(found)
+    let joint = ensemble.class_probabilities(&Vec::from_iter(jets.iter().map(Vec::as_slice)), None)?;
+    let answered =
+        vectors.iter().zip(found).zip(joint.axis_iter(Axis(1))).map(|((vector, outputs), joint)| {
+            let probabilities =
+                joint.outer_iter().map(|row| row.to_vec()).filter(|row| !row.is_empty()).collect();
+            TestVector { outputs, probabilities, ..vector.clone() }
+        });
+    Ok(answered.collect())
 }
 
 /// Relative to the size of each of the encoder's outputs, or to one if that is less.
@@ -64,7 +74,7 @@ fn encoder_deviation(ensemble: &Ensemble, vectors: &[ListVector]) -> Result<f64>
     let (attributes, outputs) = (encoder.encoding.jet_columns.len(), encoder.encoding.outputs().count());
     let fits =
         |vector: &ListVector| vector.jet.attributes.len() == attributes && vector.encoded.len() == outputs;
-    if !(1..=MAX_VECTORS).contains(&vectors.len()) || !vectors.iter().all(fits) {
+    if !(1..=TEST_VECTORS).contains(&vectors.len()) || !vectors.iter().all(fits) {
         return Ok(f64::INFINITY);
     }
     let mut worst: f64 = 0.0;
@@ -80,29 +90,42 @@ fn encoder_deviation(ensemble: &Ensemble, vectors: &[ListVector]) -> Result<f64>
 pub(crate) fn deviation(ensemble: &Ensemble) -> Result<f64> {
     let manifest = &ensemble.bundle.manifest;
     let Some(TestVectors { vectors, lists, .. }) = &ensemble.bundle.test_vectors else { return Ok(0.0) };
-    let mut worst = if (1..=MAX_VECTORS).contains(&vectors.len()) {
+    let mut worst = if (1..=TEST_VECTORS).contains(&vectors.len()) {
         encoder_deviation(ensemble, lists)?
     } else {
         f64::INFINITY
     };
-    for (found, vector) in outputs(ensemble, &vectors[..vectors.len().min(MAX_VECTORS)])?.iter().zip(vectors)
+    for (found, vector) in
+        answered(ensemble, &vectors[..vectors.len().min(TEST_VECTORS)])?.iter().zip(vectors)
     {
-        let (found, stored) = (found.concat(), vector.outputs.concat());
-        if found.len() != stored.len() {
+        let chances = [found, vector].map(|vector| vector.probabilities.concat());
+        let (found, stored) = (found.outputs.concat(), vector.outputs.concat());
+        if found.len() != stored.len() || chances[0].len() != chances[1].len() {
             worst = f64::INFINITY;
         }
-        for ((found, stored), output) in found.into_iter().zip(stored).zip(manifest.outputs.iter().cycle()) {
+        for (found, stored) in chances[0].iter().zip(&chances[1]) {
+            worst = worst.max((found - stored).abs().min(f64::MAX));
+        }
+        for ((found, stored), output) in
+            found.into_iter().zip(stored).zip(manifest.continuous().iter().cycle())
+        {
             // Scores this close to one have no digits left for their log-odds.
             let saturated = output.transform == Transform::Logit && found.min(stored) > 1.0 - 1e-11;
             if found != stored && !saturated {
-                let deviation = (output.encode(found) - output.encode(stored)).abs();
+                // A plain network may give large numbers with no scale, which round as such.
+                let size = if manifest.is_plain() {
+                    (0.01 * output.encode(stored).abs()).clamp(1.0, f64::MAX)
+                } else {
+                    1.0
+                };
+                let deviation = (output.encode(found) - output.encode(stored)).abs() / size;
                 worst = worst.max(if deviation.is_nan() { f64::INFINITY } else { deviation });
             }
         }
     }
     if worst > TOLERANCE {
         bail!(at manifest.name.place, "{} misses the test vectors of {} by {worst:.1e}",
-            ensemble.engine.describe(), manifest.name;
+            ensemble.describe(), manifest.name;
             "if the manifest was edited, pack the bundle anew; otherwise try the other --engine");
     }
     Ok(worst)

@@ -1,41 +1,35 @@
 //! Makes a bundle from ONNX files and their description.
 
-use std::collections::HashSet;
-use std::fs;
-use std::path::{Path, PathBuf};
+pub(crate) mod description;
+pub(crate) mod probes;
+pub(crate) mod publisher_table;
+
 use std::sync::Arc;
 
 use ndarray::{Array2, Array3};
 use rand::SeedableRng;
 use rand_distr::{Distribution, StandardNormal};
 use statrs::statistics::Statistics;
-use wildmatch::WildMatch;
 
+use self::probes::Probes;
+use super::bundle::Bundle;
 use super::bundle::draft::Draft;
-use super::bundle::manifest::{self, Manifest, Method, Solver};
-use super::bundle::particles::{EncoderFile, ListedJet};
+use super::bundle::manifest::{Method, Solver};
 use super::bundle::readme::readme;
 use super::bundle::store::{self, Files};
-use super::bundle::test_vectors::{self, ListVector, TestVector, TestVectors};
-use super::bundle::{Bundle, Member};
+use super::bundle::test_vectors::{self, ListVector, PublisherVector, TestVector, TestVectors};
 use super::domain::density;
-use super::domain::ranges::Domain;
 use super::engine::choice::EngineChoice;
-use super::list_table::ListedJets;
 use super::model::questions::{Above, AtLatents, Request};
 use super::model::{Model, guard, self_test};
-use crate::base::error::{Error, Place, Result, bail};
+use crate::base::error::{Error, Result, bail};
 use crate::base::yaml::Located;
-use crate::base::{files, limits, normal, yaml};
-use crate::physics::jet_definition::JetDefinition;
-use crate::table::Table;
+use crate::base::{files, normal};
 
 const TEST_VECTORS: usize = 12;
-const LIST_VECTORS: usize = 3;
-/// The jets on which the solver and the description are tried.
-const PROBES: usize = 480;
-/// The jets that a guard is fitted to and set on.
-const GUARDED: usize = 80_000;
+/// Of the publisher's, all are checked and this many kept. Every run checks those, and lists are slow.
+const KEPT_VECTORS: usize = 100;
+const KEPT_LISTS: usize = 12;
 const REFERENCE_STEPS: usize = 128;
 const STEP_CHOICES: [usize; 10] = [2, 4, 6, 8, 12, 16, 24, 32, 48, 64];
 /// What the solver may miss a probability by: absolutely, and relatively down to `SMALLEST`.
@@ -43,156 +37,6 @@ const SOLVER_TOLERANCE: [f64; 2] = [0.003, 0.05];
 const SMALLEST: f64 = 1e-5;
 /// A flow with several outputs is only ever drawn from, so it is held to its mean miss.
 const DRAW_TOLERANCE: f64 = 3e-4;
-
-/// Jets to try a bundle on.
-#[derive(Default)]
-pub(crate) struct Probes {
-    /// The attributes of each, if they come from a table.
-    rows: Vec<Vec<f64>>,
-    inputs: Vec<Vec<f64>>,
-    /// The real tagger's outputs, if the table has them.
-    outputs: Vec<Vec<f64>>,
-    /// The inputs of many more, if the domain is to get a guard.
-    guarded: Vec<Vec<f64>>,
-    /// A few with their particles, if the bundle reads those.
-    listed: Vec<ListedJet>,
-}
-
-impl Probes {
-    pub fn without_outputs(self) -> Self {
-        Self { outputs: Vec::new(), ..self }
-    }
-
-    /// Takes the first jets of `table`, if the bundle reads particles.
-    pub fn with_lists(mut self, bundle: &Bundle, table: &Table) -> Result<Self> {
-        if let Some(encoding) = &bundle.encoding {
-            let mut jets = ListedJets::open(table, encoding)?;
-            self.listed =
-                std::iter::from_fn(|| jets.next().transpose()).take(LIST_VECTORS).collect::<Result<_>>()?;
-        }
-        Ok(self)
-    }
-
-    pub fn has_outputs(&self) -> bool {
-        !self.outputs.is_empty()
-    }
-}
-
-/// Reads a description, and the ONNX files that it names.
-pub(crate) fn read_description(path: &Path) -> Result<Bundle> {
-    let mut manifest: Manifest = yaml::read(path, manifest::FORMAT)?;
-    let (mut members, mut seen, mut bytes) = (Vec::new(), HashSet::new(), 0);
-    for list in
-        [&mut manifest.members].into_iter().chain(manifest.folds.iter_mut().map(|fold| &mut fold.members))
-    {
-        for pattern in std::mem::take(&mut list.value) {
-            for file in matching(&files::parent(path).join(&pattern.value))
-                .map_err(|error| error.at(&pattern.place))?
-            {
-                let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
-                let onnx = files::read_limited(files::open(&file)?, &file, limits::BUNDLE_BYTES)?;
-                bytes += onnx.len();
-                if !seen.insert(name.clone()) || bytes > limits::BUNDLE_BYTES {
-                    bail!(at pattern.place, "`{name}` is listed twice, or takes the bundle past {} MiB",
-                        limits::BUNDLE_BYTES / limits::MIB;
-                        "list each member once, under a file name of its own");
-                }
-                list.value.push(name.into());
-                members.push(Member { place: Place::file(&file), onnx });
-            }
-        }
-    }
-    // A description may be an earlier manifest, whose guard was set on the networks as they were then.
-    manifest.domain.take_if(|domain| domain.guard.is_some());
-    let encoder =
-        manifest.encoder.as_mut().map(|encoder| read_encoder(&mut encoder.value, path)).transpose()?;
-    if let Some(file) =
-        manifest.encoder.as_ref().map(|encoder| &encoder.file).filter(|file| seen.contains(&file.value))
-    {
-        bail!(at file.place, "`{file}` is both the encoder and a member"; "keep it out of the members' pattern");
-    }
-    Bundle::new(manifest, members, encoder.unwrap_or_default())
-}
-
-/// Reads the file of an encoder that is described at `description`, and gives it the name that it has in a bundle.
-pub(crate) fn read_encoder(encoder: &mut EncoderFile, description: &Path) -> Result<Vec<u8>> {
-    let path = files::parent(description).join(&encoder.file.value);
-    let onnx = files::open(&path).and_then(|file| files::read_limited(file, &path, limits::BUNDLE_BYTES / 2));
-    encoder.file.value = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    onnx.map_err(|error| error.at(&encoder.file.place))
-}
-
-/// The files that fit the last part of `pattern`, with `member_2` before `member_10`.
-fn matching(pattern: &Path) -> Result<Vec<PathBuf>> {
-    let name = WildMatch::new(&pattern.file_name().unwrap_or_default().to_string_lossy());
-    let entries = fs::read_dir(files::parent(pattern)).into_iter().flatten().flatten();
-    let mut found: Vec<PathBuf> = entries
-        .filter(|entry| name.matches(&entry.file_name().to_string_lossy()))
-        .map(|entry| entry.path())
-        .collect();
-    found.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
-    if found.is_empty() {
-        bail!("no file matches `{}`", pattern.display(); "paths start from the description's folder");
-    }
-    Ok(found)
-}
-
-pub(crate) fn check_jets(jets: Option<&Located<JetDefinition>>, table: &Table) -> Result<()> {
-    let radius = table.metadata("jet_radius", |text| text.parse::<f64>().ok())?;
-    match radius.zip(jets).filter(|(radius, jets)| (radius - jets.radius).abs() > 1e-6) {
-        Some((radius, jets)) => {
-            bail!(at jets.place, "the table's jets have radius {radius}";
-                "describe the jets that the networks are trained on")
-        }
-        None => Ok(()),
-    }
-}
-
-/// Sets the bundle's domain from the training table, unless it has one, and picks jets to try it on.
-/// Only the rows for which `is_trained_on` holds are used.
-pub(crate) fn survey(
-    bundle: Bundle,
-    table: &Table,
-    is_trained_on: impl Fn(usize) -> bool,
-) -> Result<(Bundle, Probes)> {
-    check_jets(bundle.manifest.jets.as_ref(), table)?;
-    let mut names: Vec<&str> = bundle.inputs.columns.iter().map(String::as_str).collect();
-    let attributes = names.len();
-    // The real outputs belong to the nuisances' values in their rows, and not to the nominal ones.
-    let varied: Vec<_> = bundle.manifest.nuisances().filter(|(_, name, _)| table.has(name)).collect();
-    names.extend(varied.iter().map(|(_, name, _)| name.as_str()));
-    let first_output = names.len();
-    if bundle.manifest.outputs.iter().all(|output| table.has(&output.name)) {
-        names.extend(bundle.manifest.outputs.iter().map(|output| output.name.as_str()));
-    }
-    let values = if names.is_empty() { Vec::new() } else { table.read(&names)? };
-    if values.is_empty() {
-        bail!(at table.place, "the table has no rows"; "give the table that the networks were trained on");
-    }
-    let (mut inputs, mut probes) = (Array2::zeros((0, bundle.manifest.inputs.len())), Probes::default());
-    let stride = (values.len() / names.len()).div_ceil(PROBES);
-    let rows = values.chunks(names.len()).zip(0..).filter(|(_, number)| is_trained_on(*number));
-    for (index, (row, number)) in rows.enumerate() {
-        let mut jet = bundle
-            .input_values(row)
-            .map_err(|error| error.during(format!("row {}", number + 1)).at(&table.place))?;
-        inputs.push_row(jet.as_slice().into()).map_err(Error::new)?;
-        if index % stride == 0 {
-            probes.rows.push(row[..attributes].to_vec());
-            varied.iter().zip(&row[attributes..]).for_each(|((position, ..), &value)| jet[*position] = value);
-            probes.inputs.push(jet);
-            probes.outputs.extend(Some(row[first_output..].to_vec()).filter(|outputs| !outputs.is_empty()));
-        }
-    }
-    let Bundle { mut manifest, members, encoding, .. } = bundle;
-    if manifest.domain.is_none() {
-        manifest.domain =
-            Some(Domain::of_jets(manifest.inputs.iter().map(|input| &input.name), inputs.view()).into());
-        probes.guarded =
-            inputs.outer_iter().step_by(inputs.nrows().div_ceil(GUARDED)).map(|jet| jet.to_vec()).collect();
-    }
-    Ok((Bundle::new(manifest, members, encoding.map(|encoding| encoding.onnx).unwrap_or_default())?, probes))
-}
 
 /// A request for each of `points`, with the inputs of the jet at its position.
 fn requests<'a, Q>(
@@ -222,7 +66,9 @@ fn choose_steps(model: &mut Model, jets: &[Vec<f64>], latents: &[Vec<f64>]) -> R
         let member = drawn.len() % model.members();
         let draws = answer.reply?;
         drawn.push(
-            (0..model.bundle().manifest.outputs.len()).map(|output| draws.get(member, 0, output)).collect(),
+            (0..model.bundle().manifest.continuous().len())
+                .map(|output| draws.get(member, 0, output))
+                .collect(),
         );
     }
     let thresholds = requests(jets, &drawn, Above);
@@ -253,15 +99,22 @@ fn choose_steps(model: &mut Model, jets: &[Vec<f64>], latents: &[Vec<f64>]) -> R
 fn check_closure(model: &Model, probes: &Probes) -> Result<()> {
     const MIN_JETS: usize = 50;
     let manifest = &model.bundle().manifest;
-    let encoded =
-        |real: &Vec<f64>| manifest.outputs.iter().zip(real).map(|(output, &x)| output.encode(x)).collect();
-    let mut real = requests(&probes.inputs, &Vec::from_iter(probes.outputs.iter().map(encoded)), Above);
+    let (mut jets, mut points) = (Vec::new(), Vec::new());
+    for (inputs, real) in probes.inputs.iter().zip(&probes.outputs) {
+        let (continuous, class) = real.split_at(manifest.continuous().len());
+        if manifest.is_matched(class) {
+            jets.push([inputs, class].concat());
+            points
+                .push(manifest.outputs.iter().zip(continuous).map(|(output, &x)| output.encode(x)).collect());
+        }
+    }
+    let mut real = requests(&jets, &points, Above);
     real.retain(|request| request.question.0.iter().all(|value| value.is_finite()));
     let latents = latents_of(model, &real)?;
     if latents.len() < MIN_JETS {
         return Ok(());
     }
-    for (index, output) in manifest.outputs.iter().enumerate() {
+    for (index, output) in manifest.continuous().iter().enumerate() {
         let values =
             || latents.iter().enumerate().map(|(jet, z)| f64::from(z[(jet % model.members(), 0, index)]));
         let (mean, width) = (values().mean(), values().population_std_dev());
@@ -275,60 +128,73 @@ fn check_closure(model: &Model, probes: &Probes) -> Result<()> {
     Ok(())
 }
 
+/// Refuses `vectors` unless the model gives what they say, and picks those that the bundle keeps.
+pub(crate) fn accept(model: &Model, vectors: &Located<Vec<PublisherVector>>) -> Result<Vec<PublisherVector>> {
+    let most = if model.encoder().is_some() { KEPT_LISTS } else { KEPT_VECTORS };
+    let kept = Vec::from_iter(vectors.iter().step_by(vectors.len().div_ceil(most).max(1)).cloned());
+    // The tolerance follows from the vectors' spread, so those that are kept must also pass by themselves.
+    for vectors_tried in [&vectors[..], &kept] {
+        if !vectors_tried.is_empty() {
+            model.compare_with_publisher(vectors_tried).map_err(|error| error.at(&vectors.place))?;
+        }
+    }
+    Ok(kept)
+}
+
 /// Completes `bundle`.
 pub(crate) fn pack(
     bundle: Bundle,
     mut probes: Probes,
+    published: &Located<Vec<PublisherVector>>,
     choice: EngineChoice,
     false_alarm_rate: f64,
 ) -> Result<Draft> {
-    if let Some(list) = bundle.manifest.particles.as_ref().filter(|_| probes.listed.is_empty()) {
-        bail!(at list.place, "a bundle that reads particles is packed with a table of them, for its test vectors"; "pass --table");
-    }
-    let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(0);
-    let mut normal = || -> f64 { StandardNormal.sample(&mut random) };
-    if probes.inputs.is_empty() {
-        let ranges = || {
-            bundle
-                .ranges
-                .iter()
-                .enumerate()
-                .map(|(input, range)| (bundle.manifest.standardisation(0, input), range))
-        };
-        let mut jet = || {
-            ranges().map(|([mean, scale], &[low, high])| (mean + scale * normal()).clamp(low, high)).collect()
-        };
-        probes.inputs = (0..PROBES).map(|_| jet()).collect();
-    }
-    let latents: Vec<Vec<f64>> =
-        probes.inputs.iter().map(|_| bundle.manifest.outputs.iter().map(|_| normal()).collect()).collect();
-
     let (bundle, mut contents) = (Arc::new(bundle), Files::new());
     let mut manifest = bundle.manifest.clone();
     let mut model = Model::open(bundle.clone(), choice, &[])?;
+    let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(0);
+    if probes.inputs.is_empty() {
+        probes = Probes::of_publisher(&model, published)?;
+    }
+    if probes.inputs.is_empty() {
+        probes = Probes::made_up(&model, &mut random)?;
+    }
+    let mut latent =
+        || manifest.continuous().iter().map(|_| -> f64 { StandardNormal.sample(&mut random) }).collect();
+    let latents: Vec<Vec<f64>> = probes.inputs.iter().map(|_| latent()).collect();
+    let mut classes = manifest.classes();
+    classes.retain(|class| manifest.is_matched(class));
+
     if manifest.is_flow() {
         if manifest.solver.is_none() {
-            choose_steps(&mut model, &probes.inputs, &latents)?;
+            let jets = probes
+                .inputs
+                .iter()
+                .zip(classes.iter().cycle())
+                .map(|(inputs, class)| [&inputs[..], class].concat());
+            choose_steps(&mut model, &Vec::from_iter(jets), &latents)?;
         }
-        check_closure(&model, &probes)?;
         manifest.solver = Some(Solver { method: Method::Rk4, steps: model.0.steps }.into());
-        if let Some((guard, density)) = guard::fit(&model.0, &probes.guarded, false_alarm_rate)?
-            && let Some(domain) = &mut manifest.domain
-        {
-            domain.value.guard = Some(guard);
-            contents.insert(density::FILE_NAME.into(), serde_json::to_vec(&density).map_err(Error::new)?);
-        }
     }
-    let vectors =
-        probes.inputs.iter().zip(latents).enumerate().take(TEST_VECTORS).map(|(index, (inputs, latent))| {
-            let attributes = probes.rows.get(index).into_iter().flatten().copied();
-            let jet = bundle.inputs.columns.iter().cloned().zip(attributes).collect();
-            TestVector { jet, inputs: inputs.clone(), latent, outputs: Vec::new() }
-        });
-    let mut vectors = Vec::from_iter(vectors);
-    for (outputs, vector) in self_test::outputs(&model.0, &vectors)?.into_iter().zip(&mut vectors) {
-        vector.outputs = outputs;
+    let publisher = accept(&model, published)?;
+    if !manifest.is_plain() {
+        check_closure(&model, &probes)?;
     }
+    if let Some((guard, density)) = guard::fit(&model.0, &probes.guarded, false_alarm_rate)?
+        && let Some(domain) = &mut manifest.domain
+    {
+        domain.value.guard = Some(guard);
+        contents.insert(density::FILE_NAME.into(), serde_json::to_vec(&density).map_err(Error::new)?);
+    }
+    let mut vectors = Vec::new();
+    for (index, (inputs, latent)) in probes.inputs.iter().zip(latents).enumerate().take(TEST_VECTORS) {
+        let attributes = probes.rows.get(index).into_iter().flatten().copied();
+        let jet = bundle.inputs.columns.iter().cloned().zip(attributes).collect();
+        let (class, outputs, probabilities) =
+            (classes[index % classes.len()].clone(), Vec::new(), Vec::new());
+        vectors.push(TestVector { jet, inputs: inputs.clone(), class, latent, outputs, probabilities });
+    }
+    let vectors = self_test::answered(&model.0, &vectors)?;
     let mut lists = Vec::new();
     if let Some(encoder) = model.encoder() {
         for jet in probes.listed {
@@ -338,11 +204,14 @@ pub(crate) fn pack(
             manifest.encoder.iter().map(|file| (file.file.value.clone(), encoder.encoding.onnx.clone())),
         );
     }
-    let vectors =
-        (test_vectors::FILE_NAME.into(), files::to_json(&TestVectors { format: 1, vectors, lists }));
+    let vectors = (
+        test_vectors::FILE_NAME.into(),
+        files::to_json(&TestVectors { format: 1, vectors, lists, publisher }),
+    );
     let members = bundle
         .manifest
         .member_files()
+        .chain(bundle.manifest.classifier_files())
         .zip(&bundle.members)
         .map(|(name, member)| (name.value.clone(), member.onnx.clone()));
     let mut contents: Files = members.chain([vectors]).chain(contents).collect();

@@ -96,6 +96,7 @@ impl EncoderSettings {
             tensors: deep_set_file::INPUTS.map(text).into_iter().zip(columns).collect(),
             axes: Default::default(),
             pad_to: None,
+            jet_tensors: Default::default(),
             output: None,
             outputs: self.targets.keys().cloned().collect(),
         }
