@@ -76,6 +76,25 @@ def test_discrete_outputs_and_thresholds_are_summed_exactly(tmp_path):
     assert [sum(inputs["pt"]) for inputs in result["surrogate_inputs"].values()] == [2]
 
 
+def test_an_unmatched_object_triggers_no_veto(tmp_path):
+    pack(tmp_path, **detector(tmp_path))
+    tight = [qualities(pt)[:, 2] for pt in PTS]
+    conditions = ["not any(truth, quality == 5)", "not all(truth, quality == 5)"]
+    expected = [(1 - tight[0]) * (1 - tight[1]), 1 - tight[0] * tight[1]]
+    found = values(tmp_path, ELECTRONS, [f"if({condition}, 1, 0)" for condition in conditions], PAIR)
+    assert found == approx(np.mean(expected, 1), abs=1e-6)
+
+
+@pytest.mark.parametrize("options", [[], ["--sample", "--draws=2000"]])
+def test_two_uses_with_different_inputs_are_independent(options, tmp_path):
+    pack(tmp_path, **detector(tmp_path))
+    second = "again: {bundle: bundle, objects: truth, prefix: b_, inputs: {pt: pt * 1.001}}, detector:"
+    probe = "if(truth[0].reconstructed and not truth[0].b_reconstructed, 1, 0)"
+    expected = (qualities(100).sum(1) * (1 - qualities(100.1).sum(1))).mean()
+    found = values(tmp_path, ELECTRONS.replace("detector:", second), [probe], PAIR, *options)
+    assert found == approx([expected], abs=0.015 if options else 1e-6)
+
+
 def test_discrete_outputs_stay_exact_beside_drawn_ones(tmp_path):
     pack(tmp_path, **detector(tmp_path))
     # Any response passes this cut, so only the discrete output decides, although the response has to be drawn.

@@ -242,6 +242,13 @@ def test_an_archive_has_a_citation_unless_the_publisher_wrote_one(tmp_path):
     assert (citation["cff-version"], citation["title"], citation["doi"]) == ("1.2.0", "net", "10.0000/example")
     assert citation["identifiers"][0]["value"] in tagcast("surrogate", "verify", archive).stdout
 
+    assert citation["license"] == "MIT"
+
+    edited = citation_in(archive) + "keywords: [mine]\n"
+    write(bundle / "CITATION.cff", edited)
+    tagcast("surrogate", "archive", bundle, "-o", archive)
+    assert citation_in(archive) == edited
+
     write(bundle / "CITATION.cff", "mine")
     tagcast("surrogate", "archive", bundle, "-o", archive)
     assert citation_in(archive) == "mine"

@@ -32,13 +32,13 @@ pub(crate) struct Jet {
 
 /// Conditions that tell flavours apart, by the best columns that the table has for it. The first that holds counts.
 fn flavours(table: &Table) -> &'static [(&'static str, &'static str)] {
-    if table.has("flavour") {
+    if table.has_numbers("flavour") {
         &[("b", "flavour == 5"), ("c", "flavour == 4"), ("tau", "flavour == 15"), ("light", "true")]
-    } else if table.has("n_b") && table.has("n_c") {
+    } else if table.has_numbers("n_b") && table.has_numbers("n_c") {
         &[("b", "n_b > 0"), ("c", "n_c > 0"), ("light", "true")]
-    } else if table.has("n_b") {
+    } else if table.has_numbers("n_b") {
         &[("b", "n_b > 0"), ("c or light", "true")]
-    } else if table.has("id") {
+    } else if table.has_numbers("id") {
         &[
             ("electron", "abs(id) == 11"),
             ("muon", "abs(id) == 13"),

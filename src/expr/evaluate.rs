@@ -48,7 +48,13 @@ pub(crate) trait Context {
         None
     }
     /// Numbers an object, or the event, for a surrogate whose inputs are computed from these `columns`.
-    fn describe(&mut self, _tagger: usize, _object: Option<&Object>, _columns: &[f64]) -> Option<usize> {
+    fn describe(
+        &mut self,
+        _tagger: usize,
+        _key: u64,
+        _object: Option<&Object>,
+        _columns: &[f64],
+    ) -> Option<usize> {
         None
     }
     /// Whether the value that has just come out missing did so because this object is not reconstructed.
@@ -250,13 +256,13 @@ impl<C: Context> Evaluator<'_, C> {
                 let object = self.object(&parts[0])?;
                 return self.with(&object, &parts[1], Self::value);
             }
-            Expr::Described { tagger, per_object, columns } => {
+            Expr::Described { tagger, key, per_object, columns } => {
                 // A surrogate stands for the detector, so it is told of the truth.
                 let object = self.locals.last().filter(|_| *per_object).map(Object::original);
                 self.locals.extend(object.clone());
                 let values = self.columns(*tagger, columns);
                 self.locals.truncate(self.locals.len() - object.iter().len());
-                return self.context.describe(*tagger, object.as_ref(), &values?).map(Value::Described);
+                return self.context.describe(*tagger, *key, object.as_ref(), &values?).map(Value::Described);
             }
             Expr::Output(subject, output) => {
                 let subject = self.value(subject)?.subject()?;
@@ -388,7 +394,10 @@ impl<C: Context> Evaluator<'_, C> {
     }
 
     fn fold(&mut self, fold: Fold, list: &[Object], body: &Expr) -> Option<Value> {
-        let holds = |this: &mut Self, object: &Object| this.with(object, body, Self::truth);
+        let holds = |this: &mut Self, object: &Object| {
+            this.with(object, body, Self::truth)
+                .or_else(|| this.context.is_unmatched(object).then_some(false))
+        };
         let numbers = |this: &mut Self| Some(this.keyed(list, body)?.into_iter().map(|(number, _)| number));
         let number = match fold {
             Fold::Count if *body == Expr::Bool(true) => list.len() as f64,

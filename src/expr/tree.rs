@@ -26,6 +26,8 @@ pub(crate) enum Expr {
     /// What a surrogate is asked about, if that is no clustered jet: the innermost local, or else the event.
     Described {
         tagger: usize,
+        /// Gives other random numbers to a second use of the bundle, with other `inputs`.
+        key: u64,
         per_object: bool,
         columns: Vec<Expr>,
     },

@@ -118,8 +118,8 @@ impl<'a> Graph<'a> {
                 format!("{:?} {threshold} {inclusive}", output(*index))
             }
             Expr::Network { tagger, output, columns: _ } => format!("{} {output}", card.bundles[*tagger]),
-            Expr::Described { tagger, per_object, columns: _ } => {
-                format!("{} {per_object}", card.bundles[*tagger])
+            Expr::Described { tagger, key, per_object, columns: _ } => {
+                format!("{} {key} {per_object}", card.bundles[*tagger])
             }
             Expr::Accepts { source, per_object, efficiency: _ } | Expr::Gaussian { source, per_object } => {
                 format!("{} {per_object}", card.sources[*source])

@@ -73,6 +73,9 @@ impl<'a> Runner<'a> {
             } else if !bundle.manifest.reads_jets() {
                 let what = if bundle.manifest.is_plain() { "a plain network" } else { "for other objects" };
                 bail!("--true-outputs stands in for surrogates of jets, and {} is {what}", bundle.manifest.name; "leave it out");
+            } else if bundle.manifest.outputs.iter().any(|output| output.unmatched.is_some()) {
+                bail!("--true-outputs cannot stand in for {}, whose jets may be unmatched", bundle.manifest.name;
+                    "leave it out, and compare with the table by `tagcast surrogate calibrate`");
             }
         }
         for (position, card) in graph.cards.iter().enumerate() {

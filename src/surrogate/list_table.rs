@@ -130,7 +130,7 @@ impl<'a> ListedJets<'a> {
 /// Opens a table for `bundle`, with the outputs of its encoder.
 pub(crate) fn open_for(bundle: &Bundle, path: &Path, choice: EngineChoice, threads: usize) -> Result<Table> {
     let table = Table::open(path, &Vec::from_iter(bundle.attributes().iter().map(String::as_str)))?;
-    let table = table.with_gaps(&may_be_empty(&bundle.manifest.outputs));
+    let table = table.with_gaps(&[may_be_empty(&bundle.manifest.outputs), bundle.list_entries()].concat());
     let encoder = bundle.encoding.clone().map(|encoding| Encoder::open(encoding, choice)).transpose()?;
     with_outputs(table, encoder.as_ref(), threads)
 }

@@ -151,6 +151,17 @@ impl Table {
         self.columns.contains(&normalise(name)) || self.added.names.contains(&normalise(name))
     }
 
+    /// Whether there is such a column, with a number in every row. For those that are only used if they can be.
+    pub fn has_numbers(&self, name: &str) -> bool {
+        let Ok(mut rows) = self.rows(&[name]) else { return false };
+        loop {
+            match rows.next(&mut [0.0]) {
+                Ok(true) => {}
+                end => return end.is_ok(),
+            }
+        }
+    }
+
     pub fn metadata<T>(&self, key: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
         let Some(text) = self.metadata.get(key) else { return Ok(None) };
         let number = self.dialect.as_ref().and_then(|dialect| cell::parse(text, dialect.decimal_mark).ok());

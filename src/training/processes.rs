@@ -89,7 +89,7 @@ impl Processes {
         if config.calibration.classes.is_empty() {
             optional.push("label");
         }
-        let present = optional.iter().filter(|name| labelled.iter().all(|file| file.table.has(name)));
+        let present = optional.iter().filter(|name| labelled.iter().all(|file| file.table.has_numbers(name)));
         columns.extend(present.map(|&name| name.to_owned()));
         let (columns, mut values) = (Vec::from_iter(columns), Vec::new());
         for file in &mut labelled {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::compiler::Compiler;
 use super::entries::{self, Entry, NetworkOutput};
 use crate::base::error::{Error, Result, bail};
-use crate::base::limits;
 use crate::base::yaml::{Located, Text};
+use crate::base::{files, limits};
 use crate::card::plan::{Output, Tagger};
 use crate::card::types::Surrogate;
 use crate::expr::{self, Expr, ObjectKind, Type, Typed};
@@ -23,6 +23,13 @@ pub(super) fn output_of(subject: Expr, output: usize, described: &variables::Out
         return Typed::new(Expr::Exceeds { object, output, threshold: 0.5, inclusive: false }, Type::Bool);
     }
     Typed::new(Expr::Output(object, output), Type::Number(None))
+}
+
+/// From what the card writes, and not from the values, so that a systematic's variations keep their random numbers.
+fn key_of(surrogate: &Surrogate) -> u64 {
+    let written = surrogate.inputs.iter().map(|(name, text)| format!("{name}: {text}"));
+    let digests = written.map(|line| u64::from_str_radix(&files::sha256(line.as_bytes())[..16], 16));
+    digests.flatten().fold(0, u64::wrapping_add)
 }
 
 fn is_made_of(subjects: Subjects, species: Species) -> bool {
@@ -226,7 +233,12 @@ impl<'a> Compiler<'a> {
         Ok(match position {
             None => Typed::new(Expr::Network { tagger, output: index, columns }, Type::Number(None)),
             Some(output) => {
-                let described = Expr::Described { tagger, per_object: objects.is_some(), columns };
+                let described = Expr::Described {
+                    tagger,
+                    key: key_of(surrogate),
+                    per_object: objects.is_some(),
+                    columns,
+                };
                 output_of(described, output, &bundle.manifest.outputs[index])
             }
         })

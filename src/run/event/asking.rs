@@ -108,7 +108,7 @@ impl<'a> Asking<'a> {
     }
 
     /// The position of an object, or of the event, whose inputs are computed from `columns`.
-    pub fn describe(&mut self, object: Option<&Object>, columns: &[f64]) -> Asked<usize> {
+    pub fn describe(&mut self, key: u64, object: Option<&Object>, columns: &[f64]) -> Asked<usize> {
         let (manifest, truth) = (self.manifest(), &self.memory.truth);
         if let Some((subjects, object)) = manifest.objects.zip(object)
             && let Some(ids) = subjects.ids()
@@ -129,7 +129,7 @@ impl<'a> Asking<'a> {
         }
         let tagged = Tagged::new(self.card.bundles[self.tagger], None, Inputs { values, unencoded: None });
         let momentum = object.map(|object| *object.momentum()).unwrap_or_default();
-        Ok(self.add(Tagged { fingerprint, momentum, ..tagged }))
+        Ok(self.add(Tagged { fingerprint, momentum, key, ..tagged }))
     }
 
     /// Notes that an output of `subject` is read, and gives its position.
@@ -191,8 +191,8 @@ impl<'a> Asking<'a> {
             return Ok(values[low]);
         }
         let (cumulative, source) = (self.cumulative(position, output)?, self.tagger().sources[stage]);
-        let variable =
-            Variable { source: self.card.sources[source], object: self.memory.tagged[position].fingerprint };
+        let Tagged { fingerprint, key, .. } = self.memory.tagged[position];
+        let variable = Variable { source: self.card.sources[source], object: fingerprint ^ key };
         if self.outcome.progress != Progress::Going {
             return Err(NoAnswer::Missing);
         }
@@ -233,7 +233,7 @@ impl<'a> Asking<'a> {
         let (event, tagged) = (&self.memory.truth.event, &mut self.memory.tagged[position]);
         let question = || {
             let least = if manifest.non_closure.is_empty() { 1 } else { MIN_DRAWS_FOR_WIDTH };
-            let key = random::flow_key(self.settings.seed, digest, event, tagged.momentum);
+            let key = random::flow_key(self.settings.seed ^ tagged.key, digest, event, tagged.momentum);
             AtLatents::stratified(self.settings.draws.max(least), manifest.continuous().len(), key)
         };
         let draws = tagged.draws.reply(question).ok_or(WAITING)?.as_ref().map_err(Error::clone)?;
@@ -263,7 +263,7 @@ impl<'a> Asking<'a> {
 
     /// Equal inputs give equal outputs, so it does not matter which object they are of.
     pub fn network(&mut self, output: usize, columns: &[f64]) -> Asked<f64> {
-        self.plain(output, |asking| asking.describe(None, columns).map(Subject::Described))
+        self.plain(output, |asking| asking.describe(0, None, columns).map(Subject::Described))
     }
 
     pub fn output(&mut self, subject: Subject, output: usize) -> Asked<f64> {

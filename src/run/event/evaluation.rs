@@ -137,8 +137,14 @@ impl Context for Evaluation<'_> {
         self.memory.truth.attribute(object, attribute)
     }
 
-    fn describe(&mut self, tagger: usize, object: Option<&Object>, columns: &[f64]) -> Option<usize> {
-        self.ask(tagger, |asking| asking.describe(object, columns))
+    fn describe(
+        &mut self,
+        tagger: usize,
+        key: u64,
+        object: Option<&Object>,
+        columns: &[f64],
+    ) -> Option<usize> {
+        self.ask(tagger, |asking| asking.describe(key, object, columns))
     }
 
     fn is_unmatched(&mut self, object: &Object) -> bool {

@@ -49,6 +49,8 @@ pub(in crate::run) struct Tagged {
     /// These two are of the truth object, and key its random numbers. They are zero for an event.
     pub fingerprint: u64,
     pub momentum: Momentum,
+    /// Zero, unless the card gives the inputs. Then it keys the random numbers too.
+    pub key: u64,
     /// If it is another tagged object with one more discrete output settled: that object's position, and the value.
     pub settles: Option<(usize, i64)>,
     pub inputs: Inputs,
@@ -73,6 +75,7 @@ impl Tagged {
             jet,
             fingerprint: 0,
             momentum: Momentum::default(),
+            key: 0,
             settles: None,
             inputs,
             is_off_convention: false,
@@ -92,6 +95,7 @@ impl Tagged {
         Self {
             fingerprint,
             momentum,
+            key: self.key,
             settles: Some((position, value)),
             ..Self::new(self.bundle, None, inputs)
         }

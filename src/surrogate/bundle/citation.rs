@@ -5,12 +5,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::base::error::{Result, bail};
+use crate::base::files;
 use crate::base::shorthand::Either;
 use crate::base::yaml::{Located, Text};
 
 pub(crate) const FILE_NAME: &str = "CITATION.cff";
-/// The first line, by which it is told from a publisher's own file.
-const HEADER: &str = "# Made from bundle.yaml by tagcast.\n";
+/// The format takes only SPDX identifiers. These are the usual ones.
+const LICENCES: [&str; 7] =
+    ["CC0-1.0", "CC-BY-4.0", "CC-BY-SA-4.0", "MIT", "Apache-2.0", "BSD-3-Clause", "GPL-3.0-or-later"];
 
 /// The name of a collaboration, or a person.
 pub(crate) type Author = Located<Either<String, Person>>;
@@ -36,6 +38,7 @@ pub(crate) struct Work<'a> {
     pub doi: Option<&'a Text>,
     /// What else to cite.
     pub citation: &'a str,
+    pub licence: &'a str,
     pub digest: &'a str,
 }
 
@@ -70,8 +73,14 @@ pub(crate) fn names(authors: &[Author]) -> String {
     Vec::from_iter(authors.iter().map(name)).join(", ")
 }
 
+/// The first line has a digest of the others, by which a file that the publisher has edited is known as theirs.
+fn with_header(body: &str) -> String {
+    format!("# Made from bundle.yaml by tagcast ({}).\n{body}", &files::sha256(body.as_bytes())[..8])
+}
+
 pub(super) fn is_made_by_tagcast(content: &[u8]) -> bool {
-    content.starts_with(HEADER.as_bytes())
+    let text = String::from_utf8_lossy(content);
+    text.split_once('\n').is_some_and(|(_, body)| with_header(body) == text)
 }
 
 /// Each value is written as JSON, which is YAML too, so that no text can pass for anything else.
@@ -117,5 +126,8 @@ pub(super) fn cff(work: &Work) -> String {
     if !work.description.trim().is_empty() {
         entries.push(("abstract", json!(work.description.trim())));
     }
-    entries.iter().fold(HEADER.to_owned(), |text, (key, value)| format!("{text}{key}: {value}\n"))
+    if LICENCES.contains(&work.licence) {
+        entries.push(("license", json!(work.licence)));
+    }
+    with_header(&String::from_iter(entries.iter().map(|(key, value)| format!("{key}: {value}\n"))))
 }

@@ -137,9 +137,10 @@ impl Draft {
     }
 
     fn citation(&self) -> String {
-        let Manifest { name, version, description, authors, doi, citation, .. } = &self.bundle.manifest;
+        let Manifest { name, version, description, authors, doi, citation, licence, .. } =
+            &self.bundle.manifest;
         let (doi, digest) = (doi.as_ref(), &self.bundle.digest);
-        citation::cff(&Work { title: name, version, description, authors, doi, citation, digest })
+        citation::cff(&Work { title: name, version, description, authors, doi, citation, licence, digest })
     }
 
     pub fn set_recipe(&mut self, text: &str) {

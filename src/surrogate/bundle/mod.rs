@@ -26,6 +26,7 @@ use self::contents::Contents;
 use self::formulas::Formulas;
 use self::jet_kinds::Sorter;
 use self::manifest::{BundleKind, FILE_NAME, FORMAT, Manifest};
+use self::object_lists::ListColumn;
 use self::particles::Encoding;
 use self::test_vectors::{PublisherVector, TestVectors};
 use crate::base::error::{Error, Place, Result, bail};
@@ -216,6 +217,15 @@ impl Bundle {
             }
             None => Ok(values),
         }
+    }
+
+    /// The columns such as `jets_2_pt`, which a table may leave empty beyond the list's end.
+    pub fn list_entries(&self) -> Vec<&str> {
+        let is_entry = |column: &&str| {
+            let mut meanings = self.manifest.lists.keys().map(|list| ListColumn::of(list, column));
+            meanings.any(|meaning| matches!(meaning, Some(ListColumn::Attribute { .. })))
+        };
+        self.inputs.columns.iter().map(String::as_str).filter(is_entry).collect()
     }
 
     /// The content of a member's file, which is looked for in `data` if the bundle only names it.

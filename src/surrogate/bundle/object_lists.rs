@@ -29,7 +29,7 @@ pub(crate) enum ListColumn<'a> {
     Attribute { entry: usize, name: &'a str },
 }
 
-pub(super) fn entry_name(list: &str, entry: usize, name: &str) -> String {
+pub(crate) fn entry_name(list: &str, entry: usize, name: &str) -> String {
     format!("{list}_{entry}_{name}")
 }
 

@@ -116,6 +116,11 @@ impl Feed {
         Ok(feeds)
     }
 
+    /// Whether the tensor is [batch, width].
+    pub fn is_row(&self) -> bool {
+        self.has_batch_axis && self.shape.len() == 1
+    }
+
     /// Row after row.
     pub fn tensor_values(&self, rows: ArrayView2<f64>) -> impl Iterator<Item = f64> {
         (0..rows.nrows()).flat_map(move |row| self.columns.iter().map(move |&column| rows[(row, column)]))

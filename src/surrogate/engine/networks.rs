@@ -71,15 +71,36 @@ fn probe(
     for &column in feeds.iter().filter(|feed| feed.whole_range.is_some()).flat_map(|feed| &feed.columns) {
         rows.column_mut(column).assign(&ndarray::arr1(&[1.0, 0.0, 1.0]));
     }
-    let alone = feed_session(session, feeds, outputs, rows.slice_axis(Axis(0), (..1).into()))?;
+    let one =
+        |row: usize| feed_session(session, feeds, outputs, rows.slice_axis(Axis(0), (row..=row).into()));
+    let (first, last) = (one(0)?, one(2).ok());
     let is_close = |(a, b): (&f64, &f64)| (a - b).abs() <= 1e-4 * (1.0 + a.abs());
-    let agrees = |(alone, together): (&Vec<f64>, &Vec<f64>)| {
-        together.len() == 3 * alone.len() && alone.iter().zip(together).all(is_close)
+    let agrees = |together: Vec<Vec<f64>>| {
+        let ends = first.iter().zip(last.iter().flatten());
+        ends.zip(together).all(|((first, last), together)| {
+            together.len() == 3 * first.len()
+                && first.iter().zip(&together).all(is_close)
+                && last.iter().rev().zip(together.iter().rev()).all(is_close)
+        })
     };
     let takes_batches = feeds.iter().all(|feed| feed.has_batch_axis)
-        && feed_session(session, feeds, outputs, rows.view())
-            .is_ok_and(|together| alone.iter().zip(&together).all(agrees));
-    Ok((alone.iter().map(Vec::len).collect(), takes_batches))
+        && last.is_some()
+        && feed_session(session, feeds, outputs, rows.view()).is_ok_and(agrees);
+    Ok((first.iter().map(Vec::len).collect(), takes_batches))
+}
+
+fn native_runner(
+    graph: &Graph,
+    feeds: &[Feed],
+    outputs: &[String],
+) -> std::result::Result<(Runner, Vec<usize>), String> {
+    if let Some(feed) = feeds.iter().find(|feed| !feed.is_row()) {
+        return Err(format!("the input `{}`, whose shape is not [batch, width]", feed.name));
+    }
+    let port = |feed: &Feed| Port { name: feed.name.clone(), width: feed.columns.len(), stage: Stage::Fixed };
+    let program = lower(graph, &Vec::from_iter(feeds.iter().map(port)), outputs)?;
+    let widths = program.output_widths.clone();
+    Ok((Runner::Native(program), widths))
 }
 
 impl Network {
@@ -87,39 +108,26 @@ impl Network {
         let graph = Graph::decode_model(&onnx)?;
         let feeds = Feed::all(&graph, signature.inputs, signature.lists, &signature.columns)?;
         let outputs = output_tensors(&graph, &mut onnx, &signature.outputs, signature.output_key)?;
-        // The native engine computes in single precision.
+        let on_runtime = |runtime| -> Result<_> {
+            let session = SharedSession::open(runtime, onnx, choice.device)?;
+            let (widths, takes_batches) = probe(&session, &feeds, &outputs, signature.columns.len())?;
+            let max_rows = if takes_batches { max_rows(choice.device) } else { 1 }.into();
+            Ok((Runner::Runtime { session, outputs: outputs.clone(), max_rows }, widths))
+        };
         let is_double = graph.free_inputs().any(|input| input.element() == Some(DOUBLE));
-        let runtime = if choice.wants_runtime()?
-            || is_double && choice.kind.is_none() && Runtime::get().is_ok()
-        {
-            Runtime::get()?
+        let (runner, widths) = if choice.wants_runtime()? {
+            on_runtime(Runtime::get()?)?
         } else {
-            let port = |feed: &Feed| Port {
-                name: feed.name.clone(),
-                width: feed.columns.len(),
-                stage: Stage::Fixed,
-            };
-            let lowered = match feeds.iter().find(|feed| !feed.has_batch_axis) {
-                Some(feed) => Err(format!("the input `{}`, which has no batch axis", feed.name)),
-                None => lower(&graph, &Vec::from_iter(feeds.iter().map(port)), &outputs),
-            };
-            match lowered {
-                Ok(program) => {
-                    let widths = program.output_widths.clone();
-                    return Ok(Self { place: place.clone(), feeds, runner: Runner::Native(program), widths });
+            match native_runner(&graph, &feeds, &outputs) {
+                // The native engine computes in single precision. ONNX Runtime lacks some operators in double.
+                Ok(native) if is_double && choice.kind.is_none() => {
+                    Runtime::get().and_then(on_runtime).unwrap_or(native)
                 }
-                Err(what) => Runtime::get().map_err(|_| needs_runtime(&what))?,
+                Ok(native) => native,
+                Err(what) => on_runtime(Runtime::get().map_err(|_| needs_runtime(&what))?)?,
             }
         };
-        let session = SharedSession::open(runtime, onnx, choice.device)?;
-        let (widths, takes_batches) = probe(&session, &feeds, &outputs, signature.columns.len())?;
-        let max_rows = if takes_batches { max_rows(choice.device) } else { 1 }.into();
-        Ok(Self {
-            place: place.clone(),
-            feeds,
-            runner: Runner::Runtime { session, outputs, max_rows },
-            widths,
-        })
+        Ok(Self { place: place.clone(), feeds, runner, widths })
     }
 
     /// The output tensors side by side, row after row.

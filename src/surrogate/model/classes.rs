@@ -2,6 +2,10 @@
 //!
 //! That is the form in which a flow answers too, so both are summed, varied and shifted in the same way.
 
+use std::collections::BTreeSet;
+
+use ndarray::{ArrayView1, ArrayView3};
+
 use crate::base::error::{Result, bail};
 use crate::base::normal;
 use crate::surrogate::bundle::tensors::WeightForm;
@@ -17,6 +21,20 @@ pub(super) fn probabilities(columns: &[f64], form: WeightForm) -> Result<Vec<f64
         (&[second], WeightForm::Probabilities) => normalised(&[1.0 - second, second], form),
         _ => normalised(columns, form),
     }
+}
+
+/// Probabilities pass for logits in any one row, but logits are not probabilities in row after row.
+pub(super) fn check_form(columns: ArrayView3<f64>, form: WeightForm) -> Result<()> {
+    const LEAST_DIFFERENT_ROWS: usize = 3;
+    let is_normalised =
+        |row: ArrayView1<f64>| (row.sum() - 1.0).abs() < 1e-4 && row.iter().all(|&x| x >= 0.0);
+    if form == WeightForm::Logits && columns.rows().into_iter().all(is_normalised) {
+        let different = BTreeSet::from_iter(columns.rows().into_iter().map(|row| row[0].to_bits()));
+        if different.len() >= LEAST_DIFFERENT_ROWS {
+            bail!("the network gives probabilities, which are described as logits"; "write `form: probabilities`");
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn normalised(columns: &[f64], form: WeightForm) -> Result<Vec<f64>> {

@@ -1,11 +1,12 @@
 //! Finds why a bundle misses its publisher's test vectors, by trying the usual mistakes of a description in turn.
 
-use std::f64::consts::PI;
+use std::f64::consts::{LN_10, PI};
 
 use statrs::statistics::Statistics;
 
 use super::publisher::{Comparison, Response};
 use crate::physics::attribute::Attribute;
+use crate::surrogate::bundle::object_lists::entry_name;
 
 /// Each mistake is first tried on this many vectors.
 const FIRST_VECTORS: usize = 5;
@@ -25,7 +26,9 @@ const UNITS: [(f64, &str); 6] = [
 
 type Function = fn(f64) -> f64;
 
-const TRANSFORMS: [(Function, &str); 8] = [
+const TRANSFORMS: [(Function, &str); 10] = [
+    (|x| x * LN_10, "the natural logarithm, and not log10,"),
+    (|x| x / LN_10, "log10, and not the natural logarithm,"),
     (f64::ln, "ln(x)"),
     (f64::log10, "log10(x)"),
     (f64::ln_1p, "ln(1 + x)"),
@@ -111,6 +114,22 @@ fn wrong_inputs<'a>(comparison: &'a Comparison) -> Vec<(String, Correction<'a>)>
         };
         add(words.clone(), Box::new(whole));
         add(format!("{words}, but not their means and scales"), Box::new(move |inputs, _| inputs.swap(a, b)));
+    }
+    for (list, described) in &manifest.lists {
+        let features = Vec::from_iter(described.features.keys());
+        let position = |entry, feature: usize| {
+            let name = entry_name(list, entry, features[feature]);
+            manifest.inputs.iter().position(|input| input.name.value == name)
+        };
+        for (a, b) in pairs(features.len()) {
+            let entries =
+                (0..described.length).filter_map(|entry| position(entry, a).zip(position(entry, b)));
+            let entries = Vec::from_iter(entries);
+            add(
+                format!("the features `{}` and `{}` of `{list}` are swapped", features[a], features[b]),
+                Box::new(move |inputs, _| entries.iter().for_each(|&(a, b)| inputs.swap(a, b))),
+            );
+        }
     }
     let reversed = move |inputs: &mut [f64], scales: &[[f64; 2]]| {
         let others =
@@ -245,7 +264,8 @@ pub(super) fn likely_cause(comparison: &Comparison, found: &[Response]) -> Strin
         return "the misses are small or few, as from rounding: write the table, means and scales with all their digits, and leave out a row that lies on a tree's threshold".into();
     }
     let of_kind = if manifest.particles.is_some() { ", the particles' cuts and features" } else { "" };
+    let forms = if manifest.mixture.is_some() || manifest.classifier.is_some() { "`form`, " } else { "" };
     format!(
-        "no single usual mistake explains it; check the order of the inputs{of_kind}, and each unit, transform, mean and scale"
+        "no single usual mistake explains it; check the order of the inputs{of_kind}, each {forms}unit, transform, mean and scale, and that ONNX Runtime gives these values for the exported file"
     )
 }

@@ -205,6 +205,7 @@ impl Ensemble {
             return Ok(Array3::zeros((count, rows.len(), 0)));
         };
         let (columns, mut values) = (networks.run(0..count, self.batch(rows, 0, shift).view())?, Vec::new());
+        classes::check_form(columns.view(), classifier.form).map_err(|error| error.at(&classifier.place))?;
         for weights in columns.rows() {
             let probabilities = classes::probabilities(&weights.to_vec(), classifier.form);
             values.extend(probabilities.map_err(|error| error.at(&classifier.place))?);

@@ -87,8 +87,10 @@ impl MixtureLayout {
         for (part, (tensor, start)) in parts(described).into_iter().enumerate() {
             let position = tensors.iter().position(|name| *name == tensor.value).unwrap_or(0);
             let (size, width) = (if part == 0 { components } else { components * outputs }, widths[position]);
+            let is_shared = parts(described).iter().filter(|(other, _)| *other == tensor).count() > 1;
+            let start = start.or(is_shared.then_some(0));
             if start.map_or(size != width, |start| start.saturating_add(size) > width) {
-                bail!(at tensor.place, "the tensor `{tensor}` has {width} columns, and {size} are needed from column {} on", start.unwrap_or(0);
+                bail!(at tensor.place, "the tensor `{tensor}` has {width} columns, which does not fit {size} from column {} on", start.unwrap_or(0);
                     "check `components`, and give each part its `start` if a tensor holds several");
             }
             starts[part] = widths[..position].iter().sum::<usize>() + start.unwrap_or(0);

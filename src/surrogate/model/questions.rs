@@ -216,7 +216,7 @@ impl Question for InFold {
                     None => Ok(Values(Array2::from_shape_fn(states.dim(), decoded))),
                     Some(state) => Err(
                         error!("{} gives {state} for the inputs {:?}", manifest.name, requests[position].inputs;
-                            "cut away inputs this far from its training"),
+                            "cut away inputs this far from its training; with a list, check its mask, and cut away empty ones"),
                     ),
                 };
                 replies.push((position, reply));

@@ -188,7 +188,7 @@ pub(crate) fn pack(
     }
     let mut vectors = Vec::new();
     for (index, (inputs, latent)) in probes.inputs.iter().zip(latents).enumerate().take(TEST_VECTORS) {
-        let attributes = probes.rows.get(index).into_iter().flatten().copied();
+        let attributes = probes.rows.get(index).into_iter().flatten().map(publisher_table::filled);
         let jet = bundle.inputs.columns.iter().cloned().zip(attributes).collect();
         let (class, outputs, probabilities) =
             (classes[index % classes.len()].clone(), Vec::new(), Vec::new());

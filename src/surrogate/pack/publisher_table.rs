@@ -18,6 +18,11 @@ const MIN_VECTORS: usize = 5;
 /// In GeV. Nothing at the LHC has more.
 const MAX_ENERGY: f64 = 14_000.0;
 
+/// An empty cell that is allowed is never read, but JSON cannot hold NaN.
+pub(super) fn filled(value: &f64) -> f64 {
+    if value.is_nan() { 0.0 } else { *value }
+}
+
 /// By output, the column for the members' mean.
 fn result_columns(manifest: &Manifest) -> Vec<String> {
     let ending = |is_discrete| match (manifest.is_plain(), is_discrete) {
@@ -57,8 +62,8 @@ pub(crate) fn read(path: &Path, bundle: &Bundle) -> Result<(Located<Vec<Publishe
         manifest.outputs.iter().filter(|_| !manifest.is_plain()).map(|output| output.name.value.clone()),
     );
     let mut names = Vec::from_iter(attributes.iter().chain(&at).chain(&results).map(String::as_str));
-    let table =
-        table.with_gaps(if manifest.discrete().is_empty() { &[] } else { &names[attributes.len()..] });
+    let of_outputs = if manifest.discrete().is_empty() { &[] } else { &names[attributes.len()..] };
+    let table = table.with_gaps(&[of_outputs, &bundle.list_entries()].concat());
     if manifest.fold_count() > 1 {
         names.push(EVENT);
     }
@@ -85,10 +90,10 @@ pub(crate) fn read(path: &Path, bundle: &Bundle) -> Result<(Located<Vec<Publishe
             bundle.input_values(values).map_err(|error| rows.blame(error))?;
         }
         vectors.push(PublisherVector {
-            attributes: attributes.iter().cloned().zip(values.iter().copied()).collect(),
+            attributes: attributes.iter().cloned().zip(values.iter().map(filled)).collect(),
             jet: lists.as_mut().map(ListedJets::next).transpose()?.flatten(),
             fold: manifest.fold_of(row[row.len() - 1] as i64),
-            at: at.iter().map(|&value| if value.is_nan() { 0.0 } else { value }).collect(),
+            at: at.iter().map(filled).collect(),
             expected: expected.chunks(manifest.outputs.len()).map(<[f64]>::to_vec).collect(),
         });
     }
