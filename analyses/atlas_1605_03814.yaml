@@ -1,6 +1,7 @@
 format: 1
 name: atlas_1605_03814
 title: Squarks and gluinos, with no leptons, two to six jets and missing momentum
+final_state: 0 leptons, 2-6 jets, MET
 citation: ATLAS, arXiv:1605.03814, EPJC 76 (2016) 392
 status: validated
 validated:
@@ -13,7 +14,7 @@ not_verified:
   - Losses to the trigger and to jet cleaning, and signal in the control regions.
 sqrt_s: 13 TeV
 luminosity: 3.2 /fb
-import: [shared/atlas_run2.yaml]
+import: [shared/atlas.yaml]
 parameters:
   ht_jet_pt: 50 GeV   # for HT and aplanarity
 objects:
@@ -125,8 +126,8 @@ regions:   # they overlap, so the one with the best expected limit decides
 references:
   gluino_1400_0:
     source: ATLAS's acceptance × efficiency, from HEPData
-    events: gluino_1400_0.hepmc
-    made_by: validation/pythia/generate gluino_1400_0 5000 7 gluino_1400_0.hepmc
+    events: gluino_1400_0.hepmc.zst
+    made_by: validation/pythia/generate gluino_1400_0 5000 7 gluino_1400_0.hepmc.zst
     tolerance: {relative: 15%}
     regions:
       2jl: {efficiency: 24.6%}
@@ -138,8 +139,8 @@ references:
       6jt: {efficiency: 8.41%}
   squark_1000_400:
     source: ATLAS's acceptance × efficiency, from HEPData
-    events: squark_1000_400.hepmc
-    made_by: validation/pythia/generate squark_1000_400 5000 7 squark_1000_400.hepmc
+    events: squark_1000_400.hepmc.zst
+    made_by: validation/pythia/generate squark_1000_400 5000 7 squark_1000_400.hepmc.zst
     tolerance: {relative: 15%}
     regions:
       2jl: {efficiency: 28.5%}

@@ -1,6 +1,7 @@
 format: 1
 name: atlas_2411_02040
 title: Three Higgs bosons to six b-jets, with ATLAS's neural networks
+final_state: 6 b-jets
 citation: ATLAS, arXiv:2411.02040, PRD 111 (2025) 032006
 status: partly_validated
 validated:
@@ -13,7 +14,7 @@ not_verified:
   - Signal in the 4b and 5b control regions, which are left out.
 sqrt_s: 13 TeV
 luminosity: 126 /fb
-import: [shared/atlas_run2.yaml, shared/atlas_hhh_networks.yaml]
+import: [shared/atlas.yaml, shared/atlas_hhh_networks.yaml]
 efficiencies:
   trigger_60: {value: 60 / 77 * mv2c10_77_rate, shares: mv2c10_77}
   trigger_70: {value: 70 / 77 * mv2c10_77_rate, shares: mv2c10_77}
@@ -74,14 +75,14 @@ regions:   # the networks score the same events, so the one with the best expect
 references:
   hhh_900_325:
     source: ATLAS's acceptance × efficiency, from HEPData
-    events: hhh_900_325.hepmc
-    made_by: validation/pythia/generate hhh_900_325 4000 7 hhh_900_325.hepmc
+    events: hhh_900_325.hepmc.zst
+    made_by: validation/pythia/generate hhh_900_325 4000 7 hhh_900_325.hepmc.zst
     tolerance: {relative: 25%}
     cutflows: {six_b: {six b-jets: {efficiency: 7.12%}}}
   hhh_1100_500:
     source: ATLAS's acceptance × efficiency, from HEPData
-    events: hhh_1100_500.hepmc
-    made_by: validation/pythia/generate hhh_1100_500 4000 7 hhh_1100_500.hepmc
+    events: hhh_1100_500.hepmc.zst
+    made_by: validation/pythia/generate hhh_1100_500 4000 7 hhh_1100_500.hepmc.zst
     tolerance: {relative: 25%}
     cutflows: {six_b: {six b-jets: {efficiency: 9.85%}}}
 snapshots:

@@ -1,6 +1,7 @@
 format: 1
 name: cms_2205_09597
 title: Electroweakinos to hadronic WW, WZ or WH and missing momentum
+final_state: 2 boosted W, Z or Higgs jets, MET
 citation: CMS, arXiv:2205.09597, PLB 842 (2023) 137460
 status: partly_validated
 validated:
@@ -14,7 +15,7 @@ not_verified:
   - The veto on isolated tracks, the photons' isolation, and the trigger.
 sqrt_s: 13 TeV
 luminosity: 137 /fb
-import: [shared/cms_run2.yaml, shared/true_bosons.yaml, shared/cms_2205_09597_covariance.yaml]
+import: [shared/cms.yaml, shared/true_bosons.yaml, shared/cms_2205_09597_covariance.yaml]
 maps:   # DeepAK8, by tagger and true boson
   w_for_w: {edges: &coarse [200, 300, 400, .inf], values: [0.403, 0.439, 0.455]}
   w_for_z: {edges: *coarse, values: [0.298, 0.331, 0.320]}
@@ -33,11 +34,6 @@ efficiencies:
     if(near(it, z_to_bb, 0.8), bb_for_z_bb(pt), if(near(it, z_to_cc, 0.8), bb_for_z_cc(pt), 0)))
 objects:
   photons: {from: cms_photons, where: pt > 100}
-  isolated_tracks:
-    from: cms_tracks
-    where: >-
-      pt > 5 and abs(eta) < 2.4 and mt(it, met) < 100 and
-      if(abs(id) == 11 or abs(id) == 13, track_isolation < 0.2, pt > 10 and track_isolation < 0.1)
   bjets: {from: ak4_jets, where: deep_csv_medium}
   large_jets: {from: ak8_jets, where: abs(eta) < 2}
   w_candidates: {from: large_jets, where: "not near(it, bjets, 0.8) and w_tagged"}
@@ -90,8 +86,8 @@ regions:
 references:
   wino_ww_700_100:
     source: CMS's acceptance × efficiency, summed over MET
-    events: wino_ww_700_100.hepmc
-    made_by: validation/pythia/generate wino_ww_700_100 10000 7 wino_ww_700_100.hepmc
+    events: wino_ww_700_100.hepmc.zst
+    made_by: validation/pythia/generate wino_ww_700_100 10000 7 wino_ww_700_100.hepmc.zst
     tolerance: {relative: 30%}
     regions:
       bveto: {efficiency: 3.25%}
@@ -100,8 +96,8 @@ references:
       H: {efficiency: 0.2%, known_miss: {ratio: 0, reason: *mistags}}
   wino_wz_900_100:
     source: CMS's acceptance × efficiency, summed over MET
-    events: wino_wz_900_100.hepmc
-    made_by: validation/pythia/generate wino_wz_900_100 8000 7 wino_wz_900_100.hepmc
+    events: wino_wz_900_100.hepmc.zst
+    made_by: validation/pythia/generate wino_wz_900_100 8000 7 wino_wz_900_100.hepmc.zst
     tolerance: {relative: 30%}
     regions:
       bveto: {efficiency: 3.25%}
@@ -110,8 +106,8 @@ references:
       H: {efficiency: 1.89%}
   wino_wh_900_100:
     source: CMS's acceptance × efficiency, summed over MET
-    events: wino_wh_900_100.hepmc
-    made_by: validation/pythia/generate wino_wh_900_100 6000 7 wino_wh_900_100.hepmc
+    events: wino_wh_900_100.hepmc.zst
+    made_by: validation/pythia/generate wino_wh_900_100 6000 7 wino_wh_900_100.hepmc.zst
     tolerance: {relative: 30%}
     regions:
       bveto: {efficiency: 0.655%, known_miss: {ratio: 0.00063, reason: *mistags}}

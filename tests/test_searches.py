@@ -3,19 +3,34 @@
 import gzip
 import json
 import shutil
+import subprocess
+import sys
 import xml.etree.ElementTree
 
 import jsonpatch
 import pyhf
 import pytest
 import yaml
-from harness import REFERENCE_DATA, ROOT, needs_reference_data, read_json, refused, run, tagcast, write
+from harness import (
+    BINARY,
+    REFERENCE_DATA,
+    ROOT,
+    environment,
+    needs_reference_data,
+    read_json,
+    refused,
+    run,
+    tagcast,
+    warned,
+    write,
+)
 from pytest import approx
 from synthetic import COUNTING_CARD, event, hepmc3, particle, record, values
 
 SEARCHES = REFERENCE_DATA / "searches"
 EVENTS = ROOT / "examples/events"
 CARDS = sorted(path.stem for path in (ROOT / "analyses").glob("*.yaml"))
+PUBLISHED = [card for card in CARDS if not card.startswith("boosted")]
 
 
 @pytest.fixture
@@ -58,8 +73,10 @@ def test_absent_files_are_skipped_and_say_where_to_get_them(tmp_path):
     assert "NOT RUN" in tagcast("check", "atlas_1605_03814", "--strict", cwd=ROOT, status=2).stdout
     refused("check", "atlas_2411_02040", cwd=ROOT, says="nothing was checked")
     refused("check", "atlas_1605_03814", "--update", cwd=ROOT, says="give the path")
+    events = EVENTS / "hhh_900_325.hepmc.gz"
+    refused("run", "atlas_2411_02040", events, "-o", tmp_path, says=["get it from", "hepdata.157024"])
+    assert warned(run("atlas_1908_03122", events, out=tmp_path), "get it from https://doi.org/10.17182/hepdata.89408")
     for card, source in [("atlas_2411_02040", "hepdata.157024"), ("atlas_1908_03122", "hepdata.89408")]:
-        refused("run", card, EVENTS / "hhh_900_325.hepmc.gz", "-o", tmp_path, says=["get it from", source])
         assert source in tagcast("validate", card).stderr and source in tagcast("show", card).stdout
     assert run("atlas_1908_03122", EVENTS / "hhh_900_325.hepmc.gz", "--yields-only", out=tmp_path)["limits"] is None
 
@@ -163,3 +180,40 @@ def test_an_imported_covariance_survives_a_likelihood_of_ones_own(tmp_path):
     events = [EVENTS / "wino_wz_900_100.hepmc.gz", "--cross-section", "2.5fb"]
     own, shipped = (run(card, *events, out=tmp_path) for card in (write(tmp_path / "a.yaml", text), "cms_2205_09597"))
     assert own["limits"] == shipped["limits"]
+
+
+@pytest.mark.parametrize("card", sorted(set(PUBLISHED) - {"atlas_2210_15413", "atlas_2411_02040"}))
+def test_a_search_without_a_network_gives_a_verdict_with_nothing_downloaded(card, tmp_path):
+    result = run(card, EVENTS / "assorted.hepmc.gz", "--cross-section=10fb", out=tmp_path)
+    assert result["limits"]["likelihood"] != "workspace" and 0 <= result["limits"]["cls_obs"] <= 1
+    status = yaml.safe_load((ROOT / f"analyses/{card}.yaml").read_text())["status"]
+    assert status != "validated" or not warned(result, "misses some of its references")
+
+
+def test_the_list_is_searched_by_words():
+    [_, row] = tagcast("list", "Displaced", "jets").stdout.splitlines()
+    assert row.split()[:5] == ["atlas_2301_13866", "139", "/fb", "validated", "0.80"]
+    assert "no card" in tagcast("list", "displaced", "photons").stdout
+
+
+def test_the_manual_s_table_of_agreement_is_that_of_the_records():
+    command = [sys.executable, ROOT / "validation/agreement.py", "--print"]
+    table = subprocess.check_output(command, text=True, env=environment({"TAGCAST": str(BINARY)}))
+    assert table.count("| `") == len(PUBLISHED)
+    assert table in (ROOT / "docs/searches.md").read_text(), "run validation/agreement.py"
+
+
+@needs_reference_data
+def test_the_vector_like_quark_tagger_reproduces_the_worked_examples(tmp_path):
+    definitions = """attributes: {b_tagged: id == 511}
+objects: {jets: {particles: visible}, large: {from: jets, cluster: {algorithm: antikt, radius: 1.0}}}
+surrogates: {mcbot: {bundle: atlas-mcbot, objects: large}}"""
+    for example in read_json(SEARCHES / "atlas_2210_15413/worked_examples.json"):
+        jets = [
+            particle(511 if jet["b_tagged"] else 211, jet["pt"], jet["eta"], jet["phi"], jet["mass"])
+            for jet in example["small_jets"]
+        ]
+        expected = {f"large[0].{name.lower()}_score": score for name, score in example["outputs"].items()}
+        found = values(tmp_path, definitions, expected, record(jets), "--data", SEARCHES)
+        # The examples have the large jet's η and φ to four decimals, and the network reads those.
+        assert found == approx(list(expected.values()), abs=1e-5)

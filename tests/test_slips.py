@@ -27,15 +27,17 @@ def test_a_list_keeps_its_axes_where_the_file_declares_none(tmp_path):
     nodes = [helper.make_node("Softmax", ["x"], ["s"], axis=-1), helper.make_node("Flatten", ["s"], ["y"])]
     member = save(tmp_path / "m.onnx", nodes, {"x": (FLOAT, None)}, {"y": (FLOAT, None)})
     outputs = [{"name": f"o{n}"} for n in range(4)]
-    found = evaluate(pack(tmp_path, members=[member], outputs=outputs, **of_list("a", "b")), table(tmp_path / "t.csv", JETS))
-    assert [found[f"o{n}"][0] for n in range(4)] == approx(special.softmax([[1, 2], [3, 5]], 1).ravel(), abs=1e-6)
+    found = evaluate(
+        pack(tmp_path, members=[member], outputs=outputs, **of_list("a", "b")), table(tmp_path / "t.csv", JETS)
+    )
+    assert [found[f"o{n}_0"][0] for n in range(4)] == approx(special.softmax([[1, 2], [3, 5]], 1).ravel(), abs=1e-6)
 
 
 def test_rows_are_never_mixed(tmp_path):
     nodes, port = [helper.make_node("CumSum", ["x", "axis"], ["y"])], (FLOAT, ["rows", 1])
     member = save(tmp_path / "m.onnx", nodes, {"x": port}, {"y": port}, axis=0)
     bundle = pack(tmp_path, members=[member], inputs=[{"name": "a"}])
-    assert evaluate(bundle, table(tmp_path / "t.csv", {"a": [1, 1, 1]}))["score"] == approx([1, 1, 1])
+    assert evaluate(bundle, table(tmp_path / "t.csv", {"a": [1, 1, 1]}))["score_0"] == approx([1, 1, 1])
 
 
 def test_a_list_may_end_in_empty_cells_and_its_swapped_features_are_named(tmp_path):
@@ -63,7 +65,9 @@ def test_the_first_part_of_a_shared_tensor_needs_no_start(tmp_path):
     parts = {"weights": {"form": "logits"}, "means": {"start": 1}, "widths": {"start": 2, "form": "sigma"}}
     mixture = {name: {"tensor": "y"} | keys for name, keys in parts.items()} | {"components": 1}
     member = linear(tmp_path / "m.onnx", [[0, 1, 0]], [0, 0, 2])
-    bundle = pack(tmp_path, kind="mixture", objects="objects", inputs=[{"name": "pt"}], members=[member], mixture=mixture)
+    bundle = pack(
+        tmp_path, kind="mixture", objects="objects", inputs=[{"name": "pt"}], members=[member], mixture=mixture
+    )
     found = evaluate(bundle, table(tmp_path / "t.csv", {"pt": [3]}), "--above=score=4")
     assert found["member_0"] == approx([stats.norm.sf(0.5)], abs=1e-6)
 

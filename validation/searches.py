@@ -3,7 +3,7 @@
 Usage: searches.py [CARD...], with the names of cards in analyses/; by default, all that need generated events.
 
 Each sample is made by the `made_by` command of its reference, and is kept in $XDG_CACHE_HOME/tagcast-events until
-that command or its Pythia settings change. All samples together take 17 GB. It exits as `tagcast check` does.
+that command or its Pythia settings change. All samples together take 11 GB. It exits as `tagcast check` does.
 """
 
 import hashlib
@@ -42,7 +42,7 @@ def generate(command: str) -> None:
     print(f"running {command}", file=sys.stderr, flush=True)
     target.parent.mkdir(parents=True, exist_ok=True)
     # An interrupted run must not leave a file that passes for the whole sample.
-    partial = target.with_suffix(".partial")
+    partial = target.with_name(f"partial_{target.name}")
     subprocess.run([*shlex.split(command)[:-1], partial], cwd=ROOT, check=True)
     partial.rename(target)
 

@@ -1,10 +1,10 @@
 """Makes a small sample from full HepMC3 events, for snapshots.
 
-Usage: slim.py IN.hepmc EVENTS OUT.hepmc.gz [vertices]
+Usage: slim.py IN.hepmc[,IN.hepmc...] EVENTS OUT.hepmc.gz [vertices]
 
 It keeps stable particles within |η| < 5, and the heavy hadrons, taus and resonances that cards look for, with
 five digits. Each hangs on its nearest ancestor that is kept. With `vertices`, it also keeps the long-lived strange
-hadrons, and the position of each decay.
+hadrons, and the position of each decay. From several files it takes that many events each, as if of one run.
 """
 
 import gzip
@@ -34,7 +34,7 @@ def is_kept(particle: Any, with_vertices: bool) -> bool:
         return False
     if is_hadron(code):
         return bool(max(code // 100 % 10, code // 1000 % 10) >= 4 or with_vertices and code in LONG_LIVED)
-    return code in (6, 15, 23, 24, 25, 35, 36) or 1_000_000 < code < 3_000_000
+    return code in (6, 7, 8, 15, 23, 24, 25, 32, 35, 36) or 1_000_000 < code < 3_000_000
 
 
 def is_decay_product(particle: Any) -> bool:
@@ -57,7 +57,7 @@ def kept_mother(particle: Any, numbers: dict[int, int], has_flown: bool) -> int:
     return mother
 
 
-def lines(event: Any, with_vertices: bool) -> Iterator[str]:
+def lines(event: Any, number: int, cross_section: Any, with_vertices: bool) -> Iterator[str]:
     kept = [own for own in event.particles if is_kept(own, with_vertices) or is_decay_product(own)]
     numbers = {own.id: number for number, own in enumerate(kept, 4)}
     rows = [
@@ -83,14 +83,20 @@ def lines(event: Any, with_vertices: bool) -> Iterator[str]:
         energy = (sum(value**2 for value in momentum) + mass**2) ** 0.5
         written = " ".join(f"{value:g}" for value in (*momentum, energy))
         rows.append(f"P {numbers[own.id]} {origins[mother]} {own.pid} {written} {mass:.4g} {own.status}")
-    yield f"E {event.event_number} {len(origins)} {len(kept) + 3}\nU GEV MM\nW 1"
-    yield f"A 0 GenCrossSection {event.cross_section.xsec():.5g} {event.cross_section.xsec_err():.5g} -1 -1"
+    yield f"E {number} {len(origins)} {len(kept) + 3}\nU GEV MM\nW 1"
+    yield f"A 0 GenCrossSection {cross_section.xsec():.5g} {cross_section.xsec_err():.5g} -1 -1"
     yield from rows
 
 
-def main(source: str, count: str, target: str, *options: str) -> None:
-    with pyhepmc.open(source) as events:
-        body = [line for event in itertools.islice(events, int(count)) for line in lines(event, "vertices" in options)]
+def main(sources: str, count: str, target: str, *options: str) -> None:
+    events = []
+    for source in sources.split(","):
+        with pyhepmc.open(source) as file:
+            events += list(itertools.islice(file, int(count)))
+    body: list[str] = []
+    for number, event in enumerate(events):
+        stated = events[0] if "," in sources else event
+        body += lines(event, number, stated.cross_section, "vertices" in options)
     text = [
         "HepMC::Version 3.02.06",
         "HepMC::Asciiv3-START_EVENT_LISTING",

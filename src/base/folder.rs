@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 
-use super::error::{Place, Result, bail};
+use super::error::{Error, Place, Result, bail, error};
 
 const BUILT_IN: &str = "<built in>";
 /// How far, and through how many entries at each level, a data folder is searched.
@@ -83,31 +83,51 @@ pub(crate) fn find_data(name: &str, place: &Place, folders: &[PathBuf]) -> Resul
     }
 }
 
-/// As [`find_data`], for a file that is published at `source`. It may also lie a few levels down in a data
-/// folder, as it does when an archive is unpacked there.
+/// The folders a few levels down in the data folders, where an archive is unpacked. The upper levels come first.
+fn subfolders(folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+    let mut level = [folders, &search_path()].concat();
+    (0..DATA_DEPTH).flat_map(move |_| {
+        let entries = level.iter().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+        level = entries.take(DATA_ENTRIES).map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
+        level.sort();
+        level.clone()
+    })
+}
+
+fn not_fetched(name: &str, source: &str, place: &Place) -> Error {
+    let error = error!("`{name}` was not found"; "get it from {source}, and name its folder with --data or TAGCAST_PATH");
+    error.at(place).absence()
+}
+
+/// As [`find_data`], for a file that is published at `source`. It may also lie a few levels down in a data folder.
 pub(crate) fn find_published(
     name: &str,
     source: &str,
     place: &Place,
     folders: &[PathBuf],
 ) -> Result<PathBuf> {
-    find_data(name, place, folders).or_else(|error| {
-        let (mut level, file_name) =
-            ([folders, &search_path()].concat(), Path::new(name).file_name().unwrap_or_default());
-        for _ in 0..DATA_DEPTH {
-            let entries = level.iter().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
-            level =
-                entries.take(DATA_ENTRIES).map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
-            level.sort();
-            if let Some(path) = level.iter().map(|folder| folder.join(file_name)).find(|path| path.is_file())
-            {
-                return Ok(path);
-            }
-        }
-        Err(error
-            .help(format!("get it from {source}, and name its folder with --data or TAGCAST_PATH"))
-            .absence())
-    })
+    let file_name = Path::new(name).file_name().unwrap_or_default();
+    let deeper = || subfolders(folders).map(|folder| folder.join(file_name)).find(|path| path.is_file());
+    find_data(name, place, folders).ok().or_else(deeper).ok_or_else(|| not_fetched(name, source, place))
+}
+
+/// As [`find_published`], for a file whose own name is too common. Its path must end in the whole of `name`.
+pub(crate) fn find_published_path(
+    name: &str,
+    source: &str,
+    place: &Place,
+    folders: &[PathBuf],
+) -> Result<PathBuf> {
+    let beside = in_checkout(&Found::folder_of(place).label()).join(name);
+    let file_name = Path::new(name).file_name().unwrap_or_default();
+    let others = folders.iter().cloned().chain(search_path()).chain(subfolders(folders));
+    let is_it = |path: &PathBuf| {
+        path.is_file() && std::path::absolute(path).is_ok_and(|whole| flatten(&whole).ends_with(name))
+    };
+    let found = Some(beside).filter(|path| path.is_file());
+    found
+        .or_else(|| others.map(|folder| folder.join(file_name)).find(is_it))
+        .ok_or_else(|| not_fetched(name, source, place))
 }
 
 /// The path of a built-in card in the project's own checkout; any other stays as it is.

@@ -35,6 +35,12 @@ pub(crate) const NESTED_ATTRIBUTES: usize = 12;
 pub(crate) const GROUPS: usize = 100_000;
 /// Bins and cut-flow rows of a whole card.
 pub(crate) const BINS: usize = 20_000;
+/// Of data taking, in one card.
+pub(crate) const PERIODS: usize = 100;
+/// Of a region that is binned in several variables.
+pub(crate) const CELLS: usize = 2000;
+/// Of a table of counts or of a map.
+pub(crate) const CARD_TABLE_ROWS: usize = 100_000;
 /// Bins and rows, times members and weight variations.
 pub(crate) const TALLY_SUMS: usize = 2_000_000;
 /// Pairs of bins that are fitted together, for which the shared Monte Carlo error is kept.

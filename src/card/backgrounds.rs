@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::shorthand::List;
 use crate::base::units::Fraction;
-use crate::base::yaml::Located;
+use crate::base::yaml::{Located, Named};
 
 pub(super) type Counts = Located<List<f64>>;
 
@@ -26,4 +26,7 @@ pub(crate) struct Background {
     /// A relative uncertainty shared by all bins and regions of this sample.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub normalisation_error: Option<Fraction>,
+    /// By source, how many events each bin gains at +1σ. A name is one parameter in all regions of this sample.
+    #[serde(default, skip_serializing_if = "Named::is_empty")]
+    pub shifts: Named<Counts>,
 }

@@ -43,6 +43,13 @@ fn by_region(labels: &[String], regions: &[(&str, usize)]) -> Option<Vec<usize>>
     Some(order)
 }
 
+/// For each of the cells' `names`, the position of the label that is that name.
+pub(super) fn by_name(labels: &[String], names: &[&str]) -> Option<Vec<usize>> {
+    let order: Vec<usize> =
+        names.iter().map(|name| labels.iter().position(|label| label == name)).collect::<Option<_>>()?;
+    (0..labels.len()).all(|position| order.contains(&position)).then_some(order)
+}
+
 /// For each bin of `regions`, which are names with numbers of bins, the position of its label. `None` if the
 /// labels do not tell.
 pub(super) fn order(labels: &[String], regions: &[(&str, usize)]) -> Option<Vec<usize>> {

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::shorthand::{Either, Scalar};
+use crate::base::units::Number;
 use crate::base::yaml::{Located, Text};
 
 /// What a random number belongs to.
@@ -46,14 +47,24 @@ impl WrittenEfficiency {
     }
 }
 
-/// A number drawn from a normal distribution.
+/// `mean` plus `width` times a random number, which is a standard normal one unless it has a `density`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Smearing {
-    #[schemars(with = "Scalar")]
-    pub mean: Text,
-    #[schemars(with = "Scalar")]
-    pub width: Text,
+    /// With a density, these two are 0 and 1 by default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Scalar>")]
+    pub mean: Option<Text>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Scalar>")]
+    pub width: Option<Text>,
+    /// A function of `x`, which need not be normalised.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Scalar>")]
+    pub density: Option<Text>,
+    /// The least and the largest `x`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub range: Option<[Number; 2]>,
     #[serde(default)]
     pub per: Per,
 }

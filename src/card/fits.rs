@@ -4,6 +4,7 @@ use super::backgrounds::{Background, Counts};
 use super::likelihood::{Fit, Likelihood};
 use super::types::{Card, Region};
 use crate::base::error::{Error, Result, bail};
+use crate::base::limits;
 use crate::base::yaml::Text;
 
 fn check_counts(counts: &Counts, name: &Text, region: &Region) -> Result<()> {
@@ -36,7 +37,16 @@ impl Region {
 pub(super) fn check(card: &Card) -> Result<()> {
     for (name, region) in &card.regions {
         for (sample, background) in &region.background {
-            let Background { yields, error, error_up, error_down, .. } = background;
+            let Background { yields, error, error_up, error_down, shifts, .. } = background;
+            for (source, shifts) in shifts {
+                if shifts.len() != region.bin_count()
+                    || shifts.iter().any(|shift| !shift.is_finite())
+                    || error_up.is_some()
+                {
+                    bail!(at source.place, "the shifts `{source}` do not fit the region `{name}`";
+                        "give a finite one for each of its {} bins, and no `error_up` beside them", region.bin_count());
+                }
+            }
             if error_up.is_some() != error_down.is_some() || error.is_some() && error_up.is_some() {
                 bail!(at sample.place, "the errors of `{sample}` are incomplete or given twice";
                     "give `error`, or both `error_up` and `error_down`");
@@ -61,9 +71,8 @@ impl Likelihood {
     pub fn fits<'a>(&'a self, card: &'a Card) -> Vec<Fit<'a>> {
         let is_counted = |name: &&Text| {
             let region = &card.regions[*name];
-            region.has_counts()
-                && !self.is_published(name)
-                && !(region.background.is_empty() && self.simulated.is_empty())
+            let has_background = !region.background.is_empty() || !self.simulated.is_empty();
+            region.has_counts() && has_background && !region.fallback && !self.is_published(name)
         };
         let mut groups: Vec<Vec<&Text>> =
             self.groups().into_iter().map(|group| group.into_iter().filter(is_counted).collect()).collect();
@@ -89,7 +98,11 @@ impl Likelihood {
             let is_in_fitted_group = groups
                 .iter()
                 .any(|group| group.contains(&name) && group.iter().any(|other| is_fitted(other)));
-            if fits.is_empty() || is_fitted(name) || !(region.has_counts() || is_in_fitted_group) {
+            if fits.is_empty()
+                || is_fitted(name)
+                || region.fallback
+                || !(region.has_counts() || is_in_fitted_group)
+            {
                 continue;
             }
             let (cause, remedy) = if !region.has_counts() {
@@ -108,7 +121,11 @@ impl Likelihood {
     pub(super) fn check(&self, card: &Card) -> Result<()> {
         let correlated: Vec<&Text> =
             self.covariance.iter().flat_map(|covariance| covariance.regions.iter()).collect();
-        for group in self.exclusive_sets().iter().chain([&correlated]) {
+        if let Some(toys) = self.toys.as_ref().filter(|toys| !(1..=limits::TOYS).contains(&toys.value)) {
+            bail!(at toys.place, "`toys` is {}", toys.value; "give from 1 to {}", limits::TOYS);
+        }
+        let published = self.workspaces.iter().map(|published| published.channels.keys().collect());
+        for group in self.groups().into_iter().chain(published).chain([correlated.clone()]) {
             for (index, &name) in group.iter().enumerate() {
                 if !card.regions.contains_key(name) {
                     return Err(Error::unknown("region", name, card.regions.keys()).at(&name.place));
@@ -121,7 +138,10 @@ impl Likelihood {
         for name in correlated {
             let samples = &card.regions[name].background;
             let has_errors = samples.values().any(|sample| {
-                sample.error.is_some() || sample.error_up.is_some() || sample.normalisation_error.is_some()
+                sample.error.is_some()
+                    || sample.error_up.is_some()
+                    || sample.normalisation_error.is_some()
+                    || !sample.shifts.is_empty()
             });
             if samples.is_empty() || has_errors {
                 bail!(at name.place, "the covariance holds all uncertainty of the background in `{name}`";
@@ -134,10 +154,11 @@ impl Likelihood {
                     "name a channel for each region under `channels`");
             }
             if let Some(name) = published.channels.keys().find(|name| {
-                card.regions[*name].observed.is_none() || !card.regions[*name].background.is_empty()
+                let region = &card.regions[*name];
+                region.observed.is_none() || !region.background.is_empty() && published.source.is_none()
             }) {
                 bail!(at name.place, "`{name}` takes its background from a workspace";
-                    "give it no `background`, and the `observed` counts from the paper, which check the order of its bins");
+                    "give it the `observed` counts from the paper, which check the order of its bins, and a `background` only to stand in for a workspace that has a `source`");
             }
         }
         Ok(())

@@ -4,12 +4,12 @@
 
 use std::ops::Range;
 
+use super::bins::{Binning, NamedCells};
 use super::fits;
-use super::types::{Card, Cut};
+use super::types::{Card, Cut, Histogram};
 use crate::base::error::{Error, Result, bail};
 use crate::base::limits;
 use crate::base::shorthand::Either;
-use crate::base::units::Number;
 use crate::base::yaml::{Located, Text};
 
 /// The slot that every event fills.
@@ -43,6 +43,8 @@ pub(crate) struct Selection {
     pub label: Option<String>,
     /// Empty without binning.
     pub edges: Vec<f64>,
+    /// If it is binned in several variables.
+    pub cells: Option<NamedCells>,
     pub rows: Range<usize>,
     /// Without binning, one bin.
     pub bins: Range<usize>,
@@ -82,12 +84,12 @@ fn labelled(cut: &Cut) -> Result<(String, Text)> {
 fn inherited<'a>(card: &'a Card, mut after: Option<&'a Text>, own: &'a [Cut]) -> Result<Vec<(String, Text)>> {
     let mut chain = vec![own];
     while let Some(name) = after {
-        if chain.len() > card.regions.len() + 1 {
+        if chain.len() > card.cutflows.len() + card.regions.len() + 1 {
             bail!(at name.place, "`{name}` comes after itself"; "break the cycle of `after` keys");
         }
         let (cuts, parent) = match (card.cutflows.get(name), card.regions.get(name)) {
-            (Some(cuts), _) => (cuts, None),
-            (_, Some(region)) => (&region.cuts, region.after.as_ref()),
+            (Some(cutflow), _) => (cutflow.cuts(), cutflow.after()),
+            (_, Some(region)) => (&region.cuts[..], region.after.as_ref()),
             _ => {
                 return Err(Error::unknown(
                     "cut flow",
@@ -103,39 +105,27 @@ fn inherited<'a>(card: &'a Card, mut after: Option<&'a Text>, own: &'a [Cut]) ->
     chain.into_iter().rev().flatten().take(limits::BINS + 1).map(labelled).collect()
 }
 
-fn checked_edges(edges: &Located<Vec<Number>>) -> Result<Vec<f64>> {
-    if edges.len() < 2 || !edges.is_sorted_by(|a, b| a.0 < b.0) {
-        bail!(at edges.place, "the edges do not make bins"; "give two or more, rising; the last may be .inf");
-    }
-    Ok(edges.iter().map(|edge| edge.0).collect())
-}
-
 impl Layout {
     pub fn of(card: &Card) -> Result<Self> {
-        let cutflows =
-            card.cutflows.iter().map(|(name, cuts)| (SelectionKind::Cutflow, name, None, cuts, None));
-        let regions = card.regions.iter().map(|(name, region)| {
-            (
-                SelectionKind::Region,
-                name,
-                region.after.as_ref(),
-                &region.cuts,
-                region.bins.as_ref().map(|bins| (&bins.of, &bins.edges, &bins.label)),
-            )
-        });
-        let histograms = card.histograms.iter().map(|(name, histogram)| {
-            (
-                SelectionKind::Histogram,
-                name,
-                histogram.after.as_ref(),
-                &histogram.cuts,
-                Some((&histogram.of, &histogram.edges, &histogram.label)),
-            )
-        });
+        let mut written = Vec::new();
+        for (name, cutflow) in &card.cutflows {
+            written.push((SelectionKind::Cutflow, name, cutflow.after(), cutflow.cuts(), None));
+        }
+        for (name, region) in &card.regions {
+            let binning = region.bins.as_ref().map(|bins| bins.binning(&bins.place)).transpose()?;
+            written.push((SelectionKind::Region, name, region.after.as_ref(), &region.cuts, binning));
+        }
+        for (name, Histogram { after, cuts, of, label, edges }) in &card.histograms {
+            let binning = Binning::in_one_variable(of, label.as_ref(), edges)?;
+            written.push((SelectionKind::Histogram, name, after.as_ref(), cuts, Some(binning)));
+        }
         let (mut layout, mut size) = (Self { selections: Vec::new(), slots: ALL_EVENTS + 1 }, 0);
-        for (kind, name, after, cuts, bins) in cutflows.chain(regions).chain(histograms) {
+        for (kind, name, after, cuts, binning) in written {
             let cuts = inherited(card, after, cuts)?;
-            let edges = bins.map(|(_, edges, _)| checked_edges(edges)).transpose()?.unwrap_or_default();
+            let (of, label, edges, cells) = match binning {
+                Some(Binning { of, label, edges, cells }) => (Some(of), label, edges, cells),
+                None => Default::default(),
+            };
             let rows = layout.slots..layout.slots + cuts.len();
             let total = rows.end + edges.len().saturating_sub(1).max(1);
             size += total - rows.start;
@@ -145,8 +135,7 @@ impl Layout {
                     "split the card");
             }
             layout.slots = total + 3;
-            let label = bins.and_then(|(.., label)| label.clone());
-            let (name, of, bins) = (name.clone(), bins.map(|(of, ..)| of.clone()), rows.end..total);
+            let (name, bins) = (name.clone(), rows.end..total);
             layout.selections.push(Selection {
                 kind,
                 name,
@@ -154,6 +143,7 @@ impl Layout {
                 of,
                 label,
                 edges,
+                cells,
                 rows,
                 bins,
                 total,

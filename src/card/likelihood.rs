@@ -15,6 +15,10 @@ pub(crate) struct Likelihood {
     /// Groups of regions that share no events, and so may be fitted together.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub exclusive: Vec<Vec<Text>>,
+    /// Groups that are fitted together because they share no events in the data, although a simulated event may give
+    /// weight to several of their regions.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub independent: Vec<Vec<Text>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub covariance: Option<Covariance>,
     /// Each is a fit of its own.
@@ -23,6 +27,12 @@ pub(crate) struct Likelihood {
     /// Backgrounds that are run through the card, for every region with observed counts and no workspace.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub simulated: Named<Simulated>,
+    /// The number of pseudo-experiments, for a search with too few events for the asymptotic formulae.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub toys: Option<Located<u64>>,
+    /// Filled in by a run: the published files that it did not find, and for which the counts stand in.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub absent_files: Vec<String>,
 }
 
 /// The covariance of the total background, in events squared.
@@ -36,6 +46,9 @@ pub(crate) struct Covariance {
     /// A text table that holds the matrix, with or without labels.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<Text>,
+    /// Where to get the file, if it is not kept with the card.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
 }
 
 /// A background-only pyhf workspace.
@@ -52,7 +65,10 @@ pub(crate) struct Published {
     /// By default, the first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub measurement: Option<String>,
-    /// For each region, its channel.
+    /// By how many events its observed counts may differ from the card's. They then replace those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counts_within: Option<f64>,
+    /// For each region, its channel. With `{bin}` in the name, each of its cells has a channel of its own.
     pub channels: Named<Either<String, ChannelBins>>,
     /// Channels to leave out of the fit, such as validation regions.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -94,6 +110,9 @@ impl Likelihood {
             && self.covariance.is_none()
             && self.workspaces.is_empty()
             && self.simulated.is_empty()
+            && self.independent.is_empty()
+            && self.toys.is_none()
+            && self.absent_files.is_empty()
     }
 
     /// Takes in an imported likelihood, except for what this one says anew of the same regions or samples.
@@ -108,10 +127,14 @@ impl Likelihood {
             }
             _ => {}
         }
-        other.exclusive.retain(|group| !self.exclusive.iter().flatten().any(|name| group.contains(name)));
+        for groups in [&mut other.exclusive, &mut other.independent] {
+            groups.retain(|group| !group.iter().any(|name| self.is_grouped(name)));
+        }
         other.workspaces.retain(|published| !published.channels.keys().any(|name| self.is_published(name)));
         other.simulated.retain(|name, _| !self.simulated.contains_key(name));
         self.exclusive.extend(other.exclusive);
+        self.independent.extend(other.independent);
+        self.toys = self.toys.take().or(other.toys);
         self.workspaces.extend(other.workspaces);
         self.simulated.extend(other.simulated);
         Ok(())
@@ -121,19 +144,27 @@ impl Likelihood {
         self.workspaces.iter().any(|published| published.channels.contains_key(region))
     }
 
-    /// The declared groups, and the regions of a covariance unless some are in one.
-    pub(super) fn groups(&self) -> Vec<Vec<&Text>> {
-        let is_declared = |name: &Text| self.exclusive.iter().flatten().any(|other| other == name);
+    fn is_grouped(&self, region: &Text) -> bool {
+        self.exclusive.iter().chain(&self.independent).any(|group| group.contains(region))
+    }
+
+    /// The `exclusive` groups, and the regions of a covariance unless some are in a group.
+    fn exclusive_groups(&self) -> impl Iterator<Item = Vec<&Text>> {
         let correlated = self.covariance.iter().map(|covariance| &covariance.regions.value);
-        let correlated = correlated.filter(|regions| !regions.iter().any(is_declared));
-        self.exclusive.iter().chain(correlated).map(|group| group.iter().collect()).collect()
+        let correlated = correlated.filter(|regions| !regions.iter().any(|name| self.is_grouped(name)));
+        self.exclusive.iter().chain(correlated).map(|group| group.iter().collect())
+    }
+
+    pub(super) fn groups(&self) -> Vec<Vec<&Text>> {
+        self.exclusive_groups().chain(self.independent.iter().map(|group| group.iter().collect())).collect()
     }
 
     /// Every set of regions that must share no event.
     pub fn exclusive_sets(&self) -> Vec<Vec<&Text>> {
-        self.groups()
-            .into_iter()
-            .chain(self.workspaces.iter().map(|published| published.channels.keys().collect()))
-            .collect()
+        let published = self.workspaces.iter().map(|published| Vec::from_iter(published.channels.keys()));
+        let is_independent = |set: &Vec<&Text>| {
+            self.independent.iter().any(|group| set.iter().all(|name| group.contains(name)))
+        };
+        self.exclusive_groups().chain(published.filter(|set| !is_independent(set))).collect()
     }
 }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use super::types::{Card, FORMAT};
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::folder::{self, ANALYSES, Found};
+use crate::base::text::significant;
+use crate::base::units::Luminosity;
 use crate::base::yaml::{Named, Text};
 use crate::base::{files, limits, yaml};
 
@@ -33,6 +35,8 @@ pub(crate) fn on_search_path() -> Vec<String> {
 pub(crate) fn load(name: &str) -> Result<Card> {
     let found = find(name, &Found::current_folder())?;
     let mut card = Importer::default().resolve(&found)?;
+    card.take_defaults();
+    card.check_periods()?;
     if card.name.is_empty() {
         card.name = found.label().file_stem().unwrap_or_default().to_string_lossy().into_owned();
     }
@@ -40,6 +44,23 @@ pub(crate) fn load(name: &str) -> Result<Card> {
 }
 
 impl Card {
+    /// A card with periods and no luminosity gets their sum.
+    fn check_periods(&mut self) -> Result<()> {
+        let Some((first, _)) = self.periods.first() else { return Ok(()) };
+        if self.periods.len() > limits::PERIODS {
+            bail!(at first.place, "the card has more periods than the limit of {}", limits::PERIODS; "join some");
+        }
+        let sum: f64 = self.periods.values().map(|luminosity| luminosity.0).sum();
+        // 35.9 + 41.5 + 59.7 should be shown as 137.1, without the error of adding floats.
+        let sum = (sum * 1e9).round() / 1e9;
+        let stated = self.luminosity.get_or_insert(Luminosity(sum)).0;
+        if (sum / stated - 1.0).abs() > 0.01 {
+            bail!(at first.place, "the periods add up to {} /fb, and the card has {stated} /fb", significant(sum, 4);
+                "correct them, or leave `luminosity` out");
+        }
+        Ok(())
+    }
+
     /// Overrides a parameter with a constant such as `50 GeV`.
     pub fn set(&mut self, name: &str, value: Text) -> Result<()> {
         match self.parameters.get_index_of(name) {
@@ -109,12 +130,16 @@ impl Importer {
                     "move what they share to a file of its own");
             }
             if !self.seen.contains(&identity(&file)) {
-                imported.push(self.resolve(&file)?);
+                let other = imported.push_mut(self.resolve(&file)?);
+                if other.library {
+                    other.offer_as_defaults();
+                }
             }
         }
         self.chain.pop();
         card.import_doubts = disagreements(&card, &imported, &imports.place);
         imported.into_iter().rev().try_for_each(|other| absorb(&mut card, other))?;
+        card.read_tables()?;
         Ok(card)
     }
 }
@@ -160,6 +185,11 @@ fn disagreements(card: &Card, imported: &[Card], place: &Place) -> Vec<String> {
 
 fn absorb(card: &mut Card, other: Card) -> Result<()> {
     card.import_doubts.extend(other.import_doubts);
+    if let Some(defaults) = other.defaults {
+        absorb(card.defaults.get_or_insert_default(), *defaults)?;
+    }
+    card.long_lived |= other.long_lived;
+    prepend(&mut card.periods, other.periods)?;
     card.sqrt_s = card.sqrt_s.or(other.sqrt_s);
     if let Some((name, _)) = other.regions.iter().find(|(_, region)| region.observed.is_some())
         && card.luminosity.zip(other.luminosity).is_some_and(|(own, imported)| own != imported)

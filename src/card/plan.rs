@@ -7,7 +7,7 @@ use super::layout::Layout;
 use super::types::Card;
 use crate::base::error::{Error, Result, bail};
 use crate::base::yaml::Text;
-use crate::expr::{Expr, Type, Typed};
+use crate::expr::{Expr, Type, Typed, unit_name};
 use crate::physics::attribute::Attribute;
 use crate::physics::jet_definition::JetDefinition;
 use crate::surrogate::bundle::{Bundle, variables};
@@ -50,7 +50,7 @@ pub(crate) struct Output {
 pub(crate) struct Steps {
     pub cuts: Vec<Expr>,
     pub binned: Option<Expr>,
-    /// The power of energy in what is binned, if it is known.
+    /// That of what is binned, if it is known.
     pub dimension: Option<i8>,
 }
 
@@ -89,8 +89,7 @@ pub(crate) struct Plan {
 impl Plan {
     /// By expression, the unit of what is binned, where it has one.
     pub fn units(&self) -> BTreeMap<String, String> {
-        let unit =
-            |power: i8| (power != 0).then(|| if power == 1 { "GeV".into() } else { format!("GeV^{power}") });
+        let unit = |dimension: i8| (dimension != 0).then(|| unit_name(dimension));
         let binned = self.layout.selections.iter().zip(&self.steps);
         binned
             .filter_map(|(own, steps)| Some((own.of.as_ref()?.to_string(), unit(steps.dimension?)?)))
@@ -138,7 +137,7 @@ impl Plan {
                 if !self.definitions[index].random =>
             {
                 let is_shown = |own: &Attribute| {
-                    kind.has(*own) && (own.is_standard() || !own.is_of_jets()) && !own.is_of_decay_vertex()
+                    kind.has(*own) && (own.is_standard() || !own.is_of_jets()) && !own.is_of_vertices()
                 };
                 Ok(TruthList {
                     expr: Expr::Definition(index),

@@ -53,6 +53,7 @@ impl Plan {
                 || jets.of != Particles::Visible
                 || jets.without.is_some()
                 || jets.trim.is_some()
+                || jets.variable_radius.is_some()
                 || regroomed
             {
                 bail!(at name.place, "`{name}` needs particles, and a jet table has only one kind of ordinary jets";

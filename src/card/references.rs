@@ -29,6 +29,9 @@ pub(crate) struct Reference {
     pub normalise_to: Option<Text>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cross_section: Option<CrossSection>,
+    /// The share of the signal that the sample stands for, if its decays were forced or its events filtered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub share: Option<Fraction>,
     /// For the yields that have none of their own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tolerance: Option<Tolerance>,
@@ -39,9 +42,35 @@ pub(crate) struct Reference {
     pub regions: Named<Expectation>,
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub histograms: Named<Expectation>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limits: Option<Located<Limits>>,
     /// Bounds on the share of each region's yield that is out of domain.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub out_of_domain: Option<Bounds>,
+}
+
+/// Upper limits on the cross-section at 95% confidence.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Limits {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed: Option<WrittenLimit>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected: Option<WrittenLimit>,
+    /// The observed limit again, for comparison with what the card gives without its published files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<WrittenLimit>,
+    /// A limit passes if it is at most this many times larger or smaller.
+    pub factor: f64,
+}
+
+pub(crate) type WrittenLimit = Either<CrossSection, MissedLimit>;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct MissedLimit {
+    pub limit: CrossSection,
+    pub known_miss: KnownMiss,
 }
 
 /// A number passes within the sum of `relative` of the reference, `sigmas` times the reference's error, and
@@ -94,6 +123,12 @@ pub(crate) struct Bounds {
     pub above: Option<Fraction>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub below: Option<Fraction>,
+}
+
+impl Reference {
+    pub fn share(&self) -> f64 {
+        self.share.map_or(1.0, |share| share.0)
+    }
 }
 
 impl Expectation {

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::backgrounds::Background;
+use super::bins::Bins;
 use super::detector::{Overlap, Smearing, WrittenEfficiency};
 use super::likelihood::Likelihood;
 use super::references::Reference;
@@ -19,7 +20,7 @@ use crate::physics::particles::Species;
 pub(crate) const FORMAT: u32 = 1;
 
 /// A tagcast analysis card, or a file of definitions for cards to import.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Card {
     /// The version of the card format.
@@ -29,6 +30,9 @@ pub(crate) struct Card {
     pub name: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub title: String,
+    /// In a few words, for `tagcast list`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub final_state: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub description: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -45,6 +49,16 @@ pub(crate) struct Card {
     pub sqrt_s: Option<Energy>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub luminosity: Option<Luminosity>,
+    /// The luminosity of each period of data taking, by a number such as its year. Each event is shared among them, and
+    /// the variable `period` has that number.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
+    pub periods: Named<Luminosity>,
+    /// The search is for long-lived particles, so displaced decays give no warning.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub long_lived: bool,
+    /// A card that imports this file takes only the definitions that it uses, and may replace any with its own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub library: bool,
     /// Files whose definitions become this card's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub import: Option<Located<List<String>>>,
@@ -73,9 +87,12 @@ pub(crate) struct Card {
     #[schemars(with = "IndexMap<String, Either<String, f64>>")]
     pub variables: Named<Text>,
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
-    pub cutflows: Named<Vec<Cut>>,
+    pub cutflows: Named<WrittenCutflow>,
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
     pub regions: Named<Region>,
+    /// A table with the regions' bins, observed counts and backgrounds, as a path from the card's folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counts: Option<Text>,
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
     pub histograms: Named<Histogram>,
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Likelihood::is_empty")]
@@ -92,6 +109,9 @@ pub(crate) struct Card {
     /// Warnings about what its imports disagree on.
     #[serde(skip)]
     pub import_doubts: Vec<String>,
+    /// While it is loaded: the definitions of the libraries that it imports.
+    #[serde(skip)]
+    pub defaults: Option<Box<Card>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -155,6 +175,29 @@ pub(crate) struct Surrogate {
 /// `label: condition`, or the condition alone.
 pub(crate) type Cut = Located<Either<String, Named<Text>>>;
 
+/// The cuts alone, or in full.
+pub(crate) type WrittenCutflow = Either<Vec<Cut>, Cutflow>;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Cutflow {
+    /// A cut flow or region whose cuts come first.
+    pub after: Text,
+    pub cuts: Vec<Cut>,
+}
+
+impl WrittenCutflow {
+    pub fn after(&self) -> Option<&Text> {
+        if let Self::Long(cutflow) = self { Some(&cutflow.after) } else { None }
+    }
+
+    /// Its own, without those that it inherits.
+    pub fn cuts(&self) -> &[Cut] {
+        let (Self::Short(cuts) | Self::Long(Cutflow { cuts, .. })) = self;
+        cuts
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Region {
@@ -165,7 +208,7 @@ pub(crate) struct Region {
     pub cuts: Vec<Cut>,
     /// Without these, the region is one bin.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub bins: Option<Bins>,
+    pub bins: Option<Located<Bins>>,
     /// By sample.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
     pub background: Named<Background>,
@@ -174,17 +217,9 @@ pub(crate) struct Region {
     /// A control region keeps signal outside the surrogates' domain, with a 100% uncertainty.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub control: bool,
-}
-
-/// Each bin holds its lower edge. Values outside the edges are dropped.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Bins {
-    pub of: Text,
-    /// What plots call it. The unit is added.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub label: Option<String>,
-    pub edges: Located<Vec<Number>>,
+    /// It is fitted only if a published likelihood or covariance of the card is not found.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fallback: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -211,6 +246,6 @@ impl Card {
 
 impl Region {
     pub fn bin_count(&self) -> usize {
-        self.bins.as_ref().map_or(1, |bins| bins.edges.len().saturating_sub(1))
+        self.bins.as_ref().map_or(1, |bins| bins.count())
     }
 }

@@ -18,10 +18,10 @@ impl Card {
     /// The expression that `name` stands for. That of a smearing is its width, unless `name` ends in `.mean`.
     fn expression_mut(&mut self, name: &str) -> Option<&mut Text> {
         if let Some(smearing) = name.strip_suffix(".mean") {
-            return Some(&mut self.smearings.get_mut(smearing)?.mean);
+            return Some(self.smearings.get_mut(smearing)?.mean.get_or_insert("0".to_owned().into()));
         }
         if let Some(smearing) = self.smearings.get_mut(name.strip_suffix(".width").unwrap_or(name)) {
-            return Some(&mut smearing.width);
+            return Some(smearing.width.get_or_insert("1".to_owned().into()));
         }
         if let Some(written) = self.efficiencies.get_mut(name) {
             written.value = Either::Long(written.in_full());

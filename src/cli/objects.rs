@@ -85,7 +85,7 @@ impl Objects {
             write,
         )?;
         progress.finish_and_clear();
-        warnings.extend(ledger.census.warnings(ledger.events));
+        warnings.extend(ledger.census.warnings(ledger.events, plan.card.long_lived));
         if ledger.groups < ledger.events {
             warnings.push("the file has NLO groups, and the table numbers each event and counter-event by itself; a run on the table has the right yields, but too large a Monte Carlo error".into());
         }

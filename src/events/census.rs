@@ -150,8 +150,8 @@ impl Census {
         }
     }
 
-    /// What matters whatever the card. `events` is how many were counted.
-    pub fn warnings(&self, events: u64) -> Vec<String> {
+    /// What matters whatever the card reads. `events` is how many were counted.
+    pub fn warnings(&self, events: u64, expects_long_lived: bool) -> Vec<String> {
         let mut found = Vec::new();
         let without_final_state =
             if self.empty_events == events { events } else { self.events_without_final_state };
@@ -166,7 +166,7 @@ impl Census {
                 Vec::from_iter(&self.invisible_event_ids)
             ));
         }
-        if self.events_with_displaced_decays > 0 {
+        if self.events_with_displaced_decays > 0 && !expects_long_lived {
             found.push(format!(
                 "in {} of its {events} events, long-lived particles with PDG ids {:?} decay far from the collision; their products count as prompt, though a search for prompt objects would miss many of them",
                 self.events_with_displaced_decays,

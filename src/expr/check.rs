@@ -7,13 +7,14 @@ use super::map::Map;
 use super::object::ObjectKind;
 use super::syntax::{Form, Node, parse};
 use super::tree::{Arithmetic, Comparison, Expr, Function, Operation};
+use super::units::{LENGTH, Unit, unit_name};
 use crate::base::error::{Error, Result, bail, error};
 use crate::base::limits;
 use crate::base::yaml::Text;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Type {
-    /// With its power of energy, if known. A bare number may be GeV or pure.
+    /// With its dimension, if known. A bare number may be GeV, mm or pure.
     Number(Option<i8>),
     Bool,
     Vector,
@@ -23,13 +24,21 @@ pub(crate) enum Type {
     Weight,
 }
 
+impl Type {
+    /// A number with a unit.
+    fn is_measured(self) -> bool {
+        matches!(self, Self::Number(Some(dimension)) if dimension != 0)
+    }
+}
+
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Number(None) => write!(f, "a number"),
             Self::Number(Some(0)) => write!(f, "a pure number"),
             Self::Number(Some(1)) => write!(f, "an energy"),
-            Self::Number(Some(power)) => write!(f, "a number in GeV^{power}"),
+            Self::Number(Some(LENGTH)) => write!(f, "a length"),
+            Self::Number(Some(dimension)) => write!(f, "a number in {}", unit_name(*dimension)),
             Self::Bool => write!(f, "a condition"),
             Self::Vector => write!(f, "a four-vector"),
             Self::Weight => write!(f, "a weight"),
@@ -90,7 +99,17 @@ pub(crate) fn compile_within(
     scope: &mut dyn Scope,
 ) -> Result<Typed> {
     let loops = loops.iter().map(|&(name, kind)| (name.map(str::to_owned), kind)).collect();
-    Checker { scope, loops, size: 0 }.check(&parse(text)?)
+    Checker { scope, loops, size: 0, is_density: false }.check(&parse(text)?)
+}
+
+/// Compiles a function of `x`, for one of `objects` or for the event.
+pub(crate) fn compile_density(
+    text: &str,
+    objects: Option<ObjectKind>,
+    scope: &mut dyn Scope,
+) -> Result<Expr> {
+    let loops = Vec::from_iter(objects.map(|kind| (None, kind)));
+    Ok(Checker { scope, loops, size: 0, is_density: true }.number(&parse(text)?)?.expr)
 }
 
 pub(super) struct Checker<'a> {
@@ -99,6 +118,8 @@ pub(super) struct Checker<'a> {
     pub loops: Vec<(Option<String>, ObjectKind)>,
     /// The nodes that attributes have brought in.
     pub size: usize,
+    /// `x` is then its argument.
+    pub is_density: bool,
 }
 
 pub(super) fn mismatch(node: &Node, found: Type, wanted: &str) -> Error {
@@ -185,6 +206,8 @@ impl Checker<'_> {
                     Type::Bool,
                 ))
             }
+            (Form::Operator("in"), [object, list]) => self.is_among(node, object, list),
+            (Form::OneOf, [value, choices @ ..]) => self.is_one_of(node, value, choices),
             (Form::Operator(operator), [a, b]) => self.arithmetic(node, operator, a, b),
             (Form::Chain(operators), _) => self.chain(node, operators),
             (Form::Call(name), _) => self.call(node, name),
@@ -199,7 +222,7 @@ impl Checker<'_> {
             (&Form::Slice([has_start, has_end]), [list, bounds @ ..]) => {
                 let (list, kind) = self.list(list)?;
                 let start = if has_start { self.position(&bounds[0])? } else { 0 };
-                let end = if has_end { self.position(&bounds[bounds.len() - 1])? } else { usize::MAX };
+                let end = if has_end { self.position(&bounds[bounds.len() - 1])? } else { isize::MAX };
                 Ok(Typed::new(Expr::Slice(Box::new(list), start, end), Type::List(kind)))
             }
             _ => {
@@ -253,7 +276,34 @@ impl Checker<'_> {
         typed
     }
 
-    fn in_unit(&mut self, number: &Node, unit: f64, power: Option<&Node>) -> Result<Typed> {
+    fn is_among(&mut self, node: &Node, object: &Node, list: &Node) -> Result<Typed> {
+        let Typed { expr: object, kind: kind @ Type::Object(_) } = self.check(object)? else {
+            bail!("type error: `{}` looks for what is no object in a list", node.shown();
+                "for numbers, write the choices in brackets, as in abs(id) in [11, 13]");
+        };
+        let (list, listed) = self.list(list)?;
+        common(node, kind, Type::Object(listed))?;
+        Ok(Typed::new(Expr::Operation(Operation::OneOf, vec![object, list]), Type::Bool))
+    }
+
+    fn is_one_of(&mut self, node: &Node, value: &Node, choices: &[Node]) -> Result<Typed> {
+        let Typed { expr, kind } = self.number(value)?;
+        let mut parts = vec![expr];
+        for choice in choices {
+            let choice = self.number(choice)?;
+            common(node, kind, choice.kind)?;
+            parts.push(choice.expr);
+        }
+        if kind.is_measured() {
+            self.scope.doubt(format!(
+                "`{}` asks for these exact values, and not for a range; write that as `low < x < high`",
+                node.shown()
+            ));
+        }
+        Ok(Typed::new(Expr::Operation(Operation::OneOf, parts), Type::Bool))
+    }
+
+    fn in_unit(&mut self, number: &Node, unit: Unit, power: Option<&Node>) -> Result<Typed> {
         let power = match power {
             None => 1.0,
             Some(node) => match self.number(node)?.expr {
@@ -263,15 +313,21 @@ impl Checker<'_> {
             },
         };
         let value =
-            arithmetic(Arithmetic::Multiply, self.number(number)?.expr, Expr::Number(unit.powf(power)));
-        let kind = if matches!(value, Expr::Number(_)) { raised(Some(1), power) } else { Type::Number(None) };
+            arithmetic(Arithmetic::Multiply, self.number(number)?.expr, Expr::Number(unit.size.powf(power)));
+        let kind = if matches!(value, Expr::Number(_)) {
+            raised(Some(unit.dimension), power)
+        } else {
+            Type::Number(None)
+        };
         Ok(Typed::new(value, kind))
     }
 
-    fn position(&mut self, node: &Node) -> Result<usize> {
+    fn position(&mut self, node: &Node) -> Result<isize> {
         match self.number(node)?.expr {
-            Expr::Number(value) if value >= 0.0 && value.fract() == 0.0 => Ok(value as usize),
-            _ => bail!("the index `{}` is not a constant whole number", node.shown(); "objects count from 0"),
+            Expr::Number(value) if value.fract() == 0.0 => Ok(value as isize),
+            _ => {
+                bail!("the index `{}` is not a constant whole number", node.shown(); "objects count from 0, or from -1 at the end")
+            }
         }
     }
 

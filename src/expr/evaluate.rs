@@ -1,12 +1,15 @@
 //! Evaluates a checked expression. What is missing stays missing, unless logic settles the answer anyway.
 
 use std::ops::Range;
+use std::rc::Rc;
 
-use super::object::{Identity, List, Object, PARTICLES, sort_by_pt};
+use super::density::Cumulative;
+use super::object::{Identity, List, Object, PARTICLES};
 use super::tree::{Arithmetic, Comparison, Expr, Fold};
 use crate::base::error::{Error, error};
 use crate::base::limits;
 use crate::physics::attribute::Attribute;
+use crate::physics::family::Relation;
 use crate::physics::momentum::Momentum;
 use crate::physics::particles::ParticleDefinition;
 
@@ -42,6 +45,17 @@ pub(crate) trait Context {
         None
     }
     fn constituents(&mut self, _jet: Identity) -> Option<List> {
+        None
+    }
+    fn relatives(&mut self, _particle: Identity, _relation: Relation) -> Option<List> {
+        None
+    }
+    /// Where the event keeps the integral of this `density` for an object, so that all draws can use it.
+    fn cumulative(
+        &mut self,
+        _density: &Expr,
+        _object: Option<&Object>,
+    ) -> Option<&mut Option<Rc<Cumulative>>> {
         None
     }
     fn attribute(&mut self, _object: Identity, _attribute: Attribute) -> Option<f64> {
@@ -108,20 +122,27 @@ pub(crate) trait Context {
 
 impl Expr {
     pub fn evaluate(&self, context: &mut impl Context) -> Option<Value> {
-        Evaluator { context, locals: Vec::new(), steps: 0 }.value(self)
+        Evaluator { context, locals: Vec::new(), steps: 0, argument: f64::NAN }.value(self)
     }
 
     /// With `object` as the current one.
     pub fn evaluate_for(&self, object: &Object, context: &mut impl Context) -> Option<Value> {
-        Evaluator { context, locals: vec![object.clone()], steps: 0 }.value(self)
+        Evaluator { context, locals: vec![object.clone()], steps: 0, argument: f64::NAN }.value(self)
     }
 }
 
-struct Evaluator<'a, C> {
-    context: &'a mut C,
+/// `None` for a negative position that lies before the list's start.
+fn from_start(position: isize, length: usize) -> Option<usize> {
+    usize::try_from(position).ok().or_else(|| length.checked_add_signed(position))
+}
+
+pub(super) struct Evaluator<'a, C> {
+    pub context: &'a mut C,
     locals: Vec<Object>,
     /// The objects visited so far. Lists are limited in length, but loops over them multiply.
     steps: usize,
+    /// Of the density that is being evaluated.
+    argument: f64,
 }
 
 impl<C: Context> Evaluator<'_, C> {
@@ -141,9 +162,10 @@ impl<C: Context> Evaluator<'_, C> {
     }
 
     /// What can only be a number is evaluated here, since wrapping each step in a value would cost more than the step.
-    fn number(&mut self, expr: &Expr) -> Option<f64> {
+    pub(super) fn number(&mut self, expr: &Expr) -> Option<f64> {
         let number = match expr {
             Expr::Number(number) => return Some(*number),
+            Expr::Argument => self.argument,
             Expr::Attribute(owner, attribute) => self.attribute(owner, *attribute)?,
             Expr::Function(function, x) => function.apply(self.number(x)?),
             Expr::Arithmetic(operator, parts) => {
@@ -155,7 +177,7 @@ impl<C: Context> Evaluator<'_, C> {
     }
 
     /// Likewise for conditions.
-    fn truth(&mut self, expr: &Expr) -> Option<bool> {
+    pub(super) fn truth(&mut self, expr: &Expr) -> Option<bool> {
         match expr {
             Expr::Bool(truth) => Some(*truth),
             Expr::Compare(comparison, parts) => {
@@ -187,11 +209,11 @@ impl<C: Context> Evaluator<'_, C> {
         if let Value::List(list) = self.value(expr)? { Some(list) } else { None }
     }
 
-    fn vector(&mut self, expr: &Expr) -> Option<Momentum> {
+    pub(super) fn vector(&mut self, expr: &Expr) -> Option<Momentum> {
         self.value(expr)?.vector()
     }
 
-    fn defined(&mut self, number: f64) -> Option<Value> {
+    pub(super) fn defined(&mut self, number: f64) -> Option<Value> {
         if number.is_nan() {
             self.context.undefined();
             return None;
@@ -234,7 +256,9 @@ impl<C: Context> Evaluator<'_, C> {
 
     fn value(&mut self, expr: &Expr) -> Option<Value> {
         let number = match expr {
-            Expr::Number(_) | Expr::Function(..) => return self.number(expr).map(Value::Number),
+            Expr::Number(_) | Expr::Argument | Expr::Function(..) => {
+                return self.number(expr).map(Value::Number);
+            }
             Expr::Bool(_) | Expr::Compare(..) | Expr::Not(_) | Expr::And(_) | Expr::Or(_) => {
                 return self.truth(expr).map(Value::Bool);
             }
@@ -251,6 +275,11 @@ impl<C: Context> Evaluator<'_, C> {
                 let parts = owner.stored_parts().or_else(|| self.context.constituents(owner.identity()?))?;
                 self.spend(parts.len())?;
                 return Some(Value::List(owner.in_own_frame(parts)));
+            }
+            Expr::Relatives(owner, relation) => {
+                let particle = self.object(owner)?.identity()?;
+                let relatives = self.context.relatives(particle, *relation)?;
+                return self.spend(STEPS_TO_MAKE * relatives.len()).map(|()| Value::List(relatives));
             }
             Expr::With(parts) => {
                 let object = self.object(&parts[0])?;
@@ -286,6 +315,10 @@ impl<C: Context> Evaluator<'_, C> {
             Expr::Gaussian { source, per_object } => {
                 self.context.gaussian(*source, self.locals.last().filter(|_| *per_object))?
             }
+            Expr::Shaped { parts, range, per_object, is_fixed } => {
+                let pull = self.number(&parts[1])?;
+                self.cumulative(&parts[0], *range, *per_object, *is_fixed)?.quantile(pull)
+            }
             Expr::Weight(weight) => self.number(weight)?,
             Expr::Arithmetic(operator, parts) => match self.value(&parts[0])? {
                 Value::Number(a) => operator.apply(a, self.number(&parts[1])?),
@@ -311,9 +344,15 @@ impl<C: Context> Evaluator<'_, C> {
                 return self.value(&parts[branch]);
             }
             Expr::Default(parts) => return self.value(&parts[0]).or_else(|| self.value(&parts[1])),
-            Expr::Index(list, index) => return self.list(list)?.get(*index).cloned().map(Value::Object),
+            Expr::Index(list, index) => {
+                let list = self.list(list)?;
+                return list.get(from_start(*index, list.len())?).cloned().map(Value::Object);
+            }
             Expr::Slice(list, start, end) => {
-                let slice: List = self.list(list)?.iter().take(*end).skip(*start).cloned().collect();
+                let list = self.list(list)?;
+                let [start, end] =
+                    [*start, *end].map(|position| from_start(position, list.len()).unwrap_or(0));
+                let slice: List = list.iter().take(end).skip(start).cloned().collect();
                 self.spend(slice.len())?;
                 return Some(Value::List(slice));
             }
@@ -327,6 +366,33 @@ impl<C: Context> Evaluator<'_, C> {
             Expr::Overlap(parts) => return self.remove_overlap(parts),
         };
         self.defined(number)
+    }
+
+    fn cumulative(
+        &mut self,
+        density: &Expr,
+        range: [f64; 2],
+        per_object: bool,
+        is_fixed: bool,
+    ) -> Option<Rc<Cumulative>> {
+        let object = self.locals.last().filter(|_| per_object).cloned();
+        if is_fixed && let Some(Some(known)) = self.context.cumulative(density, object.as_ref()) {
+            return Some(known.clone());
+        }
+        let (outer, points) = (self.argument, Cumulative::points(range));
+        self.spend(points.len())?;
+        let at = |x| {
+            self.argument = x;
+            self.number(density)
+        };
+        let densities: Option<Vec<f64>> = points.map(at).collect();
+        self.argument = outer;
+        let cumulative =
+            Rc::new(Cumulative::new(range, &densities?).map_err(|error| self.context.fail(error)).ok()?);
+        if is_fixed && let Some(kept) = self.context.cumulative(density, object.as_ref()) {
+            *kept = Some(cumulative.clone());
+        }
+        Some(cumulative)
     }
 
     /// Drops each object for which the condition holds with some other. Within one list, only earlier survivors count.
@@ -346,7 +412,7 @@ impl<C: Context> Evaluator<'_, C> {
     ///
     /// The answer then rests on that item alone. If it read a jet out of a surrogate's domain, the search goes on
     /// for one that did not, so that the items' order does not change what counts as out of domain.
-    fn settle<T>(
+    pub(super) fn settle<T>(
         &mut self,
         decisive: bool,
         mut items: impl ExactSizeIterator<Item = T>,
@@ -371,84 +437,16 @@ impl<C: Context> Evaluator<'_, C> {
     }
 
     #[inline(always)]
-    fn with<T>(&mut self, object: &Object, body: &Expr, evaluate: impl Fn(&mut Self, &Expr) -> T) -> T {
+    pub(super) fn with<T>(
+        &mut self,
+        object: &Object,
+        body: &Expr,
+        evaluate: impl Fn(&mut Self, &Expr) -> T,
+    ) -> T {
         self.locals.push(object.clone());
         let value = evaluate(self, body);
         self.locals.pop();
         value
-    }
-
-    /// Each object with its value. One that has none because it is not reconstructed is left out.
-    fn keyed<'l>(&mut self, list: &'l [Object], body: &Expr) -> Option<Vec<(f64, &'l Object)>> {
-        let (mut keyed, mut waits) = (Vec::with_capacity(list.len()), false);
-        for object in list {
-            match self.with(object, body, Self::number) {
-                Some(number) => keyed.push((number, object)),
-                // The other objects' questions then go into the same round.
-                None if self.context.is_waiting() => waits = true,
-                None if self.context.is_unmatched(object) => {}
-                None => return None,
-            }
-        }
-        (!waits).then_some(keyed)
-    }
-
-    fn fold(&mut self, fold: Fold, list: &[Object], body: &Expr) -> Option<Value> {
-        let holds = |this: &mut Self, object: &Object| {
-            this.with(object, body, Self::truth)
-                .or_else(|| this.context.is_unmatched(object).then_some(false))
-        };
-        let numbers = |this: &mut Self| Some(this.keyed(list, body)?.into_iter().map(|(number, _)| number));
-        let number = match fold {
-            Fold::Count if *body == Expr::Bool(true) => list.len() as f64,
-            Fold::Count => list.iter().filter(|object| holds(self, object) == Some(true)).count() as f64,
-            Fold::Sum => numbers(self)?.sum(),
-            Fold::Min => numbers(self)?.reduce(f64::min)?,
-            Fold::Max => numbers(self)?.reduce(f64::max)?,
-            Fold::Mean | Fold::Deviation | Fold::Skewness => {
-                let numbers = numbers(self).map(Vec::from_iter).filter(|numbers| !numbers.is_empty())?;
-                let moment = |about: f64, power| {
-                    numbers.iter().map(|x| (x - about).powi(power)).sum::<f64>() / numbers.len() as f64
-                };
-                let mean = moment(0.0, 1);
-                match fold {
-                    Fold::Mean => mean,
-                    Fold::Deviation => moment(mean, 2).sqrt(),
-                    _ => moment(mean, 3) / moment(mean, 2).powf(1.5),
-                }
-            }
-            Fold::Any => return self.settle(true, list.iter(), holds).map(Value::Bool),
-            Fold::All => return self.settle(false, list.iter(), holds).map(Value::Bool),
-            Fold::Filter => {
-                return Some(Value::List(
-                    list.iter().filter(|object| holds(self, object) == Some(true)).cloned().collect(),
-                ));
-            }
-            Fold::VectorSum => {
-                let add = |sum, object| Some(sum + self.with(object, body, Self::vector)?);
-                return list.iter().try_fold(Momentum::default(), add).map(Value::Vector);
-            }
-            Fold::Sort => {
-                let mut keyed = self.keyed(list, body)?;
-                keyed.sort_by(|a, b| b.0.total_cmp(&a.0));
-                return Some(Value::List(keyed.into_iter().map(|(_, object)| object.clone()).collect()));
-            }
-            Fold::Least | Fold::Greatest => {
-                let sign = if fold == Fold::Least { 1.0 } else { -1.0 };
-                let keyed =
-                    self.keyed(list, body)?.into_iter().map(|(number, object)| (sign * number, object));
-                return keyed
-                    .min_by(|a, b| a.0.total_cmp(&b.0))
-                    .map(|(_, object)| Value::Object(object.clone()));
-            }
-            Fold::Scale => {
-                let scaled = self.keyed(list, body)?.into_iter().filter(|(factor, _)| *factor > 0.0);
-                let mut scaled = Vec::from_iter(scaled.map(|(factor, object)| object.stretched(factor)));
-                sort_by_pt(&mut scaled);
-                return Some(Value::List(scaled.into()));
-            }
-        };
-        self.defined(number)
     }
 }
 

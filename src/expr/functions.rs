@@ -23,6 +23,7 @@ enum Builtin {
 
 #[derive(Clone, Copy)]
 enum Takes {
+    Number,
     Pure,
     Energy,
     /// A constant whole number within these bounds.
@@ -64,6 +65,9 @@ static BUILTINS: &[(&str, Builtin)] = &[
     ("sin(x)", Builtin::Numeric(Function::Sin)),
     ("cos(x)", Builtin::Numeric(Function::Cos)),
     ("tan(x)", Builtin::Numeric(Function::Tan)),
+    ("asin(x)", Builtin::Numeric(Function::Asin)),
+    ("acos(x)", Builtin::Numeric(Function::Acos)),
+    ("atan(x)", Builtin::Numeric(Function::Atan)),
     ("sinh(x)", Builtin::Numeric(Function::Sinh)),
     ("cosh(x)", Builtin::Numeric(Function::Cosh)),
     ("tanh(x)", Builtin::Numeric(Function::Tanh)),
@@ -92,6 +96,21 @@ static BUILTINS: &[(&str, Builtin)] = &[
     ("delta_eta(a, b)", gives(Operation::DeltaEta, TWO_VECTORS, 0, PURE)),
     ("near(object, list, radius)", gives(Operation::Near, CONE, 0, Type::Bool)),
     ("cone_pt(object, list, radius)", gives(Operation::ConePt, CONE, 0, ENERGY)),
+    ("four_vector(px, py, pz, energy)", gives(Operation::FourVector, &[Takes::Energy; 4], 0, Type::Vector)),
+    (
+        "pt_eta_phi_mass(pt, eta, phi, mass)",
+        gives(
+            Operation::PtEtaPhiMass,
+            &[Takes::Energy, Takes::Pure, Takes::Pure, Takes::Energy],
+            0,
+            Type::Vector,
+        ),
+    ),
+    ("normal(x, mean, width)", gives(Operation::Normal, &[Takes::Number; 3], 0, Type::Number(None))),
+    (
+        "crystal_ball(x, mean, width, alpha, n)",
+        gives(Operation::CrystalBall, &[Takes::Number; 5], 0, Type::Number(None)),
+    ),
     ("missing(list)", gives(Operation::Missing, &[Takes::List], 0, Type::Vector)),
     ("mt(a, b)", gives(Operation::TransverseMass, TWO_VECTORS, 0, ENERGY)),
     ("mct(a, b)", gives(Operation::ContransverseMass, TWO_VECTORS, 0, ENERGY)),
@@ -125,6 +144,10 @@ static BUILTINS: &[(&str, Builtin)] = &[
     ),
     ("combinations(list, size)", Builtin::Operation(Operation::Combinations, GROUPS, 0, Gives::List(1))),
     ("partitions(list, size)", Builtin::Operation(Operation::Partitions, GROUPS, 0, Gives::List(2))),
+    (
+        "subsets(list) or subsets(list, largest size)",
+        Builtin::Operation(Operation::Subsets, &[Takes::List, Takes::Whole(1, 32)], 1, Gives::List(1)),
+    ),
 ];
 
 fn name_in(usage: &str) -> &str {
@@ -216,7 +239,8 @@ impl Checker<'_> {
     fn argument(&mut self, node: &Node, takes: Takes) -> Result<Typed> {
         let typed = self.check(node)?;
         let wanted = match (takes, typed.kind, &typed.expr) {
-            (Takes::Pure, PURE | Type::Number(None), _)
+            (Takes::Number, Type::Number(_), _)
+            | (Takes::Pure, PURE | Type::Number(None), _)
             | (Takes::Energy, ENERGY | Type::Number(None), _)
             | (Takes::Vector | Takes::Momenta, Type::Vector, _)
             | (Takes::Vector | Takes::Object | Takes::Momenta, Type::Object(_), _)
@@ -229,6 +253,7 @@ impl Checker<'_> {
             (Takes::Whole(least, most), ..) => {
                 bail!("`{}` is not a constant whole number from {least} to {most}", node.shown(); "give one")
             }
+            (Takes::Number, ..) => "a number",
             (Takes::Pure, ..) => "a pure number",
             (Takes::Energy, ..) => "an energy",
             (Takes::Vector, ..) => "an object or a four-vector",

@@ -17,7 +17,7 @@ pub(super) enum Token<'a> {
     End,
 }
 
-pub(super) fn is_name_character(c: char) -> bool {
+pub(crate) fn is_name_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 

@@ -50,6 +50,15 @@ pub(super) fn combinations(list: &[Object], size: usize) -> Result<List> {
     Ok(choose(list, size).into_iter().map(Object::group).collect())
 }
 
+/// Every group of up to `largest` objects, the smaller ones first.
+pub(super) fn subsets(list: &[Object], largest: usize) -> Result<List> {
+    let sizes = 1..=largest.min(list.len());
+    let count =
+        sizes.clone().take(limits::GROUPS.ilog2() as usize + 1).map(|size| choices(list.len(), size)).sum();
+    check_count(count, "or more subsets", list.len())?;
+    Ok(sizes.flat_map(|size| choose(list, size)).map(Object::group).collect())
+}
+
 /// Two different objects, one from each list, with each pair once.
 pub(super) fn crossed(first: &[Object], second: &[Object]) -> Result<List> {
     check_count(first.len() as f64 * second.len() as f64, "pairs", first.len() + second.len())?;

@@ -4,17 +4,19 @@ use super::check::{Checker, Type, Typed, mismatch};
 use super::object::ObjectKind;
 use super::syntax::Node;
 use super::tree::Expr;
+use super::units::LENGTH;
 use crate::base::error::{Error, Result, bail};
 use crate::base::limits;
 use crate::physics::attribute::Attribute;
+use crate::physics::family::Relation;
 
 const PARTS: &str = "parts";
 
 fn built_in(owner: &Typed, attribute: Attribute) -> Option<Typed> {
     let is_known =
         if let Type::Object(kind) = owner.kind { kind.has(attribute) } else { attribute.is_kinematic() };
-    let kind =
-        if attribute.is_condition() { Type::Bool } else { Type::Number(Some(attribute.is_energy().into())) };
+    let dimension = if attribute.is_length() { LENGTH } else { attribute.is_energy().into() };
+    let kind = if attribute.is_condition() { Type::Bool } else { Type::Number(Some(dimension)) };
     is_known.then(|| Typed::new(Expr::Attribute(Box::new(owner.expr.clone()), attribute), kind))
 }
 
@@ -32,7 +34,12 @@ impl Checker<'_> {
             .map(|own| own.name().to_owned());
         match owner.kind {
             Type::Object(kind) => {
-                built_in.chain([PARTS.to_owned()]).chain(self.scope.attribute_names(kind)).collect()
+                let relations =
+                    Relation::ALL.iter().filter(|_| kind.has(Attribute::Id)).map(|(_, name)| *name);
+                built_in
+                    .chain(relations.chain([PARTS]).map(str::to_owned))
+                    .chain(self.scope.attribute_names(kind))
+                    .collect()
             }
             _ => built_in.collect(),
         }
@@ -71,13 +78,22 @@ impl Checker<'_> {
             Type::Object(kind) if name == PARTS => {
                 Some(Typed::new(Expr::Parts(Box::new(owner.expr.clone())), Type::List(kind.parts())))
             }
+            Type::Object(kind)
+                if let Some(relation) = Relation::named(name).filter(|_| kind.has(Attribute::Id)) =>
+            {
+                let relatives = Expr::Relatives(Box::new(owner.expr.clone()), relation);
+                Some(match relation {
+                    Relation::Mother => Typed::new(Expr::Index(Box::new(relatives), 0), Type::Object(kind)),
+                    _ => Typed::new(relatives, Type::List(kind)),
+                })
+            }
             _ => built_in(owner, Attribute::named(name)?),
         }
     }
 
     fn lacks(owner: Type, name: &str) -> Option<Error> {
-        let (attribute, is_group) =
-            (Attribute::named(name)?, matches!(owner, Type::Object(ObjectKind { depth: 1.., .. })));
+        let attribute = Attribute::named(name).or(Relation::named(name).map(|_| Attribute::Id))?;
+        let is_group = matches!(owner, Type::Object(ObjectKind { depth: 1.., .. }));
         let remedy = match attribute.is_of_jets() {
             _ if is_group => {
                 "a pair or reclustered jet has only kinematic attributes; its `parts` have the others"
@@ -121,6 +137,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn name(&mut self, name: &str) -> Result<Typed> {
+        if self.is_density && name == "x" && self.local(Some(name)).is_none() {
+            return Ok(Typed::new(Expr::Argument, Type::Number(None)));
+        }
         let current = self.local(None);
         if let (Some(current), None) = (&current, self.local(Some(name))) {
             self.doubt_hiding(current, name);

@@ -1,9 +1,9 @@
 //! The functions that need only their arguments' values.
 
 use super::evaluate::Value;
-use super::lists;
 use super::object::{List, Object};
 use super::tree::Operation;
+use super::{density, lists};
 use crate::base::error::{Result, error};
 use crate::base::limits;
 use crate::physics::momentum::{Momentum, delta_phi};
@@ -110,7 +110,14 @@ impl Operation {
                 2.0 * variables::tensor_eigenvalues(flat, number(1).unwrap_or(2.0))?[1]
             }
             Self::TensorEigenvalue => *eigenvalues(2)?.get(number(1)? as usize)?,
-            Self::Map(name, map) => match map.at(number(0)?, number(1)) {
+            Self::Normal => density::gaussian(number(0)?, number(1)?, number(2)?),
+            Self::CrystalBall => {
+                density::crystal_ball(number(0)?, number(1)?, number(2)?, number(3)?, number(4)?)
+            }
+            Self::Cell(cells) => {
+                cells.position(&Vec::from_iter(arguments.iter().filter_map(Value::number)))? as f64
+            }
+            Self::Map(name, map) => match map.at(number(0)?, [number(1), number(2)]) {
                 Some(value) => value,
                 None => {
                     let shown = Vec::from_iter(arguments.iter().filter_map(Value::number));
@@ -119,6 +126,25 @@ impl Operation {
                 }
             },
             Self::Near => return Some(Ok(Value::Bool(cone()?.next().is_some()))),
+            Self::OneOf => {
+                let is_among = match &arguments[0] {
+                    Value::Object(object) => list(1)?.contains(object),
+                    value => arguments[1..].contains(value),
+                };
+                return Some(Ok(Value::Bool(is_among)));
+            }
+            Self::FourVector | Self::PtEtaPhiMass => {
+                let [a, b, c, d] = [number(0)?, number(1)?, number(2)?, number(3)?];
+                let momentum = if *self == Self::FourVector {
+                    Momentum { px: a, py: b, pz: c, energy: d }
+                } else {
+                    Momentum::from_pt_eta_phi_mass(a, b, c, d)
+                };
+                if (momentum.px + momentum.py + momentum.pz + momentum.energy).is_finite() {
+                    return Some(Ok(Value::Vector(momentum)));
+                }
+                f64::NAN
+            }
             Self::Missing => {
                 let sum = momenta()?.fold(Momentum::default(), |sum, momentum| sum - momentum);
                 return Some(Ok(Value::Vector(Momentum { pz: 0.0, energy: sum.pt(), ..sum })));
@@ -138,6 +164,9 @@ impl Operation {
                 return listed(lists::combinations(list(0)?, number(1).unwrap_or(2.0) as usize));
             }
             Self::Partitions => return listed(lists::partitions(list(0)?, number(1)? as usize)),
+            Self::Subsets => {
+                return listed(lists::subsets(list(0)?, number(1).map_or(usize::MAX, |size| size as usize)));
+            }
             Self::Recluster(definition) => return listed(lists::reclustered(list(0)?, definition)),
         };
         Some(Ok(Value::Number(value)))

@@ -1,16 +1,17 @@
 //! The grammar, from the loosest binding to the tightest:
 //!
 //! ```text
-//! or  →  and  →  not  →  < <= > >= == != (chained)  →  + -  →  * /  →  -x  →  ^  →  x.a x[i] x[i:j]
+//! or  →  and  →  not  →  < <= > >= == != (chained), in  →  + -  →  * /  →  -x  →  ^  →  x.a x[i] x[i:j]
 //! atom: number [unit [^ power]] | name | name(argument, …) | (expression)        argument: [name =>] expression
 //! ```
 
 use std::ops::Range;
 
 use super::lexer::{Token, is_name_character, tokens};
+use super::units::Unit;
 use crate::base::error::{Error, Result, bail, error};
+use crate::base::limits;
 use crate::base::text::shorten;
-use crate::base::{limits, units};
 
 const KEYWORDS: [&str; 6] = ["and", "or", "not", "true", "false", "it"];
 const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];
@@ -28,13 +29,15 @@ pub(crate) fn is_name(text: &str) -> bool {
 #[derive(Clone, Debug)]
 pub(super) enum Form<'a> {
     Number(f64),
-    /// The size of a unit in GeV. The parts are the number before it, and the unit's power if it has one.
-    InUnit(f64),
+    /// The parts are the number before the unit, and the unit's power if it has one.
+    InUnit(Unit),
     Name(&'a str),
     /// An operator, with its one or two operands as the parts.
     Operator(&'a str),
     /// `a < b <= c`, with one part more than operators.
     Chain(Vec<&'a str>),
+    /// `x in [a, b]`, with x as the first part.
+    OneOf,
     Call(&'a str),
     Attribute(&'a str),
     Index,
@@ -148,6 +151,10 @@ impl<'a> Parser<'a> {
             return self.node(start, Form::Operator("not"), vec![operand]);
         }
         let (mut parts, mut operators) = (vec![self.binary(&ARITHMETIC, Self::signed)?], Vec::new());
+        if let Some(is_negated) = self.take_in() {
+            let test = self.membership(start, parts)?;
+            return if is_negated { self.node(start, Form::Operator("not"), vec![test]) } else { Ok(test) };
+        }
         while let Some(operator) = self.take(&COMPARISONS) {
             operators.push(operator);
             parts.push(self.binary(&ARITHMETIC, Self::signed)?);
@@ -157,6 +164,28 @@ impl<'a> Parser<'a> {
         } else {
             self.node(start, Form::Chain(operators), parts)
         }
+    }
+
+    /// Takes `in` or `not in`, and tells whether it was the latter. `in` is no keyword, so a card may use it as a name.
+    fn take_in(&mut self) -> Option<bool> {
+        let is_negated =
+            matches!(self.tokens[self.next..], [(Token::Name("not"), _), (Token::Name("in"), _), ..]);
+        self.next += usize::from(is_negated);
+        self.take(&["in"]).map(|_| is_negated)
+    }
+
+    /// What follows `in`: values in brackets, or a list of objects.
+    fn membership(&mut self, start: usize, mut parts: Vec<Node<'a>>) -> Result<Node<'a>> {
+        if self.take(&["["]).is_none() {
+            parts.push(self.binary(&ARITHMETIC, Self::signed)?);
+            return self.node(start, Form::Operator("in"), parts);
+        }
+        parts.push(self.expression()?);
+        while self.take(&[","]).is_some() {
+            parts.push(self.expression()?);
+        }
+        self.require("]")?;
+        self.node(start, Form::OneOf, parts)
     }
 
     fn signed(&mut self) -> Result<Node<'a>> {
@@ -191,7 +220,7 @@ impl<'a> Parser<'a> {
     /// Takes a unit if one comes next. In `2.25 TeV^2` the power belongs to the unit alone, as it does in a paper.
     fn with_unit(&mut self, start: usize, number: Node<'a>) -> Result<Node<'a>> {
         let Token::Name(name) = self.peek() else { return Ok(number) };
-        let Some(unit) = units::energy_unit(name) else { return Ok(number) };
+        let Some(unit) = Unit::named(name) else { return Ok(number) };
         self.next += 1;
         let mut parts = vec![number];
         if self.take(&["^", "**"]).is_some() {

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use super::cells::Cells;
 use super::map::Map;
 use crate::base::yaml::Text;
 use crate::physics::attribute::Attribute;
+use crate::physics::family::Relation;
 use crate::physics::jet_definition::JetDefinition;
 use crate::physics::particles::ParticleDefinition;
 
@@ -21,6 +23,8 @@ pub(crate) enum Expr {
     Local(usize),
     Attribute(Box<Expr>, Attribute),
     Parts(Box<Expr>),
+    /// A list of particles.
+    Relatives(Box<Expr>, Relation),
     /// An object, and what is evaluated with it as the innermost local.
     With(Box<[Expr; 2]>),
     /// What a surrogate is asked about, if that is no clustered jet: the innermost local, or else the event.
@@ -56,6 +60,15 @@ pub(crate) enum Expr {
         source: usize,
         per_object: bool,
     },
+    /// A draw from a density. The parts are that function of [`Self::Argument`], and a standard normal number.
+    Shaped {
+        parts: Box<[Expr; 2]>,
+        range: [f64; 2],
+        per_object: bool,
+        /// The density is the same in all outcomes of an event.
+        is_fixed: bool,
+    },
+    Argument,
     /// A step of a cut flow that multiplies the event's weight.
     Weight(Box<Expr>),
     Function(Function, Box<Expr>),
@@ -67,8 +80,9 @@ pub(crate) enum Expr {
     Or(Box<[Expr; 2]>),
     If(Box<[Expr; 3]>),
     Default(Box<[Expr; 2]>),
-    Index(Box<Expr>, usize),
-    Slice(Box<Expr>, usize, usize),
+    /// Negative positions count from the end.
+    Index(Box<Expr>, isize),
+    Slice(Box<Expr>, isize, isize),
     /// A list, and what is evaluated for each of its objects.
     Fold(Fold, Box<[Expr; 2]>),
     /// A list, the list that it gives way to, and the condition on an object of each for that.
@@ -84,9 +98,11 @@ impl Expr {
             | Self::Collection(_)
             | Self::Particles(_)
             | Self::Local(_)
+            | Self::Argument
             | Self::Gaussian { .. } => &[],
             Self::Attribute(part, _)
             | Self::Parts(part)
+            | Self::Relatives(part, _)
             | Self::Accepts { efficiency: part, .. }
             | Self::Weight(part)
             | Self::Output(part, _)
@@ -98,6 +114,7 @@ impl Expr {
             Self::Arithmetic(_, parts)
             | Self::Compare(_, parts)
             | Self::With(parts)
+            | Self::Shaped { parts, .. }
             | Self::And(parts)
             | Self::Or(parts)
             | Self::Default(parts)
@@ -127,10 +144,18 @@ pub(crate) enum Function {
     Sin,
     Cos,
     Tan,
+    Asin,
+    Acos,
+    Atan,
     Sinh,
     Cosh,
     Tanh,
     Floor,
+}
+
+/// The cosine between two parallel vectors may round to a little more than one.
+fn as_cosine(x: f64) -> f64 {
+    if x.abs() < 1.0 + 1e-9 { x.clamp(-1.0, 1.0) } else { x }
 }
 
 impl Function {
@@ -145,6 +170,9 @@ impl Function {
             Self::Sin => x.sin(),
             Self::Cos => x.cos(),
             Self::Tan => x.tan(),
+            Self::Asin => as_cosine(x).asin(),
+            Self::Acos => as_cosine(x).acos(),
+            Self::Atan => x.atan(),
             Self::Sinh => x.sinh(),
             Self::Cosh => x.cosh(),
             Self::Tanh => x.tanh(),
@@ -198,6 +226,13 @@ pub(crate) enum Operation {
     Near,
     ConePt,
     Missing,
+    FourVector,
+    PtEtaPhiMass,
+    /// Whether the first argument is among the others, or in the list that follows it.
+    OneOf,
+    /// These two are probability densities.
+    Normal,
+    CrystalBall,
     TransverseMass,
     ContransverseMass,
     StransverseMass,
@@ -214,8 +249,11 @@ pub(crate) enum Operation {
     Pairs,
     Combinations,
     Partitions,
+    Subsets,
     Recluster(Arc<JetDefinition>),
     Map(Text, Arc<Map>),
+    /// The position of the cell that holds the arguments.
+    Cell(Arc<Cells>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

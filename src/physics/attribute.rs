@@ -35,11 +35,19 @@ pub(crate) enum Attribute {
     DecayZ,
     DecayTracks,
     DecayMass,
+    Et,
+    DecayPhi,
+    DecayLength,
+    ProductionRadius,
+    ProductionZ,
+    ProductionPhi,
+    D0,
+    Z0,
 }
 
 impl Attribute {
     /// Every attribute with its name in cards and tables, in the order of the variants.
-    pub const ALL: [(Self, &str); 30] = [
+    pub const ALL: [(Self, &str); 38] = [
         (Self::Constituents, "n_const"),
         (Self::ChargedConstituents, "n_charged"),
         (Self::BHadrons, "n_b"),
@@ -70,6 +78,14 @@ impl Attribute {
         (Self::DecayZ, "decay_z"),
         (Self::DecayTracks, "decay_tracks"),
         (Self::DecayMass, "decay_mass"),
+        (Self::Et, "et"),
+        (Self::DecayPhi, "decay_phi"),
+        (Self::DecayLength, "decay_length"),
+        (Self::ProductionRadius, "production_radius"),
+        (Self::ProductionZ, "production_z"),
+        (Self::ProductionPhi, "production_phi"),
+        (Self::D0, "d0"),
+        (Self::Z0, "z0"),
     ];
 
     pub fn all() -> impl Iterator<Item = Self> + Clone {
@@ -90,6 +106,11 @@ impl Attribute {
         self <= Self::Rapidity
     }
 
+    /// An encoder's output may not have its name. Later ones are free, so that no bundle becomes invalid.
+    pub fn is_reserved(self) -> bool {
+        self <= Self::Decay
+    }
+
     pub fn is_energy(self) -> bool {
         matches!(
             self,
@@ -101,7 +122,13 @@ impl Attribute {
                 | Self::Py
                 | Self::Pz
                 | Self::DecayMass
+                | Self::Et
         )
+    }
+
+    pub fn is_length(self) -> bool {
+        matches!(self, Self::DecayRadius | Self::DecayZ | Self::DecayLength)
+            || matches!(self, Self::ProductionRadius | Self::ProductionZ | Self::D0 | Self::Z0)
     }
 
     pub fn is_condition(self) -> bool {
@@ -120,26 +147,27 @@ impl Attribute {
             Self::Px => momentum.px,
             Self::Py => momentum.py,
             Self::Pz => momentum.pz,
+            Self::Et => momentum.energy * momentum.pt() / momentum.pt().hypot(momentum.pz),
             _ => return None,
         })
     }
 
     pub fn is_kinematic(self) -> bool {
         matches!(self, Self::Pt | Self::Eta | Self::Phi | Self::Energy | Self::Mass)
-            || matches!(self, Self::Rapidity | Self::Px | Self::Py | Self::Pz)
+            || matches!(self, Self::Rapidity | Self::Px | Self::Py | Self::Pz | Self::Et)
     }
 
     pub fn is_of_jets(self) -> bool {
         !matches!(self, Self::Id | Self::Charge | Self::Prompt | Self::FromTau | Self::Decay)
-            && !self.is_of_decay_vertex()
+            && !self.is_of_vertices()
     }
 
-    pub fn is_of_decay_vertex(self) -> bool {
+    pub fn is_of_vertices(self) -> bool {
         self.needs_vertices() || matches!(self, Self::DecayTracks | Self::DecayMass)
     }
 
     pub fn needs_vertices(self) -> bool {
-        matches!(self, Self::DecayRadius | Self::DecayZ)
+        self.is_length() || matches!(self, Self::DecayPhi | Self::ProductionPhi)
     }
 
     pub fn is_of_particles(self) -> bool {

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::momentum::{Direction, Momentum};
 use super::neighbours::{Point, Tiling};
+use crate::base::units::Energy;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -38,6 +39,20 @@ impl Algorithm {
             Self::Kt => pt2,
             Self::Cambridge => 1.0,
         }
+    }
+}
+
+/// A radius of `rho` over the pT, which enters only the distance to the beam.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct VariableRadius {
+    pub rho: Energy,
+    pub min_radius: f64,
+}
+
+impl VariableRadius {
+    pub fn at(self, pt: f64, largest: f64) -> f64 {
+        (self.rho.0 / pt).max(self.min_radius).min(largest)
     }
 }
 
@@ -108,7 +123,8 @@ impl Smallest {
 
 struct Clustering {
     algorithm: Algorithm,
-    radius2: f64,
+    radius: f64,
+    shrinking: Option<VariableRadius>,
     nodes: Vec<Node>,
     points: Vec<Point>,
     tiling: Tiling,
@@ -126,8 +142,13 @@ impl Clustering {
         } else {
             self.tiling.nearest::<S, false>(simd, slot, point)
         };
+        let (mut radius, mut nearest) = (self.radius, nearest);
+        if let Some(shrinking) = self.shrinking {
+            radius = shrinking.at(self.nodes[self.slots[slot].node].momentum.pt(), radius);
+            nearest = nearest.filter(|(distance, _)| *distance < radius * radius * point.scale);
+        }
         self.slots[slot].partner = nearest.map(|(_, partner)| [partner, self.slots[partner].node]);
-        let distance = nearest.map_or(self.radius2 * point.scale, |(distance, _)| distance);
+        let distance = nearest.map_or(radius * radius * point.scale, |(distance, _)| distance);
         self.smallest.set(slot, packing.pack(distance, slot));
     }
 
@@ -180,16 +201,24 @@ impl WithSimd for Clustering {
 
 /// The momenta must be finite.
 pub(crate) fn cluster(inputs: impl IntoIterator<Item = Node>, algorithm: Algorithm, radius: f64) -> Tree {
-    cluster_on(Arch::new(), inputs.into_iter().collect(), algorithm, radius)
+    cluster_on(Arch::new(), inputs.into_iter().collect(), algorithm, radius, None)
 }
 
-fn cluster_on(arch: Arch, mut nodes: Vec<Node>, algorithm: Algorithm, radius: f64) -> Tree {
+/// With `shrinking`, `radius` is the largest.
+pub(super) fn cluster_on(
+    arch: Arch,
+    mut nodes: Vec<Node>,
+    algorithm: Algorithm,
+    radius: f64,
+    shrinking: Option<VariableRadius>,
+) -> Tree {
     let point = |node: &Node| Point { direction: node.direction, scale: algorithm.scale(&node.momentum) };
     let (points, count) = (Vec::from_iter(nodes.iter().map(point)), nodes.len());
     nodes.reserve(count);
     arch.dispatch(Clustering {
         algorithm,
-        radius2: radius * radius,
+        radius,
+        shrinking,
         nodes,
         tiling: Tiling::new(&points, radius),
         points,
@@ -207,7 +236,11 @@ mod tests {
     use super::*;
 
     /// The algorithm as its definition reads, in cubic time.
-    fn by_definition(momenta: &[Momentum], algorithm: Algorithm, radius: f64) -> Vec<Vec<usize>> {
+    fn by_definition(
+        momenta: &[Momentum],
+        algorithm: Algorithm,
+        radius: impl Fn(f64) -> f64,
+    ) -> Vec<Vec<usize>> {
         let mut open: Vec<(Momentum, Vec<usize>)> =
             momenta.iter().zip(0..).map(|(&p, i)| (p, vec![i])).collect();
         let mut jets = Vec::new();
@@ -216,7 +249,7 @@ mod tests {
             for (i, (p, _)) in open.iter().enumerate() {
                 for (j, (q, _)) in open.iter().enumerate().take(i + 1) {
                     let angle =
-                        if i == j { 1.0 } else { p.direction().distance2(q.direction()) / (radius * radius) };
+                        if i == j { radius(p.pt()).powi(2) } else { p.direction().distance2(q.direction()) };
                     let distance = algorithm.scale(p).min(algorithm.scale(q)) * angle;
                     if distance < best.0 {
                         best = (distance, i, j);
@@ -249,14 +282,18 @@ mod tests {
                 })
                 .collect();
             for algorithm in [Algorithm::Antikt, Algorithm::Kt, Algorithm::Cambridge] {
-                for radius in [0.1, 0.4, 1.0, 2.5, UNBOUNDED] {
-                    let expected = by_definition(&momenta, algorithm, radius);
+                let fixed = [0.1, 0.4, 1.0, 2.5, UNBOUNDED].map(|radius| (radius, None));
+                let variable = Some(VariableRadius { rho: Energy(10.0), min_radius: 0.1 });
+                for (radius, shrinking) in fixed.into_iter().chain([(1.0, variable)]) {
+                    let at = |pt: f64| if shrinking.is_some() { (10.0 / pt).clamp(0.1, 1.0) } else { radius };
+                    let expected = by_definition(&momenta, algorithm, at);
                     for arch in [Arch::new(), Arch::Scalar] {
                         let tree = cluster_on(
                             arch,
                             momenta.iter().copied().map(Node::input).collect(),
                             algorithm,
                             radius,
+                            shrinking,
                         );
                         let mut jets =
                             Vec::from_iter(tree.inclusive_jets().into_iter().map(|(_, members)| members));

@@ -87,7 +87,8 @@ impl Jets {
         record: &Record,
         truth: impl FnOnce() -> &'a Truth,
     ) -> Option<f64> {
-        let (jet, radius) = (&self.jets[index], self.definition.radius);
+        let jet = &self.jets[index];
+        let radius = self.definition.radius_at(jet.momentum.pt());
         let members = || jet.constituents.iter().map(|&member| &record.particles[member]);
         let inputs =
             || jet.inputs.get_or_init(|| members().map(|member| Node::input(member.momentum)).collect());

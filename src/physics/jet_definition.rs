@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::cluster::{Algorithm, Node, cluster};
+use super::cluster::{Algorithm, Node, VariableRadius, cluster, cluster_on};
 use super::momentum::Momentum;
 use crate::base::error::{Result, bail};
 use crate::base::limits;
@@ -58,6 +58,9 @@ pub(crate) struct Trim {
 pub(crate) struct JetDefinition {
     pub algorithm: Algorithm,
     pub radius: f64,
+    /// `radius` is then the largest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variable_radius: Option<VariableRadius>,
     #[serde(default)]
     pub of: Particles,
     /// Particles that are left out.
@@ -95,6 +98,9 @@ impl JetDefinition {
                 bail!("the jet radius is {radius}"; "give one above 0 and up to 10, such as 0.8");
             }
         }
+        if self.variable_radius.is_some_and(|variable| !(0.0..=self.radius).contains(&variable.min_radius)) {
+            bail!("`min_radius` is not between 0 and `radius`"; "give `radius` as the largest, such as 0.4 with 0.02");
+        }
         if self.trim.is_some_and(|trim| !(0.0..1.0).contains(&trim.fraction.0)) {
             bail!("trimming would keep nothing"; "give a fraction below 100%, such as 5%");
         }
@@ -108,6 +114,11 @@ impl JetDefinition {
         Ok(())
     }
 
+    /// That of a jet with this pT.
+    pub fn radius_at(&self, pt: f64) -> f64 {
+        self.variable_radius.map_or(self.radius, |variable| variable.at(pt, self.radius))
+    }
+
     /// Whether it says no more than how to cluster, so that it suits any objects.
     pub fn suits_any_objects(&self) -> bool {
         (self.of, self.without, self.max_eta, self.soft_drop) == Default::default()
@@ -119,7 +130,8 @@ impl JetDefinition {
             bail!("{} particles to cluster, past the limit of {}", momenta.len(), limits::CLUSTERED_PARTICLES;
                 "remove pile-up from the events");
         }
-        let tree = cluster(momenta.iter().copied().map(Node::input), self.algorithm, self.radius);
+        let inputs = momenta.iter().copied().map(Node::input).collect();
+        let tree = cluster_on(pulp::Arch::new(), inputs, self.algorithm, self.radius, self.variable_radius);
         let whole = tree.inclusive_jets().into_iter();
         let trimmed = |jet| match self.trim {
             Some(trim) => trim.apply(jet, &tree.nodes),
@@ -141,6 +153,9 @@ impl fmt::Display for JetDefinition {
             self.radius,
             name(json!(self.of))
         )?;
+        if let Some(VariableRadius { rho, min_radius }) = self.variable_radius {
+            write!(f, ", variable_radius: {{rho: {}, min_radius: {min_radius}}}", rho.0)?;
+        }
         if let Some(without) = self.without {
             write!(f, ", without: {}", name(json!(without)))?;
         }

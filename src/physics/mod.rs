@@ -2,9 +2,9 @@
 
 pub(crate) mod attribute;
 pub(crate) mod cluster;
-mod decay_vertex;
 pub(crate) mod displacement;
 mod energy_correlation;
+pub(crate) mod family;
 pub(crate) mod jet;
 pub(crate) mod jet_definition;
 pub(crate) mod labels;
@@ -23,3 +23,4 @@ mod subjettiness;
 mod taus;
 pub(crate) mod unwritten_bosons;
 pub(crate) mod variables;
+mod vertices;

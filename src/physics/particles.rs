@@ -52,6 +52,8 @@ impl Record {
     fn stable(&self, is_wanted: impl Fn(i32) -> bool) -> Vec<Selected> {
         let wanted =
             self.particles.iter().enumerate().filter(|(_, own)| own.status == 1 && is_wanted(own.id));
+        // Pythia's tau decays leave a rare photon without energy, which has no direction either.
+        let wanted = wanted.filter(|(_, particle)| particle.momentum != Momentum::default());
         wanted.map(|(index, own)| Selected { index, momentum: own.momentum, parts: Vec::new() }).collect()
     }
 
@@ -116,12 +118,7 @@ impl Record {
             Attribute::Prompt => self.is_prompt(particle).into(),
             Attribute::FromTau => (self.origin(particle) == Origin::Tau).into(),
             Attribute::Decay => self.decay_mode(particle).into(),
-            Attribute::DecayRadius => self.decay_point(index).map(|[x, y, _]| x.hypot(y))?,
-            Attribute::DecayZ => self.decay_point(index)?[2],
-            Attribute::DecayTracks => self.decay_tracks(index)?.len() as f64,
-            Attribute::DecayMass => {
-                self.decay_tracks(index)?.into_iter().fold(Momentum::default(), |a, b| a + b).mass()
-            }
+            _ if attribute.is_of_vertices() => self.vertex_attribute(index, attribute)?,
             Attribute::ChargedConstituents if particle.status == 1 => pdg::is_charged(particle.id).into(),
             Attribute::ChargedConstituents if particle.id.unsigned_abs() == TAU => self.prongs(index) as f64,
             _ => return attribute.of(&particle.momentum),

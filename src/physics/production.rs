@@ -44,17 +44,28 @@ impl Record {
         points.into_iter().flatten().collect()
     }
 
+    /// Whether it comes from a new particle that started somewhere else.
+    fn follows_a_new_flight(&self, index: usize, points: &[Point]) -> bool {
+        let ancestors = std::iter::successors(Some(index), |&daughter| self.first_mother(daughter));
+        ancestors.take(MAX_GENERATIONS).any(|ancestor| {
+            pdg::is_new(self.particles[ancestor].id)
+                && !is_within(SAME_VERTEX, points[ancestor], points[index])
+        })
+    }
+
     /// Some files move the collision and leave the beams' ends behind, with at most their remnants. The collision is
-    /// then the vertex where most stable particles start.
-    fn collision(stable: &[Point], beams_end: Point) -> Point {
-        let at_beams = stable.iter().filter(|&&point| is_within(SAME_VERTEX, point, beams_end)).count();
-        if OUTVOTED * at_beams >= stable.len() {
+    /// then the vertex where most stable particles start. The products of a long-lived new particle may outnumber all
+    /// others, so they have no vote.
+    fn collision(&self, points: &[Point], beams_end: Point) -> Point {
+        let stable = || (0..points.len()).filter(|&index| self.particles[index].status == 1);
+        let at_beams = stable().filter(|&index| is_within(SAME_VERTEX, points[index], beams_end)).count();
+        if OUTVOTED * at_beams >= stable().count() {
             return beams_end;
         }
         let mut vertices = BTreeMap::new();
-        for &point in stable {
-            let rounded = point.map(|length| (length / SAME_VERTEX).round() as i64);
-            vertices.entry(rounded).or_insert((0, point)).0 += 1;
+        for index in stable().filter(|&index| !self.follows_a_new_flight(index, points)) {
+            let rounded = points[index].map(|length| (length / SAME_VERTEX).round() as i64);
+            vertices.entry(rounded).or_insert((0, points[index])).0 += 1;
         }
         let fullest = vertices.into_values().max_by_key(|(count, _)| *count);
         fullest.filter(|(count, _)| *count > OUTVOTED * at_beams).map_or(beams_end, |(_, point)| point)
@@ -83,7 +94,7 @@ impl Record {
         let points = self.inherited(written, beams_end);
         let stable = self.particles.iter().zip(&points).filter(|(particle, _)| particle.status == 1);
         let stable = Vec::from_iter(stable.map(|(_, &point)| point));
-        let (collision, heavy) = (Self::collision(&stable, beams_end), self.flights(&points, &HEAVY));
+        let (collision, heavy) = (self.collision(&points, beams_end), self.flights(&points, &HEAVY));
         let is_all_prompt = stable
             .iter()
             .all(|&point| [collision, beams_end].iter().any(|&start| is_within(LEAST_FLIGHT, point, start)));

@@ -114,6 +114,11 @@ impl Record {
         mothers.clone().take(MAX_GENERATIONS).find(|mother| mother.id == daughter.id).or(mothers.next())
     }
 
+    /// As [`Self::mother`], by position in the record.
+    pub(super) fn mother_index(&self, daughter: usize) -> Option<usize> {
+        self.particles.element_offset(self.mother(&self.particles[daughter])?)
+    }
+
     /// Both are positions in the record.
     pub(super) fn first_mother(&self, daughter: usize) -> Option<usize> {
         self.at_vertex(&self.by_decay, |particle| particle.decay, self.particles[daughter].production).next()

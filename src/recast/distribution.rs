@@ -58,7 +58,8 @@ fn background_errors(prediction: &Prediction, selection: &Selection) -> Option<V
         let given = region.iter().flat_map(|region| region.background.values()).map(|sample| {
             let one_sided = if is_up { &sample.error_up } else { &sample.error_down };
             let error = sample.error.as_ref().or(one_sided.as_ref()).map_or(0.0, |errors| errors[bin]);
-            error.powi(2) + normalisation(sample.normalisation_error, sample.yields[bin])
+            let shifts: f64 = sample.shifts.values().map(|shifts| shifts[bin].powi(2)).sum();
+            error.powi(2) + shifts + normalisation(sample.normalisation_error, sample.yields[bin])
         });
         let simulated = card.likelihood.simulated.values().zip(prediction.backgrounds()).map(
             |(sample, (produced, shares))| {
@@ -81,12 +82,16 @@ fn published(card: &Card, region: &Selection) -> Option<(Background, Vec<f64>)> 
     let fits = card.likelihood.fits(card);
     let fit = fits.iter().find(|fit| fit.regions.contains(&&region.name))?;
     let (workspace, mappings) = fit.published?.resolve(&card.regions).ok()?;
-    let mapping = mappings.iter().find(|mapping| *mapping.region == region.name)?;
-    let channel = workspace.channels.iter().find(|channel| channel.name == *mapping.channel)?;
-    let observed = &workspace.observations.iter().find(|own| own.name == channel.name)?.data;
-    let sum = |&bin: &usize| channel.samples.iter().filter_map(|sample| sample.data.get(bin)).sum();
-    let background = Background { values: mapping.bins.iter().map(sum).collect(), errors: None };
-    Some((background, mapping.bins.iter().map(|&bin| observed.get(bin).copied()).collect::<Option<_>>()?))
+    let (mut values, mut counts) = (Vec::new(), Vec::new());
+    for mapping in mappings.iter().filter(|mapping| *mapping.region == region.name) {
+        let channel = workspace.channels.iter().find(|channel| channel.name == mapping.channel)?;
+        let observed = workspace.observed(&channel.name).ok()?;
+        for &bin in &mapping.bins {
+            values.push(channel.samples.iter().filter_map(|sample| sample.data.get(bin)).sum());
+            counts.push(*observed.get(bin)?);
+        }
+    }
+    Some((Background { values, errors: None }, counts))
 }
 
 impl Background {

@@ -43,7 +43,7 @@ fn about_run(run: &RunTally, tallied: &Tallied) -> Vec<String> {
     }
     if ledger.events > 0 {
         found.extend(lacking(&ledger.census, ledger.events, &tallied.tally.needs));
-        found.extend(ledger.census.warnings(ledger.events));
+        found.extend(ledger.census.warnings(ledger.events, tallied.card.long_lived));
     }
     found.into_iter().map(|warning| format!("{}: {warning}", run.info.file)).collect()
 }

@@ -55,6 +55,9 @@ pub(crate) struct Row {
 pub(crate) struct Binned {
     /// Empty for a region of one bin. An open end is "inf" or "-inf".
     pub edges: Vec<Number>,
+    /// Of bins in several variables. `edges` then counts them from 0.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bin_names: Vec<String>,
     /// The ensemble's mean, with the part that is out of domain.
     #[serde(rename = "yield")]
     pub yields: Option<Vec<f64>>,
@@ -244,6 +247,7 @@ impl<'a> Prediction<'a> {
             backgrounds: given.chain(simulated).collect(),
             observed: region.and_then(|region| Some(region.observed.as_ref()?.to_vec())),
             edges: selection.edges.iter().copied().map(Number).collect(),
+            bin_names: selection.cells.iter().flat_map(|cells| cells.names.clone()).collect(),
             yields: column(|count| count.yields),
             poisson: column(|count| count.poisson),
             mc_stat: column(|count| count.mc_stat),

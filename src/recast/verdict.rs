@@ -6,7 +6,8 @@ use serde::Serialize;
 use super::model::{Purpose, SignalModel};
 use super::prediction::Prediction;
 use crate::base::error::Result;
-use crate::card::likelihood::Fit;
+use crate::base::yaml::Text;
+use crate::card::likelihood::{Fit, Likelihood};
 use crate::card::types::Status;
 use crate::events::options::Shard;
 use crate::stats::inference::{Counts, Curve, Inference, Limits, MEDIAN, Toys};
@@ -18,6 +19,10 @@ use crate::stats::workspace::Workspace;
 pub(crate) struct Verdict {
     /// Those of the fit with the best expected limit, which workspace.json holds.
     pub regions: Vec<String>,
+    /// Where that fit's backgrounds come from.
+    pub likelihood: LikelihoodKind,
+    /// The published files that were not found, and for which the card's counts stand in.
+    pub absent_files: Vec<String>,
     #[serde(flatten)]
     pub limits: Limits,
     /// The signal's cross-section, which μ multiplies.
@@ -33,6 +38,29 @@ pub(crate) struct Verdict {
     pub projection: Option<Projection>,
     /// Channels and bins in which a simulated yield, or a variation of it, was raised to zero.
     pub clipped_bins: Vec<(String, usize)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum LikelihoodKind {
+    /// A published workspace.
+    Workspace,
+    /// Counts with their covariance.
+    Covariance,
+    /// Counts with the errors that the card gives or simulates.
+    Counts,
+}
+
+impl LikelihoodKind {
+    fn of(fit: &Fit, likelihood: &Likelihood) -> Self {
+        let is_correlated =
+            |name: &&Text| likelihood.covariance.iter().any(|covariance| covariance.regions.contains(name));
+        match fit.published {
+            Some(_) => Self::Workspace,
+            None if fit.regions.iter().any(is_correlated) => Self::Covariance,
+            None => Self::Counts,
+        }
+    }
 }
 
 impl Verdict {
@@ -121,7 +149,12 @@ impl<'a> Candidates<'a> {
 
     pub fn verdict(&self, threads: usize) -> Result<(Verdict, SignalModel)> {
         let (prediction, settings) = (self.prediction, &self.prediction.tallied.settings);
-        let toys = settings.toys.map(|count| Toys { count, seed: settings.seed, threads });
+        let likelihood = &prediction.tallied.card.likelihood;
+        let toys = settings.toys.or(likelihood.toys.as_ref().map(|toys| toys.value)).map(|count| Toys {
+            count,
+            seed: settings.seed,
+            threads,
+        });
         let built = self
             .models
             .iter()
@@ -174,6 +207,8 @@ impl<'a> Candidates<'a> {
         });
         let verdict = Verdict {
             regions: names(fit),
+            likelihood: LikelihoodKind::of(fit, likelihood),
+            absent_files: likelihood.absent_files.clone(),
             cross_section_pb,
             cross_section_up_obs_pb: in_pb(limits.mu_up_obs),
             cross_section_up_exp_pb: limits.mu_up_exp.map(in_pb),

@@ -2,6 +2,7 @@
 
 use super::summary::lines;
 use super::table::Table;
+use crate::card::bins::Bins;
 use crate::card::layout::SelectionKind;
 use crate::card::plan::Plan;
 use crate::card::types::Card;
@@ -16,11 +17,19 @@ fn luminosity(card: &Card) -> String {
     card.luminosity.map(|luminosity| format!("{} /fb", luminosity.0)).unwrap_or_default()
 }
 
-/// `cards` come with the names that find them.
-pub(crate) fn list(cards: &[(String, Card)]) -> String {
-    let mut table = Table::new(["card", "luminosity", "status", "title"]);
-    for (name, card) in cards {
-        table.push([name.clone(), luminosity(card), status(card), card.title.clone()]);
+/// `cards` come with the names that find them, and their worst ratios to their references.
+pub(crate) fn list(cards: &[(String, Card, Option<f64>)]) -> String {
+    let mut table = Table::new(["card", "luminosity", "status", "worst ratio", "final state", "title"]);
+    for (name, card, ratio) in cards {
+        let ratio = ratio.map(|ratio| format!("{ratio:.2}")).unwrap_or_default();
+        table.push([
+            name.clone(),
+            luminosity(card),
+            status(card),
+            ratio,
+            card.final_state.clone(),
+            card.title.clone(),
+        ]);
     }
     table.left_aligned()
 }
@@ -36,9 +45,22 @@ fn section(title: &str, entries: impl IntoIterator<Item = String>) -> String {
     }
 }
 
+fn cells(bins: &Bins) -> Vec<String> {
+    let mut lines =
+        Vec::from_iter(bins.variables.iter().map(|(name, text)| format!("binned in {name}: {text}")));
+    for (name, cell) in &bins.cells {
+        let sides = cell.iter().map(|(variable, ends)| {
+            format!("{variable} {}", Vec::from_iter(ends.iter().map(|end| end.0.to_string())).join(" to "))
+        });
+        lines.push(format!("bin {name}: {}", Vec::from_iter(sides).join(", ")));
+    }
+    lines
+}
+
 pub(crate) fn show(plan: &Plan) -> String {
     let (card, filled) = (&plan.card, |text: &String| !text.is_empty());
     let facts = [
+        card.final_state.clone(),
         card.sqrt_s.map(|energy| format!("{} TeV", energy.0 / 1e3)).unwrap_or_default(),
         luminosity(card),
         status(card),
@@ -47,8 +69,10 @@ pub(crate) fn show(plan: &Plan) -> String {
         Vec::from_iter([card.name.clone(), card.title.clone()].into_iter().filter(filled)).join(": "),
         Vec::from_iter(facts.into_iter().filter(filled)).join(", "),
     ];
-    let likelihoods =
-        card.likelihood.workspaces.iter().map(|own| (own.file.value.clone(), own.source.clone()));
+    let own_workspaces = card.likelihood.workspaces.iter().filter(|published| published.source.is_none());
+    let published =
+        card.published_files().into_iter().map(|(file, source)| (file.to_string(), Some(source.to_owned())));
+    let likelihoods = published.chain(own_workspaces.map(|published| (published.file.to_string(), None)));
     let networks = plan
         .taggers
         .iter()
@@ -78,7 +102,7 @@ pub(crate) fn show(plan: &Plan) -> String {
     ];
     for selection in &plan.layout.selections {
         let (kind, after, region) = match selection.kind {
-            SelectionKind::Cutflow => ("cut flow", None, None),
+            SelectionKind::Cutflow => ("cut flow", card.cutflows[&selection.name].after(), None),
             SelectionKind::Region => {
                 ("region", card.regions[&selection.name].after.as_ref(), card.regions.get(&selection.name))
             }
@@ -93,7 +117,10 @@ pub(crate) fn show(plan: &Plan) -> String {
         let cuts = cuts.map(
             |(label, text)| if *label == text.value { label.clone() } else { format!("{label}: {text}") },
         );
-        let bins = selection.of.iter().map(|of| format!("bins of {of}: {:?}", selection.edges));
+        let bins = match region.and_then(|region| region.bins.as_ref()).filter(|bins| bins.of.is_none()) {
+            Some(bins) => cells(bins),
+            None => selection.of.iter().map(|of| format!("bins of {of}: {:?}", selection.edges)).collect(),
+        };
         let backgrounds = region
             .iter()
             .flat_map(|region| &region.background)

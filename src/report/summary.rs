@@ -95,6 +95,7 @@ fn bins(title: &str, binned: &Binned) -> Table {
             .edges
             .get(bin..bin + 2)
             .map_or("all".into(), |ends| format!("{} to {}", ends[0].0, ends[1].0));
+        let label = binned.bin_names.get(bin).cloned().unwrap_or(label);
         let at = |column: &Option<Vec<f64>>| column.as_ref().map(|values| values[bin]);
         let errors =
             [&binned.poisson, &binned.mc_stat, &binned.epistemic, &non_closure, &binned.out_of_domain]

@@ -3,7 +3,7 @@
 use super::table::Table;
 use crate::base::text::{percent, significant};
 use crate::recast::result::RunResult;
-use crate::recast::verdict::Verdict;
+use crate::recast::verdict::{LikelihoodKind, Verdict};
 use crate::stats::inference::Limits;
 
 pub(super) fn shown(value: Option<f64>) -> String {
@@ -70,6 +70,17 @@ pub(super) fn parts(verdict: &Verdict) -> (Table, Vec<String>) {
         String::new()
     };
     let mut lines = vec![format!("fitted {}{among}; {}", verdict.regions.join(", "), best_fit(limits))];
+    let origin = match verdict.likelihood {
+        LikelihoodKind::Workspace => "the published likelihood",
+        LikelihoodKind::Covariance => "the counts and their covariance",
+        LikelihoodKind::Counts => "the counts",
+    };
+    let lacking = if verdict.absent_files.is_empty() {
+        String::new()
+    } else {
+        format!(", without {}", verdict.absent_files.join(", "))
+    };
+    lines.push(format!("the limits come from {origin}{lacking}"));
     if let Some(projection) = &verdict.projection {
         table.push(row(
             &format!("on μ, projected to {} /fb", projection.luminosity_per_fb),

@@ -130,6 +130,8 @@ impl<'a> Graph<'a> {
             Expr::Operation(operation, _) => format!("{operation:?}"),
             Expr::Number(_) | Expr::Bool(_) | Expr::Particles(_) | Expr::Local(_) => format!("{expr:?}"),
             Expr::Attribute(_, attribute) => format!("{attribute:?}"),
+            Expr::Relatives(_, relation) => format!("{relation:?}"),
+            Expr::Shaped { range, .. } => format!("{range:?}"),
             Expr::Function(function, _) => format!("{function:?}"),
             Expr::Arithmetic(operator, _) => format!("{operator:?}"),
             Expr::Compare(comparison, _) => format!("{comparison:?}"),
@@ -141,7 +143,7 @@ impl<'a> Graph<'a> {
             Expr::Parts(_) | Expr::With(_) | Expr::Weight(_) | Expr::If(_) | Expr::Default(_) => {
                 String::new()
             }
-            Expr::Not(_) | Expr::And(_) | Expr::Or(_) => String::new(),
+            Expr::Not(_) | Expr::And(_) | Expr::Or(_) | Expr::Argument => String::new(),
         };
         let parts = Vec::from_iter(expr.parts().iter().map(|part| self.spell_out(card, part)));
         format!("{:?} {detail} [{}]", std::mem::discriminant(expr), parts.join(", "))

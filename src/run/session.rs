@@ -169,7 +169,7 @@ impl<'a> Session<'a> {
                     .collect(),
                 needs: Needs::of(card.plan),
                 units: card.plan.units(),
-                doubts: card.plan.doubts.clone(),
+                doubts: card.plan.doubts.iter().cloned().chain(card.plan.card.known_misses()).collect(),
                 processes,
                 backgrounds: self.backgrounds(position)?,
             };

@@ -83,6 +83,22 @@ impl<'a> Fitter<'a> {
         Some(Minimum { value: ruled_out, point: reached.point })
     }
 
+    /// Where a nuisance parameter can cancel the signal, μ trades against it along a curved valley, which Newton's steps
+    /// hardly follow. Fits at fixed μ have no such valley, so the best of them is sought by trisection.
+    fn along_mu(&self, near: &[f64]) -> Option<Minimum> {
+        let at = |mu: f64| self.fit(Some(mu), near).ok();
+        let (mut low, mut high) = (0.0, self.largest_mu);
+        for _ in 0..30 {
+            let [first, second] = [1.0, 2.0].map(|thirds| low + (high - low) * thirds / 3.0);
+            if at(first)?.value <= at(second)?.value {
+                high = second;
+            } else {
+                low = first;
+            }
+        }
+        [0.0, low, self.largest_mu].into_iter().filter_map(at).min_by(|a, b| a.value.total_cmp(&b.value))
+    }
+
     /// With μ fixed, or free. It starts from `near`, and if that fails from the workspace's initial values.
     pub fn fit(&self, mu: Option<f64>, near: &[f64]) -> Result<Minimum> {
         let mut found = self.descend(mu, near, &[]).or_else(|| self.descend(mu, &self.model.start(), &[]));
@@ -91,6 +107,9 @@ impl<'a> Fitter<'a> {
                 Some(mu) => self.approach(mu, near),
                 None => self.descend(None, &self.model.with_mu(near, 0.0), &[]),
             };
+        }
+        if found.is_none() && mu.is_none() && self.largest_mu.is_finite() {
+            found = self.along_mu(near);
         }
         let is_doubtful = || found.as_ref().is_none_or(|found| self.cancels_signal(near, &found.point));
         let others = mu.filter(|&mu| mu > 0.0 && is_doubtful()).map(|mu| self.cancellations(mu, near));

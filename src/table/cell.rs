@@ -31,6 +31,10 @@ pub(super) fn is_empty(cell: &str) -> bool {
     ["", "nan", "na", "n/a", "#n/a", "null", "none"].contains(&tidy(cell).to_lowercase().as_str())
 }
 
+pub(super) fn is_infinite(cell: &str) -> bool {
+    ["inf", "infinity", "∞"].contains(&tidy(cell).to_lowercase().trim_start_matches(['+', '-', '.']))
+}
+
 /// `mark` is the table's decimal mark, if some cell has proven it.
 pub(super) fn parse(cell: &str, mark: Option<char>) -> Result<f64> {
     let plain = |text: &str| fast_float2::parse::<f64, _>(text).ok().filter(|value| value.is_finite());

@@ -28,8 +28,8 @@ use added::{AddedColumns, ColumnSource, MixedRows};
 use dialect::Dialect;
 pub(crate) use lists::ListRows;
 pub(crate) use matrix::read_matrix;
-pub(crate) use rows::{Rows, Storage};
-use rows::{Wanted, normalise};
+use rows::Wanted;
+pub(crate) use rows::{Rows, Storage, normalise};
 
 pub(crate) struct Table {
     pub place: Place,
@@ -185,6 +185,11 @@ impl Table {
         }
     }
 
+    /// Fails unless it has each of these columns once.
+    pub fn require(&self, names: &[impl AsRef<str>]) -> Result<()> {
+        names.iter().try_for_each(|name| self.position(name.as_ref()).map(drop))
+    }
+
     fn positions(&self, names: &[&str]) -> Result<Vec<(usize, String)>> {
         names.iter().map(|&name| Ok((self.position(name)?, name.to_owned()))).collect()
     }
@@ -278,7 +283,7 @@ impl Table {
     }
 
     /// Up to `limit` rows of a text table, as the names and texts of the cells that are filled. Outside
-    /// the columns `verbatim`, numbers get a decimal point.
+    /// the columns `verbatim`, numbers get a decimal point. Where gaps are allowed, infinity counts as one.
     pub fn text_rows(&self, verbatim: &[&str], limit: usize) -> Result<Vec<(Place, TextRow)>> {
         let Some(dialect) = &self.dialect else {
             bail!(at self.place, "this must be a text table"; "save it as CSV")
@@ -292,10 +297,11 @@ impl Table {
         let mut found: Vec<(Place, TextRow)> = Vec::new();
         while found.len() < limit && rows.advance()? {
             let cells = self.columns.iter().cloned().zip(rows.cells().map(|text| text.trim().to_owned()));
-            found.push((
-                rows.place(),
-                cells.filter(|(name, text)| !name.is_empty() && !text.is_empty()).collect(),
-            ));
+            let is_filled = |(name, text): &(String, String)| {
+                let is_gap = self.gaps.contains(name) && (cell::is_empty(text) || cell::is_infinite(text));
+                !(name.is_empty() || text.is_empty() || is_gap)
+            };
+            found.push((rows.place(), cells.filter(is_filled).collect()));
         }
         let is_numeric = |cell: &(String, String)| !verbatim.contains(&cell.0.as_str());
         let number = |text: &str| text.trim_end_matches(|c: char| c.is_alphabetic() || c == ' ').to_owned();

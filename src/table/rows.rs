@@ -37,7 +37,7 @@ pub(crate) enum Storage {
 pub(super) type Description = (Vec<String>, Vec<(String, String)>);
 
 /// Headers differ in case, spaces and a trailing `[GeV]` and still mean the same column.
-pub(super) fn normalise(name: &str) -> String {
+pub(crate) fn normalise(name: &str) -> String {
     let name = name
         .trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '#' | '"' | '\''))
         .to_lowercase();

@@ -5,8 +5,9 @@ use super::entries;
 use super::surrogates::output_of;
 use crate::base::error::{Error, Result, bail};
 use crate::base::limits;
+use crate::base::units::Number;
 use crate::base::yaml::Text;
-use crate::expr::{Arithmetic, Expr, ObjectKind, Scope, Type, Typed};
+use crate::expr::{Arithmetic, Expr, ObjectKind, Scope, Type, Typed, compile_density};
 
 impl Compiler<'_> {
     /// An attribute is compiled anew for each kind of object that it is asked of.
@@ -70,9 +71,37 @@ impl Compiler<'_> {
         Ok(Typed::new(Expr::Accepts { source, per_object: objects.is_some(), efficiency }, Type::Bool))
     }
 
+    /// One random number picks a period, each with its share of the luminosity.
+    pub(super) fn period(&mut self, name: &Text) -> Result<Typed> {
+        let (periods, source) = (&self.card.periods, self.sources.insert_full(name.clone()).0);
+        let total: f64 = periods.values().map(|luminosity| luminosity.0).sum();
+        let (mut so_far, mut period) = (total, None);
+        for (label, luminosity) in periods.iter().rev() {
+            let Some(number) = label.parse().ok().filter(|number: &f64| number.is_finite()) else {
+                bail!(at label.place, "the period `{label}` is no number"; "name each by its year, or count them")
+            };
+            let efficiency = Box::new(Expr::Number(so_far / total));
+            let is_up_to_it = Expr::Accepts { source, per_object: false, efficiency };
+            period = Some(match period {
+                Some(later) => Expr::If(Box::new([is_up_to_it, Expr::Number(number), later])),
+                None => Expr::Number(number),
+            });
+            so_far -= luminosity.0;
+        }
+        Ok(Typed::new(period.unwrap_or(Expr::Number(0.0)), Type::Number(Some(0))))
+    }
+
     pub(super) fn smearing(&mut self, name: &Text, objects: Option<ObjectKind>) -> Result<Typed> {
         let own = &self.card.smearings[name];
-        let (mean, width) = (self.expression(&own.mean, objects)?, self.expression(&own.width, objects)?);
+        if own.density.is_none() && (own.mean.is_none() || own.width.is_none()) {
+            let key = if own.mean.is_none() { "mean" } else { "width" };
+            bail!(at name.place, "the key `{key}` is missing"; "give `{name}` a `mean` and a `width`, or a `density`");
+        }
+        let mut given = |text: &Option<Text>, otherwise| match text {
+            Some(text) => self.expression(text, objects),
+            None => Ok(Typed::new(Expr::Number(otherwise), Type::Number(None))),
+        };
+        let (mean, width) = (given(&own.mean, 0.0)?, given(&own.width, 1.0)?);
         let kind = match (mean.kind, width.kind) {
             (Type::Number(a), Type::Number(b)) if a.zip(b).is_none_or(|(a, b)| a == b) => {
                 Type::Number(a.or(b))
@@ -85,7 +114,19 @@ impl Compiler<'_> {
             source: self.sources.insert_full(name.clone()).0,
             per_object: objects.is_some(),
         };
-        let noise = Expr::Arithmetic(Arithmetic::Multiply, Box::new([width.expr, normal]));
+        let drawn = match (&own.density, own.range) {
+            (None, None) => normal,
+            (Some(text), Some([Number(low), Number(high)])) if low < high && (high - low).is_finite() => {
+                let density = compile_density(text, objects, self).map_err(|error| error.at(&text.place))?;
+                let (is_fixed, per_object) = (!self.is_random(&density), objects.is_some());
+                Expr::Shaped { parts: Box::new([density, normal]), range: [low, high], per_object, is_fixed }
+            }
+            _ => {
+                bail!(at name.place, "`{name}` needs both a `density` and a finite `range`, or neither";
+                    "write them as in {{density: exp(-x), range: [0, 10]}}")
+            }
+        };
+        let noise = Expr::Arithmetic(Arithmetic::Multiply, Box::new([width.expr, drawn]));
         Ok(Typed::new(Expr::Arithmetic(Arithmetic::Add, Box::new([mean.expr, noise])), kind))
     }
 }

@@ -6,6 +6,7 @@ use crate::base::yaml::Text;
 use crate::card::types::Surrogate;
 use crate::surrogate::bundle::Bundle;
 use crate::surrogate::bundle::manifest::Manifest;
+use crate::surrogate::bundle::object_lists::ListColumn;
 
 fn check_pins(surrogate: &Surrogate, bundle: &Bundle) -> Result<()> {
     let manifest = &bundle.manifest;
@@ -44,4 +45,19 @@ pub(super) fn find(surrogate: &Surrogate) -> Result<(Bundle, Option<String>)> {
         return Err(Error::unknown("input", name, known()).at(&name.place));
     }
     Ok((bundle, warning))
+}
+
+/// The names that a surrogate takes from the card, and those that it gives. A bundle that cannot be loaded has none,
+/// and is reported when the card is compiled.
+pub(in crate::card) fn bundle_columns(surrogate: &Surrogate) -> (Vec<String>, Vec<String>) {
+    let Ok((bundle, _)) = find(surrogate) else { return Default::default() };
+    let mut taken = Vec::from_iter(bundle.manifest.lists.keys().map(Text::to_string));
+    for column in &bundle.inputs.columns {
+        match bundle.manifest.lists.keys().find_map(|list| ListColumn::of(list, column)) {
+            Some(ListColumn::Attribute { name, .. }) => taken.push(name.to_owned()),
+            _ => taken.push(column.clone()),
+        }
+    }
+    let given = bundle.manifest.outputs.iter().map(|output| format!("{}{}", surrogate.prefix, output.name));
+    (taken, given.collect())
 }

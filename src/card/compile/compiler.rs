@@ -159,6 +159,7 @@ impl<'a> Compiler<'a> {
             },
             Entry::Efficiency => self.efficiency(name, None)?,
             Entry::Smearing => self.smearing(name, None)?,
+            Entry::Period => self.period(name)?,
             Entry::Network => self.network(name, None)?,
         };
         let typed = self.store(typed, name)?;
@@ -218,10 +219,20 @@ impl<'a> Compiler<'a> {
             }
             _ => {}
         }
-        let (depth, mut random) = (self.depth(&expr), false);
+        let (depth, random) = (self.depth(&expr), self.is_random(&expr));
         if depth > limits::EXPRESSION_DEPTH {
             return Err(too_deep(&written.place));
         }
+        let reads_as_veto = match expr {
+            Expr::Definition(index) => self.definitions[index].reads_as_veto,
+            _ => bounds::reads_as_veto(&expr),
+        };
+        self.definitions.push(Definition { expr, written: written.clone(), random, reads_as_veto, depth });
+        Ok(Typed::new(Expr::Definition(self.definitions.len() - 1), kind))
+    }
+
+    pub fn is_random(&self, expr: &Expr) -> bool {
+        let mut random = false;
         expr.visit(&mut |part| match part {
             Expr::Output(..)
             | Expr::Exceeds { .. }
@@ -231,12 +242,7 @@ impl<'a> Compiler<'a> {
             Expr::Definition(index) => random |= self.definitions[*index].random,
             _ => {}
         });
-        let reads_as_veto = match expr {
-            Expr::Definition(index) => self.definitions[index].reads_as_veto,
-            _ => bounds::reads_as_veto(&expr),
-        };
-        self.definitions.push(Definition { expr, written: written.clone(), random, reads_as_veto, depth });
-        Ok(Typed::new(Expr::Definition(self.definitions.len() - 1), kind))
+        random
     }
 
     pub fn depth(&self, expr: &Expr) -> usize {

@@ -87,7 +87,7 @@ impl Compiler<'_> {
         *room = less;
         match self.written_out(value) {
             Expr::Output(_, output) => !self.described(*output).is_discrete(),
-            Expr::Gaussian { .. } => true,
+            Expr::Gaussian { .. } | Expr::Shaped { .. } => true,
             Expr::Function(Function::Floor, _) | Expr::Arithmetic(Arithmetic::Min | Arithmetic::Max, _) => {
                 false
             }
@@ -136,6 +136,14 @@ impl Compiler<'_> {
                 "asks whether a continuous output or smearing is exactly equal to a number, which it never is; \
                  for a whole number write a window, as in `4.5 < x < 5.5`"
             }
+            Expr::Operation(Operation::OneOf, parts)
+                if matches!(
+                    self.written_out(&parts[0]),
+                    Expr::Attribute(_, Attribute::Eta | Attribute::Phi)
+                ) || self.is_continuous(&parts[0], &mut 1000) =>
+            {
+                "asks for these exact values, and not for a range; write that as `low < x < high`"
+            }
             Expr::Compare(..) => return with_bound(expr, |bound| self.doubt_about_bound(&bound))?,
             Expr::And(_) => {
                 let all = conjuncts(expr);
@@ -151,7 +159,7 @@ impl Compiler<'_> {
             ) if objects[0] == objects[1] => {
                 "takes the distance of an object from itself; name the outer object, as in `j => …`"
             }
-            Expr::Slice(_, start, end) if start >= end && *start > 0 => {
+            Expr::Slice(_, start, end) if start >= end && *start != 0 && (*start > 0) == (*end >= 0) => {
                 "takes an empty part of a list; `[a:b]` starts at a and stops before b"
             }
             _ => return None,
@@ -182,9 +190,10 @@ impl Compiler<'_> {
                 self.doubts.insert(name.place.error(doubt).brief());
             }
         }
-        let regions = card.regions.iter().map(|(name, region)| (Some(name), &region.after));
-        let histograms = card.histograms.values().map(|histogram| (None, &histogram.after));
-        for (region, after) in regions.chain(histograms) {
+        let regions = card.regions.iter().map(|(name, region)| (Some(name), region.after.as_ref()));
+        let histograms = card.histograms.values().map(|histogram| (None, histogram.after.as_ref()));
+        let cutflows = card.cutflows.values().map(|cutflow| (None, cutflow.after()));
+        for (region, after) in regions.chain(histograms).chain(cutflows) {
             if let Some(after) = after
                 && region != Some(after)
                 && card.cutflows.contains_key(after)

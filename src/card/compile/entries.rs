@@ -22,6 +22,7 @@ pub(super) enum Entry<'a> {
     /// These are the ones for the whole event.
     Efficiency,
     Smearing,
+    Period,
     Network,
 }
 
@@ -38,7 +39,13 @@ pub(super) fn attribute_names(card: &Card) -> impl Iterator<Item = &Text> {
     card.attributes.keys().chain(random(card, Per::Object).map(|(name, _)| name))
 }
 
+/// The name of the variable that a card with periods has.
+fn period(card: &Card) -> Option<Text> {
+    card.periods.first().map(|(first, _)| Located { value: "period".into(), place: first.place.clone() })
+}
+
 fn check_names(card: &Card) -> Result<()> {
+    let period = period(card);
     let values = card.objects.keys().chain(card.variables.keys()).chain(card.parameters.keys());
     let others = card
         .attributes
@@ -47,7 +54,7 @@ fn check_names(card: &Card) -> Result<()> {
         .chain(card.smearings.keys())
         .chain(card.maps.keys());
     let mut seen = HashSet::new();
-    for name in values.chain(others) {
+    for name in values.chain(others).chain(&period) {
         if !is_name(name) {
             bail!(at name.place, "expressions cannot refer to `{name}`"; "use letters, digits and `_`, and no keyword");
         }
@@ -92,7 +99,8 @@ pub(super) fn of(card: &Card) -> Result<IndexMap<Text, Entry<'_>>> {
         .chain(variables)
         .chain(random(card, Per::Event))
         .map(|(name, entry)| (name.clone(), entry));
-    Ok(objects.chain(overlaps).chain(values).collect())
+    let period = period(card).map(|name| (name, Entry::Period));
+    Ok(objects.chain(overlaps).chain(values).chain(period).collect())
 }
 
 /// An output of a bundle whose inputs the card gives.

@@ -3,6 +3,7 @@
 mod attributes;
 mod bounds;
 mod bundles;
+mod cells;
 mod compiler;
 mod doubts;
 mod entries;
@@ -16,8 +17,9 @@ use super::plan::{Plan, Steps};
 use super::types::Card;
 use crate::base::error::Result;
 use crate::base::yaml::Text;
-use crate::expr::Type;
+use crate::expr::{Expr, Type};
 use crate::surrogate::bundle::Bundle;
+pub(super) use bundles::bundle_columns;
 use compiler::Compiler;
 
 impl Plan {
@@ -52,6 +54,13 @@ impl Plan {
                 .iter()
                 .map(|(_, text)| compiler.step(text, Type::Bool))
                 .collect::<Result<_>>()?;
+            if let Some(cells) = &selection.cells {
+                return Ok(Steps {
+                    cuts,
+                    binned: Some(compiler.cell(&selection.name, cells)?),
+                    dimension: None,
+                });
+            }
             let binned = selection.of.as_ref().map(|of| compiler.step(of, Type::Number(None))).transpose()?;
             let kind = selection.of.as_ref().map(|of| &compiler.unnamed[of.as_str()].kind);
             Ok(Steps {
@@ -89,9 +98,11 @@ impl Plan {
             reads_decay_points: false,
             variations: Vec::new(),
         };
-        Ok(Self {
-            reads_decay_points: plan.attributes(false).iter().any(|attribute| attribute.needs_vertices()),
-            ..plan
-        })
+        let mut reads_decay_points =
+            plan.attributes(false).iter().any(|attribute| attribute.needs_vertices());
+        for definition in &plan.definitions {
+            definition.expr.visit(&mut |expr| reads_decay_points |= matches!(expr, Expr::Relatives(..)));
+        }
+        Ok(Self { reads_decay_points, ..plan })
     }
 }

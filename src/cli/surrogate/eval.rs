@@ -80,6 +80,7 @@ impl Eval {
             columns.push(EVENT);
         }
         let table = with_outputs(Table::open(&self.table, &columns)?, model.encoder(), machine.threads)?;
+        let table = table.with_gaps(&model.bundle().list_entries());
         let (mut rows, mut row, progress) =
             (table.rows(&columns)?, vec![0.0; columns.len()], output::progress(None));
         let read = || {

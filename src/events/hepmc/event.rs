@@ -66,7 +66,9 @@ fn checked_weight(header: &Header, raw: &RawEvent, parsed: &Parsed) -> Result<f6
 }
 
 pub(in crate::events) fn parse(header: &Header, raw: &RawEvent, wanted: Positions) -> Result<Event> {
-    let parsed = read(header.run.format, raw, Extent::Whole)?;
+    // A card that follows the decays may ask for any particle's momentum.
+    let extent = if wanted == Positions::Skipped { Extent::Whole } else { Extent::WithAllMomenta };
+    let parsed = read(header.run.format, raw, extent)?;
     let weight = checked_weight(header, raw, &parsed)?;
     let fault = if let Some(shortfall) = &parsed.shortfall {
         Some(error!("{shortfall}"; "the event is truncated or damaged; regenerate the file"))

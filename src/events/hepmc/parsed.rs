@@ -29,7 +29,9 @@ pub(super) struct Parsed<'a> {
 pub(super) enum Extent {
     /// The lines before the first vertex or particle.
     Head,
+    /// Perhaps without the momenta that few cards need.
     Whole,
+    WithAllMomenta,
 }
 
 impl Parsed<'_> {

@@ -56,8 +56,8 @@ pub(super) fn read(raw: &RawEvent, extent: Extent) -> Result<Parsed<'_>> {
     while let Some(&initial) = rest.first() {
         let shortcut = match initial {
             b'A' => reader.plain_attribute(rest),
-            b'P' if extent == Extent::Whole => reader.plain_particle(rest),
-            b'V' if extent == Extent::Whole => reader.plain_vertex(rest),
+            b'P' if extent != Extent::Head => reader.plain_particle(rest, extent),
+            b'V' if extent != Extent::Head => reader.plain_vertex(rest),
             _ => None,
         };
         if let Some(next) = shortcut {
@@ -85,13 +85,13 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    fn plain_particle<'t>(&mut self, text: &'t [u8]) -> Option<&'t [u8]> {
+    fn plain_particle<'t>(&mut self, text: &'t [u8], extent: Extent) -> Option<&'t [u8]> {
         let mut fields = Fields(&text[1..]);
         let (number, origin, id) =
             (fields.plain_integer()?, fields.plain_integer()?, fields.plain_integer()?);
         let (components, _mass, status) =
             (fields.printed_components()?, fields.printed()?, fields.plain_integer()?);
-        let momentum = if Particle::needs_momentum(id, status) {
+        let momentum = if Particle::needs_momentum(id, status) || extent == Extent::WithAllMomenta {
             printed_momentum(components)?
         } else {
             Particle::UNREAD

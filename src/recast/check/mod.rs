@@ -2,6 +2,7 @@
 
 pub(crate) mod checker;
 pub(crate) mod comparison;
+mod limits;
 pub(crate) mod records;
 pub(crate) mod references;
 pub(crate) mod snapshots;

@@ -39,16 +39,22 @@ fn digests(plan: &Plan, reference: &Reference) -> Result<IndexMap<String, String
         status,
         validated,
         not_verified,
+        final_state: String::new(),
         ..plan.card.without_checks()
     };
     let bundles = Vec::from_iter(plan.taggers.iter().map(|tagger| &tagger.bundle.digest));
     let sample = (&reference.events, &reference.made_by, &reference.parameters, reference.cross_section);
     let targets = targets::targets(reference, &plan.layout)?;
     let quantities = Vec::from_iter(targets.iter().map(|target| (target.slot, target.is_efficiency)));
+    // A reference without a share keeps the digest that it has in stored records.
+    let of_reference = match reference.share {
+        Some(share) => sha256_of_value(&(sample, quantities, share)),
+        None => sha256_of_value(&(sample, quantities)),
+    };
     let digests = [
         ("card", sha256_of_value(&(card, bundles))),
         ("snapshot", snapshots::digest(&plan.card)?),
-        ("reference", sha256_of_value(&(sample, quantities))),
+        ("reference", of_reference),
     ];
     Ok(digests.into_iter().map(|(part, digest)| (part.to_owned(), digest[..16].to_owned())).collect())
 }
@@ -101,4 +107,19 @@ pub(crate) fn compare(
     } else {
         Ok(changes)
     }
+}
+
+/// Of all the card's recorded numbers, the ratio to its reference that is furthest from one. `None` without records
+/// that are up to date.
+pub(crate) fn worst_ratio(plan: &Plan) -> Option<f64> {
+    let mut ratios = Vec::new();
+    for (name, _) in plan.card.references.iter().filter(|(_, reference)| reference.made_by.is_some()) {
+        let comparisons = compare(plan, name, None, &mut Vec::new()).ok()?;
+        if comparisons.iter().all(|comparison| comparison.ratio.is_none()) {
+            return None;
+        }
+        ratios.extend(comparisons.iter().filter_map(|comparison| comparison.ratio));
+    }
+    let distance = |ratio: &f64| ratio.max(0.0).ln().abs();
+    ratios.into_iter().max_by(|a, b| distance(a).total_cmp(&distance(b)))
 }

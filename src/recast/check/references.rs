@@ -1,17 +1,21 @@
 //! Compares a card's yields and efficiencies with what somebody else found.
 
+use std::path::PathBuf;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::checker::Checker;
-use super::comparison::{Comparison, Grade};
+use super::comparison::{Comparison, Grade, Measured};
+use super::limits;
 use super::targets::{Target, bounds_the_domain, targets};
-use crate::base::error::{Result, bail};
+use crate::base::error::{Result, bail, error};
 use crate::base::text::{percent, significant};
 use crate::card::layout::SelectionKind;
 use crate::card::plan::Plan;
 use crate::card::references::{Reference, Tolerance};
 use crate::recast::prediction::Prediction;
+use crate::run::settings::{Process, SIGNAL};
 
 /// What the card gives on a reference's sample.
 #[derive(Serialize, Deserialize)]
@@ -22,25 +26,13 @@ pub(crate) struct Measurement {
     out_of_domain: IndexMap<String, f64>,
 }
 
-/// A yield or an efficiency, as the reference has it.
-#[derive(Serialize, Deserialize)]
-struct Measured {
-    quantity: String,
-    value: f64,
-    /// From Monte Carlo and from surrogates.
-    error: f64,
-}
-
 /// The plan with the reference's own parameters.
-fn with_parameters(plan: &Plan, reference: &Reference) -> Result<Option<Plan>> {
-    if reference.parameters.is_empty() {
-        return Ok(None);
-    }
+fn with_parameters(plan: &Plan, reference: &Reference) -> Result<Plan> {
     let mut card = plan.card.clone();
     for (name, value) in &reference.parameters {
         card.set(name, value.clone())?;
     }
-    Plan::compile(card).map(Some)
+    Plan::compile(card)
 }
 
 /// Finds what is wrong with a reference without running it.
@@ -48,21 +40,46 @@ pub(crate) fn validate(plan: &Plan, reference: &Reference) -> Result<()> {
     with_parameters(plan, reference).and(targets(reference, &plan.layout)).map(drop)
 }
 
+/// The plans to run: the card's, and a second without its published files if the reference has a limit for that.
+fn plans(plan: &Plan, reference: &Reference, data: &[PathBuf]) -> Result<Vec<Plan>> {
+    let mut plans = vec![with_parameters(plan, reference)?];
+    let Some(limits) = &reference.limits else { return Ok(plans) };
+    if limits.observed.is_none() && limits.expected.is_none() {
+        return plans[0].read_own_data(data).map(|()| plans);
+    }
+    plans[0].read_data(data)?;
+    if let Some(file) = plans[0].card.likelihood.absent_files.first() {
+        let error = error!("`{file}` was not found, and the limits are compared with it"; "name its folder with --data");
+        return Err(error.at(&limits.place).absence());
+    }
+    if limits.fallback.is_some() {
+        plans.push_mut(with_parameters(plan, reference)?).read_own_data(data)?;
+    }
+    Ok(plans)
+}
+
 /// Runs the card on the reference's sample.
 pub(crate) fn measure(checker: &mut Checker, plan: &Plan, reference: &Reference) -> Result<Measurement> {
     let targets = targets(reference, &plan.layout)?;
-    let changed = with_parameters(plan, reference)?;
     let paths = checker.find(&reference.events).map_err(|error| match &reference.made_by {
         Some(command) => {
             error.help(format!("make it with `{command}`, and name its folder with --data")).absence()
         }
         None => error,
     })?;
-    let tallied = checker.run(changed.as_ref().unwrap_or(plan), &paths, reference.cross_section)?;
-    let prediction = Prediction::new(&tallied)?;
+    let plans = plans(plan, reference, checker.data)?;
+    let process = Process {
+        cross_section: reference.cross_section,
+        k_factor: reference.share(),
+        ..Process::named(SIGNAL)
+    };
+    let tallies = checker.run(&Vec::from_iter(&plans), &paths, process)?;
+    let prediction = Prediction::new(&tallies[0])?;
     let mut numbers = Vec::new();
     for target in targets {
-        let Some(scale) = (if target.is_efficiency { Some(1.0) } else { prediction.produced() }) else {
+        let Some(scale) =
+            (if target.is_efficiency { Some(reference.share()) } else { prediction.produced() })
+        else {
             bail!(at reference.events.place, "there are no yields to compare";
                 "give the card a luminosity and the reference a cross_section");
         };
@@ -75,17 +92,12 @@ pub(crate) fn measure(checker: &mut Checker, plan: &Plan, reference: &Reference)
             error: scale.abs() * error,
         });
     }
+    numbers.extend(limits::measure(reference, &tallies, checker.machine.threads)?);
     let out_of_domain = plan
         .layout
         .of_kind(SelectionKind::Region)
         .map(|region| (region.name.value.clone(), prediction.signal.out_of_domain_share(&[region.total])));
     Ok(Measurement { numbers, out_of_domain: out_of_domain.collect() })
-}
-
-/// How far the ratio of a known miss may move: by a tenth of itself or a quarter of the miss, whichever is less,
-/// and by the rounding to two decimals.
-fn allowed_drift(ratio: f64) -> f64 {
-    (ratio.abs() / 10.0).min((ratio - 1.0).abs() / 4.0) + 0.005
 }
 
 fn compare_number(target: &Target, found: f64, found_error: f64) -> Comparison {
@@ -118,15 +130,10 @@ fn compare_number(target: &Target, found: f64, found_error: f64) -> Comparison {
         comparison.grade = Grade::KnownMiss(reason.clone());
     }
     if let Some(recorded) = *recorded {
-        let drift = allowed_drift(recorded);
-        let is_steady = comparison.ratio.map_or(is_met, |ratio| (ratio - recorded).abs() <= drift);
         // One bin's miss must not hold the other bins of its region to more than their tolerance.
         let was_met = ((recorded - 1.0) * target.value).abs() <= allowed;
         if !(is_met && was_met) {
-            comparison.allowed = format!("the known ratio {recorded} ± {drift:.3}");
-            if !is_steady {
-                comparison.grade = Grade::Failed;
-            }
+            comparison.hold_to_known_ratio(recorded, is_met);
         }
     }
     comparison
@@ -160,13 +167,15 @@ pub(crate) fn compare(
     let (targets, place) = (targets(reference, &plan.layout)?, &reference.events.place);
     let row = row.or(reference.normalise_to.as_ref().map(|row| row.as_str()));
     let is_anchor = |target: &Target| target.cut.is_some_and(|cut| Some(cut.as_str()) == row);
-    if !bounds_the_domain(reference) && targets.iter().all(is_anchor) {
+    let limits = limits::targets(reference)?;
+    if !bounds_the_domain(reference) && limits.is_empty() && targets.iter().all(is_anchor) {
         bail!(at place, "this reference has no numbers to compare, beside the row that it is normalised to"; "add some");
     }
     if !targets
         .iter()
-        .map(|target| &target.quantity)
-        .eq(measurement.numbers.iter().map(|found| &found.quantity))
+        .map(|target| target.quantity.as_str())
+        .chain(limits.iter().map(|limit| limit.quantity))
+        .eq(measurement.numbers.iter().map(|found| found.quantity.as_str()))
     {
         bail!(at place, "the record has other numbers than this reference"; "run `tagcast check CARD --record` on its sample");
     }
@@ -188,6 +197,9 @@ pub(crate) fn compare(
             ));
         }
         comparisons.push(comparison);
+    }
+    for (limit, found) in limits.iter().zip(&measurement.numbers[targets.len()..]) {
+        comparisons.push(limits::compare(reference, limit, found.value));
     }
     for (region, &share) in &measurement.out_of_domain {
         comparisons.extend(compare_domain(reference, region, share));

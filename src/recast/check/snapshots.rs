@@ -17,6 +17,7 @@ use crate::base::yaml::{Located, Named, Text};
 use crate::card::plan::Plan;
 use crate::card::types::Card;
 use crate::recast::prediction::Prediction;
+use crate::run::settings::{Process, SIGNAL};
 
 const FOLDER: &str = "snapshots";
 /// Engines and CPUs differ by less, from rounding in single precision.
@@ -72,13 +73,18 @@ fn definitions<'c>(card: &'c Card, anywhere: &'c Place) -> Vec<(String, String, 
         section("objects", &card.objects),
         section("surrogates", &card.surrogates),
         section("variables", &card.variables),
+        section("periods", &card.periods),
     ];
     let counts = card.regions.iter().filter(|(_, own)| own.has_counts()).map(|(name, own)| {
         entry(format!("{name}: counts"), &(&own.background, &own.observed, own.control), &name.place)
     });
+    let cells = card.regions.iter().filter_map(|(name, region)| {
+        let bins = region.bins.as_ref().filter(|bins| bins.of.is_none())?;
+        Some(entry(format!("{name}: cells"), bins, &name.place))
+    });
     let likelihood =
         (!card.likelihood.is_empty()).then(|| entry("likelihood".into(), &card.likelihood, anywhere));
-    sections.into_iter().flatten().chain(steps).chain(counts).chain(likelihood).collect()
+    sections.into_iter().flatten().chain(steps).chain(cells).chain(counts).chain(likelihood).collect()
 }
 
 fn compare(quantity: &str, now: Option<&Entry>, before: Option<&Entry>, card: &Place) -> Comparison {
@@ -111,7 +117,7 @@ fn compare(quantity: &str, now: Option<&Entry>, before: Option<&Entry>, card: &P
 
 impl Checker<'_> {
     fn take(&mut self, plan: &Plan, events: &Located<List<String>>) -> Result<Snapshot> {
-        let tallied = self.run(plan, &self.find(events)?, None)?;
+        let tallied = self.run(&[plan], &self.find(events)?, Process::named(SIGNAL))?.remove(0);
         let (prediction, mut snapshot, mut seen) =
             (Prediction::new(&tallied)?, Snapshot::new(), HashSet::new());
         let mut add = |mut quantity: String, is: String, slot: Option<usize>, place: &Place| {

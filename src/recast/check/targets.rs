@@ -119,7 +119,10 @@ pub(super) fn targets<'a>(reference: &'a Reference, layout: &Layout) -> Result<V
             )?);
         }
     }
-    if targets.is_empty() && !bounds_the_domain(reference) {
+    if reference.share() > 1.0 || reference.share() == 0.0 {
+        bail!(at reference.events.place, "the sample's `share` is {}", reference.share(); "give one above 0 and up to 1");
+    }
+    if super::limits::targets(reference)?.is_empty() && targets.is_empty() && !bounds_the_domain(reference) {
         bail!(at reference.events.place, "this reference has no numbers to compare";
             "add `regions`, `cutflows` or `histograms` to it");
     }

@@ -156,7 +156,12 @@ impl<'a> Builder<'a> {
             };
             channels.push(Channel { name: name.value.clone(), samples });
             observations.push(Observation { name: name.value.clone(), data });
-            mappings.push(Mapping { region: name, channel: name, bins: (0..region.bin_count()).collect() });
+            mappings.push(Mapping {
+                region: name,
+                first: 0,
+                channel: name.value.clone(),
+                bins: (0..region.bin_count()).collect(),
+            });
         }
         let config = Config { poi: "mu".into(), parameters: std::mem::take(&mut self.samples.parameters) };
         let measurements = vec![Measurement { name: card.name.clone(), config }];
@@ -196,7 +201,7 @@ impl<'a> Builder<'a> {
         let Prediction { tallied, interpolation, .. } = self.prediction;
         let mut slots = vec![None; size];
         for mapping in mappings.iter().filter(|mapping| mapping.channel == channel) {
-            for (&bin, slot) in mapping.bins.iter().zip(self.slots(mapping.region)?) {
+            for (&bin, slot) in mapping.bins.iter().zip(self.slots(mapping.region)?.skip(mapping.first)) {
                 slots[bin] = Some(slot);
             }
         }

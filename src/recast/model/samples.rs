@@ -243,6 +243,15 @@ impl Samples {
             Vec::from_iter(background.normalisation_error.map(|error| normalisation(card, name, error.0)));
         let mut main =
             Sample { name: name.to_owned(), data: background.yields.to_vec(), modifiers: shared.clone() };
+        for (source, shifts) in &background.shifts {
+            let shifts = Vec::from_iter(shifts.iter().map(|&shift| [shift; 2]));
+            main.modifiers.extend(self.shape(
+                format!("{name}_shift_{source}_{card}"),
+                channel,
+                &main.data,
+                &shifts,
+            ));
+        }
         let errors = background
             .error_up
             .as_ref()

@@ -4,6 +4,7 @@
 //! it lacks an answer, it notes the question and marks the outcome as waiting.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::asking::{Asked, Asking, NoAnswer};
 use super::cache::{Basis, Entry, Validity};
@@ -13,8 +14,9 @@ use super::outcome::{Outcome, Progress};
 use super::random::{Distribution, Variable};
 use crate::base::error::{Error, Result, error};
 use crate::base::text::shorten;
-use crate::expr::{Context, Identity, List, Object, Subject, Value};
+use crate::expr::{Context, Cumulative, Expr, Identity, List, Object, Subject, Value};
 use crate::physics::attribute::Attribute;
+use crate::physics::family::Relation;
 use crate::physics::particles::ParticleDefinition;
 use crate::run::graph::LinkedCard;
 use crate::run::settings::Settings;
@@ -127,6 +129,17 @@ impl Context for Evaluation<'_> {
 
     fn constituents(&mut self, jet: Identity) -> Option<List> {
         self.attempt(self.memory.truth.constituents(jet))
+    }
+
+    fn relatives(&mut self, particle: Identity, relation: Relation) -> Option<List> {
+        self.attempt(self.memory.truth.relatives(particle, relation))
+    }
+
+    fn cumulative(&mut self, density: &Expr, object: Option<&Object>) -> Option<&mut Option<Rc<Cumulative>>> {
+        // The momentum tells a smeared object from the truth object behind it.
+        let object =
+            object.map(|object| [self.memory.truth.fingerprint(object), object.momentum().pt2().to_bits()]);
+        Some(self.memory.cumulatives.entry((std::ptr::from_ref(density).addr(), object)).or_default())
     }
 
     fn attribute(&mut self, object: Identity, attribute: Attribute) -> Option<f64> {

@@ -1,19 +1,27 @@
 //! What an event keeps from one card, outcome and round to the next.
 
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use super::cache::Cache;
 use super::random::RandomNumbers;
 use super::tagged::Tagged;
 use super::truth::TruthEvent;
 use crate::base::error::{Error, Result};
 use crate::events::event::Event;
+use crate::expr::Cumulative;
 use crate::run::graph::Graph;
 use crate::run::settings::Settings;
+
+/// The address of a smearing's density, and the object that it is for.
+type DensityKey = (usize, Option<[u64; 2]>);
 
 pub(in crate::run) struct EventMemory {
     pub truth: TruthEvent,
     pub cache: Cache,
     pub(super) random: RandomNumbers,
     pub tagged: Vec<Tagged>,
+    pub(super) cumulatives: HashMap<DensityKey, Option<Rc<Cumulative>>>,
     pub(super) failure: Option<Error>,
 }
 
@@ -24,6 +32,7 @@ impl EventMemory {
             cache: Cache::new(graph.nodes.len()),
             random: RandomNumbers::new(settings.seed, settings.draws),
             tagged: Vec::new(),
+            cumulatives: HashMap::new(),
             failure: None,
         }
     }

@@ -7,6 +7,7 @@ use crate::base::error::{Result, bail};
 use crate::events::event::{Content, Event};
 use crate::expr::{Identity, List, Object, PARTICLES, sort_by_pt};
 use crate::physics::attribute::Attribute;
+use crate::physics::family::Relation;
 use crate::physics::jet::Jets;
 use crate::physics::jet_definition::JetDefinition;
 use crate::physics::labels::Truth;
@@ -83,6 +84,14 @@ impl TruthEvent {
         let mut constituents = objects(record, &jets.jets[jet.index].constituents);
         sort_by_pt(&mut constituents);
         Ok(constituents.into())
+    }
+
+    /// By falling pT.
+    pub fn relatives(&self, particle: Identity, relation: Relation) -> Result<List> {
+        let record = record(&self.event)?;
+        let mut relatives = objects(record, &record.relatives(particle.index, relation));
+        sort_by_pt(&mut relatives);
+        Ok(relatives.into())
     }
 
     /// The record, and a jet's particles in it at this convention. `None` in a jet table.

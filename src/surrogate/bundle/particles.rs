@@ -204,7 +204,8 @@ impl Encoding {
             bail!(at self.list.place, "there are more features or outputs than the limit of {}", limits::SURROGATE_INPUTS; "use fewer");
         }
         for (position, name) in outputs.iter().enumerate() {
-            let is_taken = Attribute::named(name).is_some() || self.jet_columns.contains(name);
+            let is_taken =
+                Attribute::named(name).is_some_and(Attribute::is_reserved) || self.jet_columns.contains(name);
             if !is_name(name) || is_taken || outputs[..position].contains(name) {
                 bail!(at name.place, "`{name}` is used twice, is an attribute of jets, or cannot be a name"; "rename it");
             }
