@@ -123,6 +123,7 @@ regions:   # they overlap, so the one with the best expected limit decides
       - meff: meff > 2000
     background: {total: {yield: 4.2, error: 1.2}}
     observed: 3
+disjoint_from: [cms_*]
 references:
   gluino_1400_0:
     source: ATLAS's acceptance × efficiency, from HEPData

@@ -52,6 +52,7 @@ regions:   # they overlap, so the one with the best expected limit decides
 counts: tables/atlas_1802_03158.csv
 likelihood:
   toys: 4000   # with half an event expected, asymptotic limits would be a quarter too strong
+disjoint_from: [cms_*]
 references:
   gluino_photons_1900_300:
     source: ATLAS's cut flow and limit

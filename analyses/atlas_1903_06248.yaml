@@ -54,6 +54,7 @@ regions:
 counts: tables/atlas_1903_06248.csv
 likelihood:
   exclusive: [[ee, mumu]]
+disjoint_from: [cms_*]
 references:
   zprime_ll_1000:
     source: ATLAS's fiducial limits for a width of 3%, over the sample's fiducial share in one flavour of 0.385

@@ -96,6 +96,7 @@ likelihood:   # the regions overlap, so the best expected fit decides; without a
       sha256: 305b8a2481823212da85e23897baeef869ea0c68c088da92a1915bfca4d3fd76
       channels: {SRC: SR_metsigST}
       drop: [VRzAlt_cuts, VRtt_cuts, VRz_cuts]
+disjoint_from: [cms_*]
 references:
   sbottom_1100_330_200:
     source: ATLAS's cut flow, as MadAnalysis quotes it. Its rows before MET follow an unstated preselection

@@ -48,6 +48,7 @@ regions:
 counts: tables/atlas_1908_08215.csv
 likelihood:
   exclusive: [[DF_0J, DF_1J, SF_0J, SF_1J]]
+disjoint_from: [cms_*]
 references:
   slepton_400_200:
     source: ATLAS's cut flow and limit, which has one digit

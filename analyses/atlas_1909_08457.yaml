@@ -54,6 +54,7 @@ regions:   # they overlap, so the one with the best expected limit decides
       - Z veto: not any(pairs(filter(leptons, abs(id) == 11)), not opposite_sign and 81 < mass < 101)
       - met.pt / meff > 0.14
 counts: tables/atlas_1909_08457.csv
+disjoint_from: [cms_*]
 references:
   sbottom_tw_850_500_400:
     source: ATLAS's cut flow and limit

@@ -41,6 +41,7 @@ regions:
 counts: tables/atlas_1909_09226.csv
 likelihood:
   exclusive: [[LM, MM, HM]]
+disjoint_from: [cms_*]
 references:
   wino_wh_lbb_750_100:
     source: ATLAS's signal yields and limit

@@ -65,6 +65,7 @@ likelihood:
       source: https://doi.org/10.17182/hepdata.92006 (Region-combined/BkgOnly.json, under this name)
       sha256: 4c91542321ec53cda9f424ab32f4e68ffa5d4d8ea0e099df7c5e078f690f9fc0
       channels: {low_mass: SR1cut_cuts, high_mass: SR2cut_cuts}
+disjoint_from: [cms_*]
 references:
   stau_280_1:
     source: ATLAS's cut flow and limit

@@ -81,6 +81,7 @@ regions:
 counts: tables/atlas_2004_14060.csv
 likelihood:
   exclusive: [[SRA, SRB]]
+disjoint_from: [cms_*]
 references:
   stop_1300_1:
     source: ATLAS's acceptance × efficiency and limit

@@ -68,6 +68,8 @@ regions:   # they overlap, so the one with the best expected limit decides
     after: hard_jet
     bins: {variables: {jets: count(jets), meff: meff, s: s}}
 counts: tables/atlas_2010_14293.csv
+# It vetoes every lepton, and these need two or more.
+disjoint_from: [cms_*, atlas_1908_08215, atlas_1909_08457, atlas_2102_01444, atlas_2106_01676, atlas_2210_15413]
 references:
   squark_1400_600:
     source: ATLAS's acceptance × efficiency and limit

@@ -53,6 +53,7 @@ regions:
 counts: tables/atlas_2101_01629.csv
 likelihood:
   exclusive: [[2J, 4J_low_x, 4J_high_x, 6J]]
+disjoint_from: [cms_*]
 references:
   gluino_w_2000_1100_200:
     source: ATLAS's acceptance × efficiency and limit

@@ -51,6 +51,7 @@ regions:
     cuts: ["delta_phi(razor, p_boost) > 2.3", decay_frame.mass / decay_frame.energy > 0.7]
     bins: {variables: {same_flavour: dilepton.same_flavour, b_tag: count(bjets) > 0, r_pt: r_pt, m_delta: m_delta}}
 counts: tables/atlas_2102_01444.csv
+disjoint_from: [cms_*]
 references:
   stop_ll_600_1:
     source: ATLAS's acceptance × efficiency and limit, which is rounded to 10 fb

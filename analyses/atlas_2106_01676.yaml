@@ -87,6 +87,7 @@ likelihood:
       source: *hepdata
       sha256: ecd4eba8305650f4bb27af2736d1a8ff0b4773979016ad10ab72371a42053615
       channels: {off_shell: "SR{bin}_cuts"}
+disjoint_from: [cms_*]
 references:
   wino_wz_lll_600_100:
     source: ATLAS's cut flow and limit

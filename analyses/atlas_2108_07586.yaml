@@ -58,6 +58,7 @@ regions:
       - data over simulation: weight(0.85)
     background: {total: {yield: 3.9, error: 0.8}}
     observed: 3
+disjoint_from: [cms_*]
 references:
   wino_ww_700_100:
     source: ATLAS's cut flow, as GAMBIT quotes it

@@ -73,6 +73,7 @@ regions:
 counts: tables/atlas_2210_15413.csv
 likelihood:
   exclusive: [[2l_1b, 2l_2b, 3l]]
+disjoint_from: [cms_*]
 references:
   vector_like_t_1200:
     source: ATLAS's signal yields and limit

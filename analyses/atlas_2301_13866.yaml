@@ -58,6 +58,7 @@ regions:
 likelihood:
   independent: [[high_pt, trackless]]   # the veto between them is inside the map of trackless
   toys: 4000   # with one event, asymptotic limits would be too strong
+disjoint_from: [cms_*]
 references:
   gluino_rpv_2400_200_1ns:
     source: ATLAS's own result from its maps, and its limits

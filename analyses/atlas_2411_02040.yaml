@@ -72,6 +72,7 @@ regions:   # the networks score the same events, so the one with the best expect
         error: [15.143, 11.613, 8.9535, 7.8775, 7.3779, 6.6039, 6.3515, 6.5612, 6.7552, 6.0492, 6.0352, 6.1527,
                 5.5919, 5.7906, 6.5467, 6.4293, 8.4904, 11.2]
     observed: [770, 647, 484, 430, 423, 332, 313, 356, 321, 330, 328, 286, 285, 283, 292, 252, 299, 291]
+disjoint_from: [cms_*]
 references:
   hhh_900_325:
     source: ATLAS's acceptance × efficiency, from HEPData

@@ -50,6 +50,7 @@ likelihood:
     regions: [search]
     file: cms_1908_04722/covariance.csv
     source: the HEPData record of arXiv:1908.04722 (the covariance of the 174 bins, as CSV under this path)
+disjoint_from: [atlas_*]
 references:
   squark_1400_200:
     source: CMS's cut flow, yields and limits

@@ -52,6 +52,7 @@ likelihood:
     regions: [monojet]
     file: cms_2107_13021/covariance.csv
     source: https://doi.org/10.17182/hepdata.106115.v2 (the covariance of the 66 monojet bins, as CSV under this path)
+disjoint_from: [atlas_*]
 references:
   add_2_11:
     source: CMS's cut flow and yields, and its limits on the Planck scale as cross-sections

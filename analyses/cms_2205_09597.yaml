@@ -83,6 +83,7 @@ regions:
     bins: {of: met.pt, label: Missing pT, edges: [200, 250, 300, 350, 400, 450, 500, 600, 800, .inf]}
     background: {total: {yield: [1244.1, 555.26, 310.59, 156.06, 92.935, 77.114, 55.8, 30.174, 7.5232]}}
     observed: [1212, 563, 282, 160, 115, 60, 65, 39, 8]
+disjoint_from: [atlas_*]
 references:
   wino_ww_700_100:
     source: CMS's acceptance × efficiency, summed over MET

@@ -78,6 +78,13 @@ def files_for_events(folder):
         write(folder / name, hepmc3([event(pt, np.linspace(1, 1.06, len(names)))], names))
 
 
+def files_for_couplings(folder):
+    names, weights = ["Weight", "rw_minus", "rw_zero", "rw_plus", "rw_two"], [1, 0.5, 1, 2, 3.5]
+    jets = [(800.0, 0.0, 0.0, 800.0), (0.0, 600.0, 0.0, 600.0)]
+    events = [{"momenta": [*jets, (0.0, 0.0, n, n)], "weights": weights} for n in range(1, 101)]
+    write(folder / "reweighted.hepmc", hepmc3(events, names, pb=0.005))
+
+
 def files_for_scans(folder):
     header, *events = gzip.decompress(EXAMPLE.read_bytes()).split(b"HepMC::Asciiv3-END")[0].split(b"\nE ")
     for part, name in enumerate(["zprime_1500", "run_1", "run_2"]):
@@ -105,7 +112,7 @@ def test_a_reference_page_works_beside_the_example_and_the_files_that_it_names(p
 
 def test_the_recasting_tutorial(tmp_path):
     folder = follow(DOCS / "tutorials/recast.md", tmp_path)
-    assert len(list(folder.glob("searches/*/report.html"))) == 3
+    assert len(list(folder.glob("searches/*/report.html"))) == 18
 
 
 def test_the_ci_tutorial_and_its_workflow(tmp_path):

@@ -43,7 +43,7 @@ function measure(page) {
 </script><iframe width=1200 height=800 onload="measure(this.contentDocument)" srcdoc="%s"></iframe>"""
 HARMLESS_TAGS = set(
     "html head meta title style body h1 h2 p ul li div table tbody tr th td figure"
-    " svg rect text polyline polygon circle line".split()
+    " a small svg rect text polyline polygon circle line".split()
 )
 
 
@@ -58,6 +58,19 @@ def in_browser(report, folder):
     seen = json.loads(html.unescape(re.search(r"<body>(.*)</body>", done.stdout, flags=re.S)[1]))
     assert seen["faults"] == [] and seen["overflow"] == 0 and set(seen["tags"]) <= HARMLESS_TAGS
     return seen
+
+
+def test_the_ranking_has_room_for_twenty_searches_and_long_names(tmp_path):
+    events, cards = write(tmp_path / "events", hepmc3([event(60 + n) for n in range(80)])), []
+    for number in range(20):
+        name = HOSTILE if number == 0 else f"{number}_" + "W" * 4 * number
+        counts = f"    background: {{sm: {{yield: [{2**number}, 3]}}}}\n    observed: [{2**number}, 4]\n"
+        text = COUNTING_CARD.replace("hard:", "a_region_with_a_long_name" * 3 + ":") + counts
+        text += f"name: {json.dumps(name)}\ntitle: {json.dumps(name * 2)}\ndisjoint_from: ['1_*']"
+        cards.append(f"--card={write(tmp_path / f'{number}.yaml', text)}")
+    tagcast("run", "all", events, *cards, "-o", tmp_path / "out")
+    seen = in_browser(tmp_path / "out/report.html", tmp_path)
+    assert HOSTILE in seen["plots"][0] and "19_WWW" in seen["plots"][0] and "mcbot.onnx" in seen["text"]
 
 
 def test_the_report_has_the_verdict_first_and_then_every_part(example, tmp_path):

@@ -35,6 +35,8 @@ pub(crate) const NESTED_ATTRIBUTES: usize = 12;
 pub(crate) const GROUPS: usize = 100_000;
 /// Bins and cut-flow rows of a whole card.
 pub(crate) const BINS: usize = 20_000;
+/// Of the polynomial in which yields are morphed.
+pub(crate) const MORPHED_TERMS: usize = 70;
 /// Of data taking, in one card.
 pub(crate) const PERIODS: usize = 100;
 /// Of a region that is binned in several variables.

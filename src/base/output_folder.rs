@@ -16,14 +16,19 @@ const LIST: &str = ".written";
 const PLOT_LIST: &str = "plots/.written";
 /// A folder lacks the list if it is from tagcast 0.1, or was copied without its hidden files. Then a file
 /// with these words in it shows that it, and those that are written with it, are tagcast's.
-const SIGNS: [(&str, &str, &[&str]); 4] = [
+const SIGNS: [(&str, &str, &[&str]); 5] = [
+    (
+        "summary.json",
+        "\"most_sensitive\"",
+        &["combination.json", "summary.svg", "summary.png", "summary.pdf"],
+    ),
     ("result.json", "\"card_digest\"", &["workspace.json", "patch.json", "plain_patch.json", "report.html"]),
     ("report.html", "tagcast", &[]),
     ("interpolation.json", "\"cls_exp\"", &["workspace.json", "patch.json", "plain_patch.json"]),
     (
         "scan.json",
         "\"contours\"",
-        &["limits.csv", "limits.png", "limits.svg", "background.json", "patchset.json"],
+        &["limits.csv", "limits.png", "limits.svg", "limits.pdf", "background.json", "patchset.json"],
     ),
 ];
 

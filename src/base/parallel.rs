@@ -82,6 +82,21 @@ pub(crate) fn map_in_order<I, T: Send>(
     lock(&queue).failure.take().map_or(Ok(()), Err)
 }
 
+/// `work` on each item, on up to `threads` threads.
+pub(crate) fn map_each<I: Send, T: Send>(
+    threads: usize,
+    items: Vec<I>,
+    work: impl Fn(I) -> T + Sync,
+) -> Result<Vec<T>> {
+    let (threads, mut items, mut results) = (threads.min(items.len()), items.into_iter(), Vec::new());
+    let keep = |result| {
+        results.push(result);
+        Ok(())
+    };
+    map_in_order(threads, || Ok(items.next()), |item| Ok(work(item)), keep)?;
+    Ok(results)
+}
+
 /// Calls `work` on a thread that has the workers' stack, since the caller's may be small.
 pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     std::thread::scope(|scope| {

@@ -70,6 +70,8 @@ pub(crate) struct Plan {
     pub(super) clustered: Vec<(Text, usize)>,
     /// Each list under `objects`, in the card's order.
     pub(super) objects: Vec<Typed>,
+    /// The type of each of the card's `variables`.
+    pub variable_types: Vec<Type>,
     /// The efficiencies and smearings that have a random number of their own.
     pub sources: Vec<Text>,
     /// One for each distinct bundle.

@@ -97,6 +97,12 @@ pub(crate) struct Card {
     pub histograms: Named<Histogram>,
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Likelihood::is_empty")]
     pub likelihood: Likelihood,
+    /// The cards whose regions share no events with this one's, so that the two may be combined. `*` is a wildcard.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
+    pub disjoint_from: Vec<String>,
+    /// The cards that it must not be combined with, whatever either says under `disjoint_from`.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
+    pub overlaps_with: Vec<String>,
     /// On the signal. Each name is one nuisance parameter, in all regions and all cards.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
     pub systematics: Named<WrittenSystematic>,

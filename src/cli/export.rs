@@ -10,10 +10,11 @@ use crate::base::error::{Result, bail};
 use crate::base::{files, inputs};
 use crate::recast::distribution::Distribution;
 use crate::recast::prediction::Prediction;
-use crate::recast::result::{self, RunResult};
-use crate::report::export::{csv, hepdata, yoda};
+use crate::recast::ranking;
+use crate::recast::result::RunResult;
+use crate::report::export::{csv, hepdata, tex, yoda};
 
-/// Write a result as YODA, as a HEPData submission or as CSV
+/// Write a result as YODA, a HEPData submission, CSV, LaTeX tables or BibTeX
 #[derive(Args)]
 #[command(after_help = "Example: tagcast export out -o signal.yoda")]
 pub(super) struct Export {
@@ -23,7 +24,7 @@ pub(super) struct Export {
     /// The file to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// [default: by the file's ending, .yoda, .zip or .csv]
+    /// [default: by the file's ending, .yoda, .zip, .csv, .tex or .bib]
     #[arg(long)]
     format: Option<Format>,
     #[command(flatten)]
@@ -36,6 +37,10 @@ enum Format {
     /// The zip archive that HEPData takes
     Hepdata,
     Csv,
+    /// Cut flows, yields and limits as tables
+    Latex,
+    /// All that the result used
+    Bibtex,
 }
 
 impl Export {
@@ -46,22 +51,39 @@ impl Export {
             (None, "yoda") => Format::Yoda,
             (None, "zip") => Format::Hepdata,
             (None, "csv") => Format::Csv,
+            (None, "tex") => Format::Latex,
+            (None, "bib") => Format::Bibtex,
             _ => {
-                bail!("the name {} does not tell the format", self.output.display(); "end it in .yoda, .zip or .csv, or pass --format")
+                bail!("the name {} does not tell the format", self.output.display(); "end it in .yoda, .zip, .csv, .tex or .bib, or pass --format")
             }
         };
-        let (_, tallied) = result::read(&self.result)?;
+        let stored = ranking::read(&self.result)?;
+        let tallies = Vec::from_iter(stored.iter().filter_map(|(_, stored)| Some(&stored.as_ref().ok()?.1)));
         if inputs::read_as(&self.output).is_some() {
             bail!("the export would replace the result itself"; "give -o another name");
         }
-        let prediction = Prediction::new(&tallied)?;
-        let bytes = match format {
-            Format::Yoda => yoda::estimates(&tallied.card.name, &Distribution::all(&prediction)),
-            Format::Hepdata => hepdata::submission(&RunResult::new(&tallied, self.threads.count())?)?,
-            Format::Csv => csv::table(&Distribution::all(&prediction)),
+        let fitted = || {
+            tallies
+                .iter()
+                .map(|tallied| RunResult::new(tallied, self.threads.count()))
+                .collect::<Result<Vec<_>>>()
+        };
+        let distributions =
+            |tallied| Prediction::new(tallied).map(|prediction| Distribution::all(&prediction));
+        let bytes = match (format, &tallies[..]) {
+            (Format::Latex, _) => tex::tables(&fitted()?),
+            (Format::Bibtex, _) => tex::bibliography(&fitted()?),
+            (Format::Yoda, [tallied]) => yoda::estimates(&tallied.card.name, &distributions(tallied)?),
+            (Format::Hepdata, [_]) => hepdata::submission(&fitted()?[0])?,
+            (Format::Csv, [tallied]) => csv::table(&distributions(tallied)?),
+            _ => {
+                bail!("this format holds one card's result, and the folder has {}", tallies.len(); "give that card's folder in it")
+            }
         };
         files::write(&self.output, &bytes)?;
-        output::warn(&crate::recast::warnings::warnings(&prediction));
+        if let [tallied] = tallies[..] {
+            output::warn(&crate::recast::warnings::warnings(&Prediction::new(tallied)?));
+        }
         Ok(Exit::Success)
     }
 }

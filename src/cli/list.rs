@@ -55,7 +55,12 @@ impl List {
         }
         let mut bundles = Vec::from_iter(SURROGATES.dirs().map(|folder| folder.path().to_string_lossy()));
         bundles.sort();
-        output::print(format!("{}\nbundles: {}\n", card::list(&cards), bundles.join(", ")))?;
+        let tables = Vec::from_iter(crate::run::cross_sections::table_names()).join(", ");
+        output::print(format!(
+            "{}\ncross-sections: {tables}\nbundles: {}\n",
+            card::list(&cards),
+            bundles.join(", ")
+        ))?;
         Ok(Exit::Success)
     }
 }

@@ -1,6 +1,7 @@
 //! The command line: one file for each command.
 
 mod check;
+mod combine;
 mod completions;
 mod doctor;
 mod events;
@@ -9,18 +10,22 @@ mod export;
 mod interpolate;
 mod limit;
 mod list;
+mod many_cards;
 mod merge;
 mod new;
 mod objects;
 mod options;
 mod output;
 mod report;
+mod rescale;
 mod run;
 mod run_options;
 mod scan;
 mod schema;
 mod show;
+mod signal_options;
 mod surrogate;
+mod table;
 mod validate;
 
 use std::process::ExitCode;
@@ -51,6 +56,8 @@ enum Command {
     Scan(scan::Scan),
     Interpolate(interpolate::Interpolate),
     Merge(merge::Merge),
+    Combine(combine::Combine),
+    Rescale(rescale::Rescale),
     List(list::List),
     Show(show::Show),
     New(new::New),
@@ -58,6 +65,7 @@ enum Command {
     Check(check::Check),
     Events(events::Events),
     Objects(objects::Objects),
+    Table(table::Table),
     #[command(subcommand)]
     Surrogate(surrogate::Surrogate),
     Doctor(doctor::Doctor),
@@ -77,6 +85,9 @@ pub(crate) fn main() -> ExitCode {
         Command::Scan(command) => command.execute(),
         Command::Interpolate(command) => command.execute(),
         Command::Merge(command) => command.execute(),
+        Command::Combine(command) => command.execute(),
+        Command::Rescale(command) => command.execute(),
+        Command::Table(command) => command.execute(),
         Command::List(command) => command.execute(),
         Command::Show(command) => command.execute(),
         Command::New(command) => command.execute(),

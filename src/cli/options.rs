@@ -80,10 +80,15 @@ pub(super) struct Parameters {
 }
 
 impl Parameters {
-    /// A parameter is set in each of the cards that has it, and one must.
     pub fn cards(&self, names: &[&str]) -> Result<Vec<Card>> {
-        let (mut cards, mut seen) =
-            (names.iter().map(|name| load(name)).collect::<Result<Vec<_>>>()?, HashSet::new());
+        let mut cards = names.iter().map(|name| load(name)).collect::<Result<Vec<_>>>()?;
+        self.apply(&mut cards)?;
+        Ok(cards)
+    }
+
+    /// A parameter is set in each of the cards that has it, and one must.
+    pub fn apply(&self, cards: &mut [Card]) -> Result<()> {
+        let mut seen = HashSet::new();
         for text in &self.set {
             let Some((name, value)) = text.split_once('=').filter(|(name, _)| seen.insert(name.trim()))
             else {
@@ -97,7 +102,7 @@ impl Parameters {
             let mut chosen = cards.iter_mut().filter(|card| !is_known || card.parameters.contains_key(name));
             chosen.try_for_each(|card| card.set(name, value.clone()))?;
         }
-        Ok(cards)
+        Ok(())
     }
 
     pub fn plan(&self, name: &str) -> Result<Plan> {

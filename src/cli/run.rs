@@ -1,29 +1,26 @@
 //! `tagcast run`
 
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use clap::Args;
 
+use super::many_cards::{self, Library};
 use super::output::{self, Exit};
 use super::run_options::RunOptions;
-use crate::base::error::{Error, Result, bail};
-use crate::base::inputs;
-use crate::base::units::{CrossSection, is_scale};
-use crate::card::plan::Plan;
+use super::signal_options::{For, Scales};
+use crate::base::error::Result;
 use crate::card::types::Card;
-use crate::events::folders::expand;
 use crate::events::options::Shard;
-use crate::recast::result::RunResult;
+use crate::recast::ranking::check_folders;
+use crate::recast::result::{RunResult, card_folder};
 use crate::report::{folder, leftovers, summary, verdict};
 use crate::run::session::Session;
-use crate::run::settings::{Process, SIGNAL};
 
-/// Run a card on events: yields, their uncertainties, the statistical model and the limits
+/// Run a card, or all published searches, on events: yields, the statistical model and the limits
 #[derive(Args)]
-#[command(after_help = "Example: tagcast run boosted_ttbar events.hepmc.gz -o out")]
+#[command(after_help = "Example: tagcast run all events.hepmc.gz --cross-section 2fb -o out")]
 pub(super) struct Run {
-    /// The card: a path, or a name on TAGCAST_PATH or built in
+    /// The card: a path, or a name on TAGCAST_PATH or built in. `all` ranks every published search
     card: String,
     /// Event files, jet tables or folders of one process; - is standard input
     #[arg(required_unless_present = "process")]
@@ -40,12 +37,8 @@ pub(super) struct Run {
     /// Files of another process, whose yields add; may be repeated
     #[arg(long, value_name = "NAME=PATH")]
     process: Vec<For<PathBuf>>,
-    /// In place of the files' own, with a unit: 1.2pb, or NAME=1.2pb for one process
-    #[arg(long, value_name = "VALUE")]
-    cross_section: Vec<For<CrossSection>>,
-    /// Multiplies the cross-section: 1.3, or NAME=1.3 for one process
-    #[arg(long, value_name = "K")]
-    k_factor: Vec<For<f64>>,
+    #[command(flatten)]
+    scales: Scales,
     /// Take every n-th event, starting with the i-th; `tagcast merge` joins the shards
     #[arg(long, value_name = "i/n")]
     shard: Option<Shard>,
@@ -53,95 +46,55 @@ pub(super) struct Run {
     options: RunOptions,
 }
 
-/// A value, perhaps after the name of the process that it is for.
-#[derive(Clone)]
-struct For<T>(Option<String>, T);
-
-impl<T: FromStr<Err: ToString>> FromStr for For<T> {
-    type Err = String;
-
-    fn from_str(text: &str) -> std::result::Result<Self, String> {
-        let (name, value) =
-            text.split_once('=').map_or((None, text), |(name, value)| (Some(name.to_owned()), value));
-        Ok(Self(name, value.parse().map_err(|cause: T::Err| cause.to_string())?))
-    }
-}
-
-/// The value for the process `name`: its own, or else the one without a name.
-fn value_for<T: Copy>(values: &[For<T>], name: &str, names: &[&str], flag: &str) -> Result<Option<T>> {
-    if let Some(unknown) =
-        values.iter().filter_map(|value| value.0.as_deref()).find(|own| !names.contains(own))
-    {
-        return Err(Error::unknown("process", unknown, names).during(flag));
-    }
-    let given = |wanted: Option<&str>| match values
-        .iter()
-        .filter(|value| value.0.as_deref() == wanted)
-        .collect::<Vec<_>>()[..]
-    {
-        [] => Ok(None),
-        [value] => Ok(Some(value.1)),
-        _ => bail!("{flag} is given twice for `{name}`"; "give it once, or for each process as NAME=VALUE"),
-    };
-    let is_named = |name: &&str| values.iter().any(|value| value.0.as_deref() == Some(name));
-    if given(None)?.is_some() && names.iter().all(is_named) {
-        bail!("{flag} is given twice for `{name}`, with and without its name"; "leave one of them out");
-    }
-    Ok(given(Some(name))?.or(given(None)?))
-}
-
 impl Run {
-    fn processes(&self) -> Result<(Vec<Process>, Vec<Vec<PathBuf>>)> {
-        let mut paths = indexmap::IndexMap::<&str, Vec<PathBuf>>::new();
-        self.events.iter().for_each(|path| paths.entry(SIGNAL).or_default().push(path.clone()));
-        for For(name, path) in &self.process {
-            let Some(name) = name else {
-                bail!("--process {} has no name", path.display(); "write --process NAME=PATH")
-            };
-            paths.entry(name).or_default().push(path.clone());
-        }
-        let names: Vec<&str> = paths.keys().copied().collect();
-        if names.len() > 1 && self.cross_section.iter().any(|value| value.0.is_none()) {
-            bail!("there are several processes, and --cross-section names none";
-                "write --cross-section {}=VALUE", names[0]);
-        }
-        let (mut processes, mut files, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
-        for (name, paths) in &paths {
-            let cross_section = value_for(&self.cross_section, name, &names, "--cross-section")?;
-            let k_factor = value_for(&self.k_factor, name, &names, "--k-factor")?.unwrap_or(1.0);
-            if !is_scale(k_factor) {
-                bail!("--k-factor is {k_factor}"; "give a positive number");
-            }
-            processes.push(Process { cross_section, k_factor, ..Process::named(name) });
-            files.push(inputs::found_by(|| expand(paths, &mut warnings))?);
-        }
-        output::warn(&warnings);
-        Ok((processes, files))
-    }
-
-    /// Several cards get a subfolder each, and a single one gets none.
-    fn subfolders(plans: &[Plan]) -> Result<Vec<String>> {
-        let mut names: Vec<String> = Vec::new();
-        if plans.len() == 1 {
-            return Ok(names);
-        }
-        for plan in plans {
-            let name = leftovers::card_folder(&plan.card.name);
-            if names.iter().any(|other| other.eq_ignore_ascii_case(&name)) {
-                bail!("two of the cards are called `{name}`"; "give each a `name` of its own");
-            }
-            names.push(name);
-        }
-        Ok(names)
+    fn run_all(&self) -> Result<Exit> {
+        let mut library = Library::open(&self.card, &self.others, &self.options, self.yields_only)?;
+        let (processes, paths) = self.scales.processes(&self.events, &self.process)?;
+        many_cards::check(&self.output, library.plans.iter().map(|plan| &plan.card))?;
+        let mut runner =
+            self.options.runner(&Vec::from_iter(&library.plans), processes)?.outliving_its_cards();
+        runner.shard = self.shard.unwrap_or(Shard::WHOLE);
+        let progress = output::reading(paths.iter().flatten().chain(runner.background_files()));
+        let tallies = Session::run_each(&runner, &paths, &progress)?;
+        progress.finish_and_clear();
+        let mut attempts =
+            Vec::from_iter(library.plans.iter().map(|plan| plan.card.name.clone()).zip(tallies));
+        attempts.extend(library.left_out.drain(..).map(|(name, error)| (name, Err(error))));
+        many_cards::publish(attempts, &self.output, runner.machine.threads)
     }
 
     pub fn execute(self) -> Result<Exit> {
+        if many_cards::is_all(&self.card) {
+            return self.run_all();
+        }
         let names = Vec::from_iter([&self.card].into_iter().chain(&self.others).map(String::as_str));
         let mut cards = self.options.parameters.cards(&names)?;
-        cards.iter_mut().filter(|_| self.yields_only).for_each(Card::drop_likelihood);
-        let plans = cards.into_iter().map(|card| self.options.compile(card)).collect::<Result<Vec<_>>>()?;
-        let (processes, paths) = self.processes()?;
-        let subfolders = Self::subfolders(&plans)?;
+        if self.yields_only {
+            cards.iter_mut().for_each(Card::drop_likelihood);
+        }
+        check_folders(cards.iter().map(|card| &card.name))?;
+        let (mut exit, mut verdicts, mut plans) = (Exit::Success, Vec::new(), Vec::new());
+        if let [card] = &cards[..] {
+            plans.push(self.options.compile(card.clone())?);
+        } else {
+            let library = Library::of_cards(cards, &self.options)?;
+            for (name, error) in library.left_out {
+                if !error.is_absence() {
+                    return Err(error);
+                }
+                output::fail(&error);
+                verdicts.push(format!("{name}: not run"));
+                exit = Exit::CouldNotRun;
+            }
+            plans = library.plans;
+        }
+        let (processes, paths) = self.scales.processes(&self.events, &self.process)?;
+        // Several cards get a subfolder each, and a single one gets none.
+        let subfolders = if names.len() > 1 {
+            plans.iter().map(|plan| card_folder(&plan.card.name)).collect()
+        } else {
+            Vec::new()
+        };
         let mut folders = Vec::from_iter(subfolders.iter().map(|name| self.output.join(name)));
         if folders.is_empty() {
             folders.push(self.output.clone());
@@ -155,7 +108,6 @@ impl Run {
         let tallies = Session::run(&runner, &paths, &progress)?;
         progress.finish_and_clear();
         // One card's failed fit must not cost the others their results.
-        let (mut exit, mut verdicts) = (Exit::Success, Vec::new());
         for (index, (tallied, folder)) in tallies.iter().zip(&folders).enumerate() {
             output::print(if index > 0 { "\n" } else { "" })?;
             let published = RunResult::new(tallied, runner.machine.threads).and_then(|result| {

@@ -64,6 +64,17 @@ impl RunOptions {
         Ok(plan)
     }
 
+    pub fn threads(&self) -> usize {
+        self.computing.machine().threads
+    }
+
+    /// Finds out whether the card's networks and simulated backgrounds are there.
+    pub fn try_out(&self, plan: &Plan) -> Result<()> {
+        let runner =
+            Runner::new(&[plan], self.settings(Vec::new())?, self.computing.machine(), &self.data.data)?;
+        runner.with_backgrounds(&mut Vec::new()).map(drop)
+    }
+
     pub fn runner<'a>(&'a self, plans: &[&'a Plan], processes: Vec<Process>) -> Result<Runner<'a>> {
         let mut warnings = Vec::new();
         let runner =
@@ -85,6 +96,17 @@ impl RunOptions {
         let read =
             ReadOptions { variations, central_weight: self.central_weight.clone(), ..self.reading.options() };
         let Self { seed, draws, sample, true_outputs, extrapolate, toys, luminosity, .. } = *self;
-        Ok(Settings { seed, draws, sample, true_outputs, extrapolate, toys, luminosity, processes, read })
+        Ok(Settings {
+            seed,
+            draws,
+            sample,
+            true_outputs,
+            extrapolate,
+            toys,
+            luminosity,
+            processes,
+            read,
+            reweighted_to: None,
+        })
     }
 }

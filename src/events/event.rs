@@ -22,12 +22,14 @@ pub(super) enum Positions {
     Present,
 }
 
+#[derive(Clone)]
 pub(crate) enum Content {
     Particles(Record),
     /// By falling pT.
     Jets(Vec<JetRow>),
 }
 
+#[derive(Clone)]
 pub(crate) struct Event {
     /// In the file, from 0.
     pub position: u64,

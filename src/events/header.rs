@@ -37,6 +37,10 @@ impl Beams {
     pub fn sqrt_s(&self) -> f64 {
         2.0 * (self.energies_gev[0] * self.energies_gev[1]).abs().sqrt()
     }
+
+    pub fn collide_at(&self, sqrt_s: f64) -> bool {
+        (self.sqrt_s() / sqrt_s - 1.0).abs() <= 1e-3
+    }
 }
 
 /// Where a run's cross-section is to be found.

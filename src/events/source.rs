@@ -24,12 +24,14 @@ const CHUNK_BYTES: usize = 8 * MIB;
 const PROBED_EVENTS: usize = 20;
 
 #[expect(clippy::large_enum_variant, reason = "a box would cost an allocation for each event of a table")]
+#[derive(Clone)]
 enum Group {
     /// With the salt of its events.
-    Text(Vec<RawEvent>, Option<u64>),
+    Text(Arc<[RawEvent]>, Option<u64>),
     Parsed(Event),
 }
 
+#[derive(Clone)]
 pub(crate) struct Chunk {
     pub header: Arc<Header>,
     groups: Vec<Group>,
@@ -160,7 +162,7 @@ impl Source {
                         header = Some(of_run);
                         if self.shard.takes(self.groups) {
                             bytes += events.iter().map(|raw| raw.text.len()).sum::<usize>();
-                            groups.push(Group::Text(events, salt));
+                            groups.push(Group::Text(events.into(), salt));
                         }
                         self.groups += 1;
                     }

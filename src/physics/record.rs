@@ -34,7 +34,7 @@ impl Particle {
 const END: u32 = u32::MAX;
 
 /// A hash table from vertices to particles, which takes one pass to build.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Chains {
     /// By bucket.
     first: Vec<u32>,
@@ -57,7 +57,7 @@ impl Chains {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Record {
     pub particles: Vec<Particle>,
     /// The ids of the new particles that decay away from the collision.

@@ -5,6 +5,7 @@ use crate::events::census::Census;
 use crate::events::header::Format;
 use crate::events::ledger::Ledger;
 use crate::physics::pdg;
+use crate::run::cross_sections::TABLES_SQRT_S;
 use crate::run::tally::needs::Needs;
 use crate::run::tally::sums::{RunTally, Tallied};
 
@@ -12,7 +13,7 @@ use crate::run::tally::sums::{RunTally, Tallied};
 const MAX_CHANCE_PAIRS: f64 = 0.3;
 
 /// Those that concern the files, and not what the card found in them.
-pub(super) fn about_events(tallied: &Tallied) -> impl Iterator<Item = String> {
+pub(crate) fn about_events(tallied: &Tallied) -> impl Iterator<Item = String> {
     tallied.tally.runs().flat_map(|run| about_run(run, tallied))
 }
 
@@ -20,7 +21,7 @@ fn about_run(run: &RunTally, tallied: &Tallied) -> Vec<String> {
     let (mut found, ledger) =
         (run.info.warnings.clone(), Ledger::total(run.blocks.values().map(|block| &block.ledger)));
     if let Some((beams, sqrt_s)) = run.info.beams.zip(tallied.card.sqrt_s) {
-        if (beams.sqrt_s() / sqrt_s.0 - 1.0).abs() > 1e-3 {
+        if !beams.collide_at(sqrt_s.0) {
             let [own, wanted] = [beams.sqrt_s(), sqrt_s.0].map(|gev| significant(gev / 1e3, 4));
             found.push(format!("its beams collide at {own} TeV, and the card's sqrt_s is {wanted} TeV"));
         }
@@ -30,6 +31,11 @@ fn about_run(run: &RunTally, tallied: &Tallied) -> Vec<String> {
                 beams.ids[0], beams.ids[1]
             ));
         }
+    }
+    if tallied.settings.processes.iter().any(|process| process.table.is_some())
+        && run.info.beams.is_some_and(|beams| !beams.collide_at(TABLES_SQRT_S))
+    {
+        found.push("its beams do not collide at 13 TeV, which the built-in cross-sections are for".into());
     }
     if ledger.census.parton_level_events > 0 && tallied.tally.needs.needs_hadrons {
         found.push(format!(

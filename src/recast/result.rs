@@ -26,6 +26,11 @@ pub(crate) const PATCH_NAME: &str = "patch.json";
 pub(crate) const PLAIN_PATCH_NAME: &str = "plain_patch.json";
 pub(crate) const REPORT_NAME: &str = "report.html";
 
+/// Where a card's results go in a run of several cards.
+pub(crate) fn card_folder(card: &str) -> String {
+    card.chars().take(100).map(|c| if c.is_alphanumeric() || c == '-' { c } else { '_' }).collect()
+}
+
 /// The result of a tagcast run.
 #[derive(Debug, Serialize, JsonSchema)]
 pub(crate) struct RunResult {

@@ -1,5 +1,6 @@
 //! Whether the signal is excluded, in the fit with the best expected limit.
 
+use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -10,6 +11,7 @@ use crate::base::yaml::Text;
 use crate::card::likelihood::{Fit, Likelihood};
 use crate::card::types::Status;
 use crate::events::options::Shard;
+use crate::run::tally::sums::Tallied;
 use crate::stats::inference::{Counts, Curve, Inference, Limits, MEDIAN, Toys};
 use crate::stats::model::StatisticalModel;
 use crate::stats::workspace::Workspace;
@@ -35,6 +37,10 @@ pub(crate) struct Verdict {
     pub without_epistemic: Option<PlainLimits>,
     /// Every fit that the card allows, with its asymptotic limit.
     pub fits: Vec<Candidate>,
+    /// The asymptotic limits of each signal region by itself.
+    pub regions_alone: Vec<RegionLimit>,
+    /// Null if no process has an uncertainty on its cross-section.
+    pub theory: Option<TheoryBand>,
     pub projection: Option<Projection>,
     /// Channels and bins in which a simulated yield, or a variation of it, was raised to zero.
     pub clipped_bins: Vec<(String, usize)>,
@@ -68,6 +74,14 @@ impl Verdict {
     pub fn is_out_of_domain(&self) -> bool {
         self.out_of_domain_share > 0.1
     }
+
+    /// Of the regions that give the verdict, the one with the best expected limit by itself.
+    pub fn best_region(&self) -> Option<&str> {
+        let fitted = self.regions_alone.iter().filter(|alone| self.regions.contains(&alone.region));
+        let limits = fitted.filter_map(|alone| Some((alone.mu_up_exp_median?, &alone.region)));
+        let best = limits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, region)| region);
+        best.or(self.regions.first().filter(|_| self.limits.mu_up_exp[2].is_some())).map(String::as_str)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -80,6 +94,20 @@ pub(crate) struct PlainLimits {
 pub(crate) struct Candidate {
     pub regions: Vec<String>,
     pub mu_up_exp_median: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(crate) struct RegionLimit {
+    pub region: String,
+    pub mu_up_obs: Option<f64>,
+    pub mu_up_exp_median: Option<f64>,
+}
+
+/// The observed limit on μ with the cross-sections of all processes lowered, and raised, by their uncertainties.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(crate) struct TheoryBand {
+    pub mu_up_obs_down: Option<f64>,
+    pub mu_up_obs_up: Option<f64>,
 }
 
 /// The expected limits at another luminosity, with the same relative uncertainties.
@@ -147,20 +175,99 @@ impl<'a> Candidates<'a> {
         }
     }
 
+    fn toys(&self, threads: usize) -> Option<Toys> {
+        let Tallied { card, settings, .. } = self.prediction.tallied;
+        let count = settings.toys.or(card.likelihood.toys.as_ref().map(|toys| toys.value))?;
+        Some(Toys { count, seed: settings.seed, threads })
+    }
+
+    fn plain_limits(&self, workspace: &Workspace, toys: Option<Toys>) -> Result<PlainLimits> {
+        infer(workspace, toys, |inference| {
+            Ok(PlainLimits {
+                mu_up_exp_median: inference.upper_limit(MEDIAN)?,
+                mu_up_obs: if self.counts() == Counts::Absent {
+                    None
+                } else {
+                    inference.upper_limit(Curve::Observed)?
+                },
+            })
+        })
+    }
+
+    /// `limits` are those of the fit number `best`. A region is left out if it has no fit of its own.
+    fn regions_alone(&self, best: usize, limits: &Limits) -> Vec<RegionLimit> {
+        let mut all: Vec<RegionLimit> = Vec::new();
+        for index in [best].into_iter().chain(0..self.models.len()) {
+            let model = &self.models[index];
+            for region in IndexSet::<&String>::from_iter(model.channels.iter().map(|(region, _)| region)) {
+                if all.iter().any(|known| known.region == *region) {
+                    continue;
+                }
+                let found = if index == best && self.fits[best].regions.len() == 1 && limits.toys.is_none() {
+                    Some(PlainLimits { mu_up_obs: limits.mu_up_obs, mu_up_exp_median: limits.mu_up_exp[2] })
+                } else {
+                    model.of_region(region).and_then(|workspace| self.plain_limits(&workspace, None).ok())
+                };
+                if let Some(PlainLimits { mu_up_obs, mu_up_exp_median }) = found {
+                    all.push(RegionLimit { region: region.clone(), mu_up_obs, mu_up_exp_median });
+                }
+            }
+        }
+        all
+    }
+
+    /// `nominal` is the observed limit of the fit number `best`.
+    fn theory_band(
+        &self,
+        best: usize,
+        nominal: Option<f64>,
+        toys: Option<Toys>,
+    ) -> Result<Option<TheoryBand>> {
+        let processes = &self.prediction.signal.processes;
+        if processes.iter().all(|process| process.theory_error.is_none()) || self.counts() == Counts::Absent {
+            return Ok(None);
+        }
+        let limit = |side: usize, sign: f64| {
+            let factors = Vec::from_iter(
+                processes.iter().map(|process| 1.0 + sign * process.theory_error.unwrap_or_default()[side]),
+            );
+            if factors.iter().all(|&factor| factor == factors[0]) {
+                return Ok(nominal.map(|mu| mu / factors[0]));
+            }
+            let mut tallied = self.prediction.tallied.clone();
+            for (process, factor) in tallied.settings.processes.iter_mut().zip(factors) {
+                process.k_factor *= factor;
+            }
+            let varied = Prediction::new(&tallied)?;
+            let model = SignalModel::new(
+                &varied,
+                &self.fits[best],
+                varied.produced().unwrap_or(0.0),
+                Purpose::Exclusion,
+            )?;
+            infer(&model.workspace, toys, |inference| inference.upper_limit(Curve::Observed))
+        };
+        Ok(Some(TheoryBand { mu_up_obs_down: limit(0, -1.0)?, mu_up_obs_up: limit(1, 1.0)? }))
+    }
+
+    /// The model of each fit, its median expected limit, and the position of the best.
+    fn ranked(&self) -> Result<(Vec<StatisticalModel>, Vec<Option<f64>>, usize)> {
+        let built = self.models.iter().map(|model| StatisticalModel::new(&model.workspace, None));
+        let built = built.collect::<Result<Vec<_>>>()?;
+        let (medians, best) = rank(&built)?;
+        Ok((built, medians, best))
+    }
+
+    /// CLs at μ = 1 in the best fit, without the search for its limits.
+    pub fn cls(&self, threads: usize) -> Result<Limits> {
+        let (built, _, best) = self.ranked()?;
+        Inference::new(&built[best], self.toys(threads))?.limits(false, self.counts())
+    }
+
     pub fn verdict(&self, threads: usize) -> Result<(Verdict, SignalModel)> {
         let (prediction, settings) = (self.prediction, &self.prediction.tallied.settings);
-        let likelihood = &prediction.tallied.card.likelihood;
-        let toys = settings.toys.or(likelihood.toys.as_ref().map(|toys| toys.value)).map(|count| Toys {
-            count,
-            seed: settings.seed,
-            threads,
-        });
-        let built = self
-            .models
-            .iter()
-            .map(|model| StatisticalModel::new(&model.workspace, None))
-            .collect::<Result<Vec<_>>>()?;
-        let (medians, best) = rank(&built)?;
+        let (likelihood, toys) = (&prediction.tallied.card.likelihood, self.toys(threads));
+        let (built, medians, best) = self.ranked()?;
         let (fit, mut model) = (&self.fits[best], self.models[best].clone());
         let counts = self.counts();
         let mut limits = Inference::new(&built[best], toys)?.limits(true, counts)?;
@@ -171,21 +278,10 @@ impl<'a> Candidates<'a> {
             (limits.mu_hat, limits.significance) =
                 infer(&whole.workspace, None, |inference| Ok(inference.discovery()))?;
         }
-        let plain = |inference: &mut Inference| {
-            Ok(PlainLimits {
-                mu_up_exp_median: inference.upper_limit(MEDIAN)?,
-                mu_up_obs: if counts == Counts::Absent {
-                    None
-                } else {
-                    inference.upper_limit(Curve::Observed)?
-                },
-            })
-        };
         let has_spread = prediction.tallied.tally.bundles.iter().any(|bundle| bundle.members > 1);
         let without_epistemic =
-            has_spread.then(|| infer(&model.without_epistemic(), toys, plain)).transpose()?;
-        let largest = limits.mu_up_exp.into_iter().chain([limits.mu_up_obs]).flatten().fold(0.0, f64::max);
-        model.suit_mu_to(largest, limits.mu_up_exp[2].unwrap_or(1.0));
+            has_spread.then(|| self.plain_limits(&model.without_epistemic(), toys)).transpose()?;
+        model.workspace.bound_mu(limits.largest(), limits.mu_up_exp[2].unwrap_or(1.0));
 
         let cross_section_pb = prediction.signal.cross_section_pb.unwrap_or_default();
         let in_pb = |mu: Option<f64>| mu.map(|mu| mu * cross_section_pb);
@@ -212,6 +308,8 @@ impl<'a> Candidates<'a> {
             cross_section_pb,
             cross_section_up_obs_pb: in_pb(limits.mu_up_obs),
             cross_section_up_exp_pb: limits.mu_up_exp.map(in_pb),
+            regions_alone: self.regions_alone(best, &limits),
+            theory: self.theory_band(best, limits.mu_up_obs, toys)?,
             limits,
             out_of_domain_share,
             without_epistemic,

@@ -99,6 +99,18 @@ impl Scale<'_> {
         start + (self.share(value).clamp(0.0, 1.0) * f64::from(end - start)).round() as i32
     }
 
+    /// In pixels: the multiples of each power of ten, on a logarithmic axis that has room for them.
+    pub fn minor_ticks(&self) -> Vec<i32> {
+        let Range { start, end } = self.range;
+        if !self.axis.is_log || f64::from(self.pixels.end.abs_diff(self.pixels.start)) < 45.0 * (end - start)
+        {
+            return Vec::new();
+        }
+        let decades = (start.floor() as i32..=end.floor() as i32).map(|exponent| 10f64.powi(exponent));
+        let values = decades.flat_map(|decade| (2..10).map(move |multiple| f64::from(multiple) * decade));
+        values.filter(|&value| self.holds(value)).map(|value| self.pixel(value)).collect()
+    }
+
     pub fn ticks(&self) -> Vec<(f64, String)> {
         let Range { start, end } = self.range;
         let most = (self.pixels.end.abs_diff(self.pixels.start) as usize / 28).clamp(3, MAX_TICKS);

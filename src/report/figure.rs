@@ -21,6 +21,7 @@ pub(super) enum Mark {
     Solid(RGBColor),
     Thin(RGBColor),
     Dashed(RGBColor),
+    Dotted(RGBColor),
     Dot(RGBColor),
     Ring,
     Cross,
@@ -39,7 +40,7 @@ pub(super) struct Panel<'a> {
     pub height: i32,
 }
 
-fn draw(area: &Area, mark: Mark, points: Vec<(i32, i32)>) -> Drawn {
+pub(super) fn draw(area: &Area, mark: Mark, points: Vec<(i32, i32)>) -> Drawn {
     let each = |draw: &dyn Fn((i32, i32)) -> Drawn| points.iter().copied().try_for_each(draw);
     match mark {
         Mark::Band(colour) => area.draw(&Polygon::new(points, colour.filled())),
@@ -47,6 +48,9 @@ fn draw(area: &Area, mark: Mark, points: Vec<(i32, i32)>) -> Drawn {
         Mark::Thin(colour) => area.draw(&PathElement::new(points, colour.stroke_width(2))),
         Mark::Dashed(colour) => {
             area.draw(&plotters::element::DashedPathElement::new(points, 8, 6, colour.stroke_width(2)))
+        }
+        Mark::Dotted(colour) => {
+            area.draw(&plotters::element::DashedPathElement::new(points, 3, 4, colour.stroke_width(2)))
         }
         Mark::Dot(colour) => each(&|point| area.draw(&Circle::new(point, 5, colour.filled()))),
         Mark::Ring => each(&|point| area.draw(&Circle::new(point, 10, WARNING.stroke_width(3)))),
@@ -57,17 +61,18 @@ fn draw(area: &Area, mark: Mark, points: Vec<(i32, i32)>) -> Drawn {
 fn legend(area: &Area, layers: &[Layer], up: &Scale) -> Drawn {
     let is_listed =
         |layer: &&Layer| !layer.label.is_empty() && layer.shapes.iter().any(|shape| !shape.is_empty());
-    for (layer, y) in
-        layers.iter().rev().filter(is_listed).zip((up.pixels.end + 14..up.pixels.start).step_by(32))
-    {
+    let listed = Vec::from_iter(layers.iter().rev().filter(is_listed));
+    // Many entries move closer together, down to what can be read.
+    let step = ((up.pixels.start - up.pixels.end - 14) / listed.len().max(1) as i32).clamp(16, 32);
+    for (layer, y) in listed.into_iter().zip((up.pixels.end + 14..up.pixels.start).step_by(step as usize)) {
         let x = RIGHT + 24;
         let sample = match layer.mark {
             Mark::Band(_) => vec![(x, y - 9), (x + 36, y - 9), (x + 36, y + 9), (x, y + 9)],
-            Mark::Solid(_) | Mark::Thin(_) | Mark::Dashed(_) => vec![(x, y), (x + 36, y)],
+            Mark::Solid(_) | Mark::Thin(_) | Mark::Dashed(_) | Mark::Dotted(_) => vec![(x, y), (x + 36, y)],
             _ => vec![(x + 18, y)],
         };
         draw(area, layer.mark, sample)?;
-        write(area, &layer.label, (x + 46, y), Anchor::Start, FONT, WIDTH - x - 48)?;
+        write(area, &layer.label, (x + 46, y), Anchor::Start, FONT.min(step), WIDTH - x - 48)?;
     }
     Ok(())
 }
@@ -98,6 +103,15 @@ fn frame(area: &Area, across: &Scale, up: &Scale) -> Drawn {
     }
     for x in across.ticks().iter().map(|(value, _)| across.pixel(*value)) {
         area.draw(&PathElement::new([(x, bottom), (x, bottom - 9)], BLACK))?;
+        area.draw(&PathElement::new([(x, top), (x, top + 9)], BLACK))?;
+    }
+    for y in up.minor_ticks() {
+        area.draw(&PathElement::new([(LEFT, y), (LEFT + 5, y)], BLACK))?;
+        area.draw(&PathElement::new([(RIGHT - 5, y), (RIGHT, y)], BLACK))?;
+    }
+    for x in across.minor_ticks() {
+        area.draw(&PathElement::new([(x, bottom), (x, bottom - 5)], BLACK))?;
+        area.draw(&PathElement::new([(x, top), (x, top + 5)], BLACK))?;
     }
     write(
         area,
@@ -111,7 +125,7 @@ fn frame(area: &Area, across: &Scale, up: &Scale) -> Drawn {
 }
 
 /// A tick's label that would touch the one before is left out.
-fn label_across(area: &Area, across: &Scale, bottom: i32) -> Drawn {
+pub(super) fn label_across(area: &Area, across: &Scale, bottom: i32) -> Drawn {
     let mut free_from = 0;
     for (value, label) in across.ticks() {
         let (x, half) = (across.pixel(value), text_width(&label, FONT) / 2);
@@ -120,7 +134,15 @@ fn label_across(area: &Area, across: &Scale, bottom: i32) -> Drawn {
             free_from = x + half + 8;
         }
     }
-    write(area, across.axis.label, ((LEFT + RIGHT) / 2, bottom + 56), Anchor::Middle, FONT, RIGHT + LEFT)
+    let middle = (across.pixels.start + across.pixels.end) / 2;
+    write(
+        area,
+        across.axis.label,
+        (middle, bottom + 56),
+        Anchor::Middle,
+        FONT,
+        2 * middle.min(WIDTH - middle),
+    )
 }
 
 /// The characters that fit under each of `count` equal bins.

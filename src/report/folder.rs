@@ -7,7 +7,7 @@ use super::{canvas, html};
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::output_folder::OutputFolder;
-use crate::base::parallel::map_in_order;
+use crate::base::parallel::map_each;
 use crate::base::replace::Contents;
 use crate::card::types::Card;
 use crate::recast::model::SignalModel;
@@ -38,20 +38,9 @@ pub(crate) fn model_files(model: Option<&SignalModel>) -> Contents {
 }
 
 fn plot_files(plots: &[Plot], folder: &Path, threads: usize) -> Result<Contents> {
-    let (mut waiting, mut contents) = (plots.iter(), Contents::new());
-    let render = |plot: &Plot| {
-        let forms = [("svg", plot.svg.clone().into_bytes()), ("png", canvas::png(&plot.svg)?)];
-        Ok(forms.map(|(form, bytes)| (format!("{PLOTS}{}.{form}", plot.stem), Some(bytes))))
-    };
-    map_in_order(
-        threads.min(plots.len()),
-        || Ok(waiting.next()),
-        render,
-        |forms| {
-            contents.extend(forms);
-            Ok(())
-        },
-    )?;
+    let render = |plot: &Plot| canvas::files(&format!("{PLOTS}{}", plot.stem), Some(&plot.svg));
+    let mut contents =
+        map_each(threads, plots.iter().collect(), render)?.into_iter().collect::<Result<Vec<_>>>()?.concat();
     let folder = OutputFolder::open(folder);
     for (name, content) in &mut contents {
         // The plot is in the report too, so a file of the user's with its name need not cost the run.

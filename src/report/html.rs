@@ -1,20 +1,16 @@
 //! `report.html`: the verdict, tables and plots of a run, in one self-contained page.
 
-use indexmap::IndexSet;
 use minijinja::value::{Serde, Value};
 use minijinja::{Environment, context, escape_formatter};
 use serde::Serialize;
 
+use super::citations::citations;
 use super::plots::{Plot, Subject};
 use super::{summary, verdict};
 use crate::base::limits;
 use crate::base::text::fit_for_xml;
 use crate::card::layout::SelectionKind;
 use crate::recast::result::RunResult;
-
-const METHOD: &str =
-    "Bieringer, Kasieczka, Kieseler and Trabs, EPJC 84 (2024) 972, for classifier surrogates";
-const STATISTICS: &str = "Cowan, Cranmer, Gross and Vitells, EPJC 71 (2011) 1554, and Read, J. Phys. G 28 (2002) 2693, for the limits";
 
 #[derive(Serialize)]
 enum Part<'a> {
@@ -59,29 +55,24 @@ pub(super) fn page(result: &RunResult, plots: &[Plot], has_more: bool) -> String
         .push(format!("tagcast {}, seed {}, card digest {}", made.tagcast, made.seed, made.card_digest));
     provenance.extend(tally.bundles.iter().map(|bundle| format!("{} digest {}", bundle.name, bundle.digest)));
 
-    let mut citations = IndexSet::from([result.tallied.card.citation.clone()]);
-    citations.extend(tally.bundles.iter().map(|bundle| bundle.citation.clone()));
-    if has_surrogates && !citations.iter().any(|citation| citation.contains("EPJC 84 (2024) 972")) {
-        citations.insert(METHOD.into());
-    }
-    if result.limits.is_some() {
-        citations.insert(STATISTICS.into());
-    }
-    citations.insert(format!("tagcast {}", made.tagcast));
-
+    let citations = citations([result]);
     let (limits, verdict) = result.limits.as_ref().map(verdict::parts).unzip();
     let values = context! {
         name => &result.name, style => include_str!("report.css"), warnings => Serde(&result.warnings),
         limits => Serde(limits.map(|table| table.filled())), verdict => verdict.unwrap_or_default(),
+        regions_alone => Serde(result.limits.as_ref().and_then(verdict::regions_alone).map(|table| table.filled())),
         most_plots => has_more.then_some(limits::PLOTS), sections => Serde(sections(result, plots)),
         citations => Serde(citations), heading, has_surrogates, provenance,
     };
+    render(include_str!("report.html"), values)
+}
+
+/// Every value is escaped, unless the template marks it as safe.
+pub(super) fn render(template: &str, values: Value) -> String {
     let mut templates = Environment::new();
     templates.set_formatter(|page, state, value| match value.as_str() {
         Some(text) if !value.is_safe() => escape_formatter(page, state, &Value::from(fit_for_xml(text))),
         _ => escape_formatter(page, state, value),
     });
-    templates
-        .render_named_str("report.html", include_str!("report.html"), values)
-        .expect("the template is built in")
+    templates.render_named_str("report.html", template, values).expect("the template is built in")
 }

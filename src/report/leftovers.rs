@@ -7,14 +7,9 @@ use serde::Deserialize;
 use crate::base::output_folder::OutputFolder;
 use crate::base::replace::Contents;
 use crate::base::{files, inputs};
-use crate::recast::result;
+use crate::recast::result::{self, card_folder};
 use crate::recast::scan::points::Scan;
 use crate::recast::scan::scanner::POINTS;
-
-/// Where a card's results go in a run of several cards.
-pub(crate) fn card_folder(card: &str) -> String {
-    card.chars().take(100).map(|c| if c.is_alphanumeric() || c == '-' { c } else { '_' }).collect()
-}
 
 fn warning(folder: &Path, names: &[String]) -> Option<String> {
     if names.is_empty() {

@@ -6,111 +6,209 @@ use super::axis::Axis;
 use super::canvas::PALETTE;
 use super::figure::{Layer, Line, Mark, figure};
 use crate::base::error::Result;
-use crate::recast::scan::exports::{CURVES, PointResult, ScanResult};
+use crate::recast::scan::exports::{PointResult, ScanResult, THEORY_CURVES};
 
 // These are the colours of arXiv:2107.02270, which suit colour-blind readers.
-const INNER_BAND: RGBColor = RGBColor(133, 209, 251);
-const OUTER_BAND: RGBColor = RGBColor(255, 223, 127);
+pub(super) const INNER_BAND: RGBColor = RGBColor(133, 209, 251);
+pub(super) const OUTER_BAND: RGBColor = RGBColor(255, 223, 127);
 const THEORY: RGBColor = PALETTE[0];
+const GREY: RGBColor = RGBColor(190, 190, 190);
+/// Of the limit on μ, which has no bound where the couplings vanish.
+const SHOWN_MU: std::ops::Range<f64> = 1e-2..1e2;
+/// A finer scan is drawn without its points.
+const MOST_DOTS: usize = 100;
 
-fn against_parameter(scan: &ScanResult, axis: usize) -> Vec<Layer> {
-    let mut points: Vec<&PointResult> = scan.points.iter().collect();
-    points.sort_by(|a, b| a.values[axis].total_cmp(&b.values[axis]));
-    let theory = |point: &PointResult| Some((point.values[axis], point.limits.as_ref()?.cross_section_pb));
-    let limit = |point: &PointResult, curve: usize| {
-        theory(point).zip(point.curves()[curve]).map(|((x, pb), mu)| (x, pb * mu))
-    };
-    // A line breaks at a point without a limit; it is never drawn across one.
-    let runs =
-        |curve: usize| points.split(move |point| limit(point, curve).is_none()).filter(|run| !run.is_empty());
-    let along = |run: &[&PointResult], curve: usize| -> Line {
-        run.iter().filter_map(|point| limit(point, curve)).collect()
-    };
-    let line = |curve: usize| runs(curve).map(|run| along(run, curve)).collect();
-    let band = |low: usize, high: usize| {
-        runs(high)
-            .map(|run| along(run, low).into_iter().chain(along(run, high).into_iter().rev()).collect())
+fn layer(label: &str, mark: Mark, shapes: Vec<Line>) -> Layer {
+    Layer { label: label.into(), mark, shapes }
+}
+
+/// A scan along one parameter. Its limits are on the cross-section, or for a reweighted sample on μ.
+struct Along<'a> {
+    points: Vec<&'a PointResult>,
+    axis: usize,
+    shows_mu: bool,
+}
+
+impl<'a> Along<'a> {
+    fn new(scan: &'a ScanResult, axis: usize) -> Self {
+        let mut points = Vec::from_iter(&scan.points);
+        points.sort_by(|a, b| a.values[axis].total_cmp(&b.values[axis]));
+        Self { points, axis, shows_mu: scan.is_reweighted }
+    }
+
+    /// Where this many times the point's signal is drawn.
+    fn at(&self, point: &PointResult, mu: Option<f64>) -> Option<(f64, f64)> {
+        let pb = point.limits.as_ref()?.cross_section_pb;
+        Some((point.values[self.axis], if self.shows_mu { mu.unwrap_or(SHOWN_MU.end) } else { pb * mu? }))
+    }
+
+    /// A line breaks at a point without a limit; it is never drawn across one.
+    fn lines(&self, mu: impl Fn(&PointResult) -> Option<f64>) -> Vec<Line> {
+        let places = Vec::from_iter(self.points.iter().map(|point| self.at(point, mu(point))));
+        places
+            .split(Option::is_none)
+            .filter(|run| !run.is_empty())
+            .map(|run| run.iter().flatten().copied().collect())
             .collect()
-    };
-    let outside = points
-        .iter()
-        .filter(|point| point.is_out_of_domain())
-        .filter_map(|point| limit(point, 0).or(theory(point)));
-    let lowest = points
-        .iter()
-        .flat_map(|point| [theory(point), limit(point, 1)])
-        .flatten()
-        .map(|(_, y)| y)
-        .fold(f64::MAX, f64::min);
+    }
+
+    fn curve(&self, curve: usize) -> Vec<Line> {
+        self.lines(|point| point.curves()[curve])
+    }
+
+    fn band(&self, edges: impl Fn(&PointResult) -> [Option<f64>; 2]) -> Vec<Line> {
+        let side =
+            |side: usize| self.lines(|point| edges(point)[side].filter(|_| !edges(point).contains(&None)));
+        side(0)
+            .into_iter()
+            .zip(side(1))
+            .map(|(low, high)| low.into_iter().chain(high.into_iter().rev()).collect())
+            .collect()
+    }
+}
+
+fn against_parameter(scan: &ScanResult, axis: usize, others: Vec<Layer>) -> Vec<Layer> {
+    let along = Along::new(scan, axis);
+    let expected = |low: usize, high: usize| along.band(|point| [point.curves()[low], point.curves()[high]]);
+    let signal = along.lines(|_| Some(1.0)).concat();
+    let theory = |side: usize| along.lines(|point| Some(point.curves()[0]? / point.theory_curves()[side]?));
+    let theory = if scan.has_theory_band() { [theory(0), theory(1)].concat() } else { Vec::new() };
+    let outside = along.points.iter().filter(|point| point.is_out_of_domain());
+    let outside = outside.filter_map(|point| along.at(point, point.curves()[0].or(Some(1.0))));
+    let lowest = signal.iter().chain(&along.curve(1).concat()).map(|&(_, y)| y).fold(f64::MAX, f64::min);
     let failed =
-        points.iter().filter(|point| point.limits.is_none()).map(|point| (point.values[axis], lowest));
-    vec![
-        Layer { label: "Expected ± 2σ".into(), mark: Mark::Band(OUTER_BAND), shapes: band(1, 5) },
-        Layer { label: "Expected ± 1σ".into(), mark: Mark::Band(INNER_BAND), shapes: band(2, 4) },
-        Layer { label: "Expected".into(), mark: Mark::Dashed(BLACK), shapes: line(3) },
-        Layer { label: "Observed".into(), mark: Mark::Solid(BLACK), shapes: line(0) },
-        Layer { label: "".into(), mark: Mark::Dot(BLACK), shapes: line(0) },
-        Layer {
-            label: "Signal".into(),
-            mark: Mark::Solid(THEORY),
-            shapes: vec![points.iter().filter_map(|point| theory(point)).collect()],
-        },
-        Layer { label: "Out of domain".into(), mark: Mark::Ring, shapes: vec![outside.collect()] },
-        Layer { label: "Failed".into(), mark: Mark::Cross, shapes: vec![failed.collect()] },
-    ]
+        along.points.iter().filter(|point| point.limits.is_none()).map(|point| (point.values[axis], lowest));
+    let mut layers = vec![
+        layer("Expected ± 2σ", Mark::Band(OUTER_BAND), expected(1, 5)),
+        layer("Expected ± 1σ", Mark::Band(INNER_BAND), expected(2, 4)),
+    ];
+    layers.extend(others);
+    layers.extend([
+        layer("Expected", Mark::Dashed(BLACK), along.curve(3)),
+        layer("Observed", Mark::Solid(BLACK), along.curve(0)),
+        layer("", Mark::Dot(BLACK), if scan.is_reweighted { Vec::new() } else { along.curve(0) }),
+        layer("Signal ± 1σ theory", Mark::Dotted(THEORY), theory),
+        layer("Signal", Mark::Solid(THEORY), vec![signal]),
+        layer("Out of domain", Mark::Ring, vec![outside.collect()]),
+        layer("Failed", Mark::Cross, vec![failed.collect()]),
+    ]);
+    layers
 }
 
-fn contours(scan: &ScanResult, [x, y]: [usize; 2]) -> Vec<Layer> {
-    let segments = |curves: &[usize]| {
-        let all = curves.iter().flat_map(|&curve| &scan.contours[CURVES[curve]]);
-        all.map(|ends| ends.iter().map(|end| (end[0], end[1])).collect()).collect()
-    };
-    let points = |keep: &dyn Fn(&PointResult) -> bool| {
-        vec![
-            scan.points
-                .iter()
-                .filter(|point| keep(point))
-                .map(|point| (point.values[x], point.values[y]))
-                .collect(),
-        ]
-    };
-    let excluded = |point: &PointResult| point.limits.as_ref().and_then(|verdict| verdict.limits.excluded);
-    vec![
-        Layer {
-            label: "Not excluded".into(),
-            mark: Mark::Dot(RGBColor(190, 190, 190)),
-            shapes: points(&|point| excluded(point) == Some(false)),
-        },
-        Layer {
-            label: "Excluded".into(),
-            mark: Mark::Dot(BLACK),
-            shapes: points(&|point| excluded(point) == Some(true)),
-        },
-        Layer { label: "Expected ± 1σ".into(), mark: Mark::Dashed(INNER_BAND), shapes: segments(&[2, 4]) },
-        Layer { label: "Expected".into(), mark: Mark::Dashed(THEORY), shapes: segments(&[3]) },
-        Layer { label: "Observed".into(), mark: Mark::Solid(BLACK), shapes: segments(&[0]) },
-        Layer {
-            label: "Out of domain".into(),
-            mark: Mark::Ring,
-            shapes: points(&PointResult::is_out_of_domain),
-        },
-        Layer { label: "Failed".into(), mark: Mark::Cross, shapes: points(&|point| point.limits.is_none()) },
-    ]
+fn in_plane(lines: Option<&Vec<Vec<Vec<f64>>>>) -> Vec<Line> {
+    lines
+        .into_iter()
+        .flatten()
+        .map(|line| line.iter().map(|corner| (corner[0], corner[1])).collect())
+        .collect()
 }
 
-/// `None` unless the scan spans one or two parameters and some point succeeded.
-pub(crate) fn plot(scan: &ScanResult) -> Result<Option<String>> {
+/// What the stronger expected limit excludes and the weaker does not, as one polygon. The weaker one's outlines run
+/// backwards, so they cut holes, and each outline is reached from the first corner by a bridge of no width.
+fn expected_band(scan: &ScanResult) -> Vec<Line> {
+    let mut outlines = in_plane(scan.outlines.get("exp_m1"));
+    outlines.extend(
+        in_plane(scan.outlines.get("exp_p1")).into_iter().map(|outline| outline.into_iter().rev().collect()),
+    );
+    let Some(start) = outlines.first().map(|outline| outline[0]) else { return Vec::new() };
+    vec![outlines.into_iter().flat_map(|outline| outline.into_iter().chain([start])).collect()]
+}
+
+fn points_where(scan: &ScanResult, is_kept: impl Fn(&PointResult) -> bool) -> Vec<Line> {
+    let kept = scan.points.iter().filter(|point| is_kept(point));
+    vec![kept.map(|point| (point.values[scan.axes[0]], point.values[scan.axes[1]])).collect()]
+}
+
+fn contours(scan: &ScanResult, [x, y]: [usize; 2], others: Vec<Layer>) -> Vec<Layer> {
+    let lines = |curve: &str| in_plane(scan.lines.get(curve));
+    let mut layers = vec![layer("Expected ± 1σ", Mark::Band(OUTER_BAND), expected_band(scan))];
+    if others.is_empty() && scan.points.len() <= MOST_DOTS {
+        let excluded =
+            |point: &PointResult| point.limits.as_ref().and_then(|verdict| verdict.limits.excluded);
+        layers.push(layer(
+            "Not excluded",
+            Mark::Dot(GREY),
+            points_where(scan, |point| excluded(point) == Some(false)),
+        ));
+        layers.push(layer(
+            "Excluded",
+            Mark::Dot(BLACK),
+            points_where(scan, |point| excluded(point) == Some(true)),
+        ));
+    }
+    layers.extend(others);
+    for ((label, line), &colour) in scan.comparisons.iter().zip(PALETTE[1..].iter().cycle()) {
+        layers.push(layer(
+            label,
+            Mark::Solid(colour),
+            vec![line.iter().map(|values| (values[x], values[y])).collect()],
+        ));
+    }
+    layers.extend([
+        layer("Expected", Mark::Dashed(BLACK), lines("exp")),
+        layer("± 1σ theory", Mark::Dotted(BLACK), THEORY_CURVES.map(lines).concat()),
+        layer("Observed", Mark::Solid(BLACK), lines("obs")),
+        layer("Out of domain", Mark::Ring, points_where(scan, PointResult::is_out_of_domain)),
+        layer("Failed", Mark::Cross, points_where(scan, |point| point.limits.is_none())),
+    ]);
+    layers
+}
+
+/// The observed limit of each search that excludes a point or is the most sensitive at one. In a plane, those points have its colour.
+fn of_searches(envelope: &ScanResult, searches: &[ScanResult]) -> Vec<Layer> {
+    let leads = |search: &ScanResult, point: &PointResult| point.search.as_ref() == Some(&search.card);
+    let led = |search: &ScanResult| envelope.points.iter().filter(|point| leads(search, point)).count();
+    let excludes =
+        |search: &ScanResult| search.points.iter().any(|point| point.curves()[0].is_some_and(|mu| mu < 1.0));
+    let mut shown = Vec::from_iter(searches.iter().filter(|search| led(search) > 0 || excludes(search)));
+    shown.sort_by_key(|search| std::cmp::Reverse(led(search)));
+    // The first comparison has the second colour, and the signal the first.
+    let (colours, mut layers) = ([2, 3, 5, 4, 0, 1].map(|index| PALETTE[index]), Vec::new());
+    for (position, search) in shown.into_iter().enumerate() {
+        let colour = colours[position % colours.len()];
+        let mark = [Mark::Thin, Mark::Dashed, Mark::Dotted][position / colours.len() % 3](colour);
+        if let [axis] = envelope.axes[..] {
+            layers.push(layer(&search.card, mark, Along::new(search, axis).curve(0)));
+        } else {
+            let lines = in_plane(search.lines.get("obs"));
+            let dots_label = if lines.is_empty() { search.card.as_str() } else { "" };
+            layers.push(layer(
+                dots_label,
+                Mark::Dot(colour),
+                points_where(envelope, |point| leads(search, point)),
+            ));
+            layers.push(layer(&search.card, mark, lines));
+        }
+    }
+    layers.reverse();
+    layers
+}
+
+/// `None` unless the scan spans one or two parameters and some point succeeded. `searches` are those of an envelope.
+pub(crate) fn plot(scan: &ScanResult, searches: &[ScanResult]) -> Result<Option<String>> {
     let title = format!("{}: limits at 95% CL", scan.card);
     let axis = |parameter: usize| {
         let label = &scan.labels[parameter];
-        if scan.logarithmic[parameter] { Axis::log(label) } else { Axis::linear(label) }
+        let values = || scan.points.iter().map(|point| point.values[parameter]);
+        let range = values().fold(f64::MAX, f64::min)..values().fold(f64::MIN, f64::max);
+        match (scan.logarithmic[parameter], scan.is_reweighted) {
+            (true, _) => Axis::log(label),
+            (false, true) => Axis::linear(label).over(range),
+            (false, false) => Axis::linear(label),
+        }
+    };
+    let limit = if scan.is_reweighted {
+        Axis::log("Upper limit on μ").over(SHOWN_MU)
+    } else {
+        Axis::log("Cross-section [pb]")
     };
     match scan.axes[..] {
         _ if scan.points.iter().all(|point| point.limits.is_none()) => Ok(None),
-        [x] => {
-            figure(&title, [axis(x), Axis::log("Cross-section [pb]")], &against_parameter(scan, x)).map(Some)
+        [x] => figure(&title, [axis(x), limit], &against_parameter(scan, x, of_searches(scan, searches)))
+            .map(Some),
+        [x, y] => {
+            figure(&title, [x, y].map(axis), &contours(scan, [x, y], of_searches(scan, searches))).map(Some)
         }
-        [x, y] => figure(&title, [x, y].map(axis), &contours(scan, [x, y])).map(Some),
         _ => Ok(None),
     }
 }

@@ -11,6 +11,26 @@ pub(super) fn shown(value: Option<f64>, digits: usize) -> String {
     value.map(|value| significant(value, digits)).unwrap_or_default()
 }
 
+/// A line for each.
+pub(super) fn processes(result: &RunResult) -> Vec<String> {
+    let processes = result.processes.iter().map(|process| {
+        let cross_section = process
+            .cross_section_pb
+            .map_or("no cross-section".into(), |pb| format!("{} pb", significant(pb, 4)));
+        let k_factor =
+            if process.k_factor == 1.0 { String::new() } else { format!(", times {}", process.k_factor) };
+        let error = process
+            .theory_error
+            .map(|[down, up]| format!(" +{} −{}", percent(up), percent(down)))
+            .unwrap_or_default();
+        format!(
+            "{}: {} events, {cross_section}{error} ({}{k_factor})",
+            process.name, process.events, process.cross_section_origin
+        )
+    });
+    processes.collect()
+}
+
 /// The card, the sample and the surrogates, a line each.
 pub(super) fn heading(result: &RunResult) -> Vec<String> {
     let (card, tally) = (&result.tallied.card, &result.tallied.tally);
@@ -25,17 +45,6 @@ pub(super) fn heading(result: &RunResult) -> Vec<String> {
         Some(Status::PartlyValidated) => " (partly validated; see `tagcast show`)",
         _ => "",
     };
-    let processes = result.processes.iter().map(|process| {
-        let cross_section = process
-            .cross_section_pb
-            .map_or("no cross-section".into(), |pb| format!("{} pb", significant(pb, 4)));
-        let k_factor =
-            if process.k_factor == 1.0 { String::new() } else { format!(", times {}", process.k_factor) };
-        format!(
-            "{}: {} events, {cross_section} ({}{k_factor})",
-            process.name, process.events, process.cross_section_origin
-        )
-    });
     let engines = Vec::from_iter(tally.engines.iter().cloned()).join(" and ");
     let bundles = tally.bundles.iter().map(|bundle| {
         format!("surrogate: {} {}, {} members, on {engines}", bundle.name, bundle.version, bundle.members)
@@ -46,7 +55,7 @@ pub(super) fn heading(result: &RunResult) -> Vec<String> {
     });
     [format!("{}{title}{luminosity}{status}", card.name)]
         .into_iter()
-        .chain(processes)
+        .chain(processes(result))
         .chain(bundles)
         .chain(sampled)
         .collect()

@@ -47,7 +47,7 @@ pub(crate) fn conclusion(limits: &Limits) -> String {
     format!("{word} at 95% CL: CLs = {} ({method}){caveat}", significant(cls, 3))
 }
 
-fn with_domain(verdict: &Verdict) -> String {
+pub(super) fn with_domain(verdict: &Verdict) -> String {
     let share = percent(verdict.out_of_domain_share);
     let caveat = verdict
         .is_out_of_domain()
@@ -81,6 +81,13 @@ pub(super) fn parts(verdict: &Verdict) -> (Table, Vec<String>) {
         format!(", without {}", verdict.absent_files.join(", "))
     };
     lines.push(format!("the limits come from {origin}{lacking}"));
+    if let Some(theory) = &verdict.theory {
+        lines.push(format!(
+            "with the cross-section 1σ lower and higher, the observed limit on μ is {} and {}",
+            shown(theory.mu_up_obs_down),
+            shown(theory.mu_up_obs_up)
+        ));
+    }
     if let Some(projection) = &verdict.projection {
         table.push(row(
             &format!("on μ, projected to {} /fb", projection.luminosity_per_fb),
@@ -101,6 +108,17 @@ pub(super) fn parts(verdict: &Verdict) -> (Table, Vec<String>) {
     (table, lines)
 }
 
+/// `None` unless several regions have signal.
+pub(super) fn regions_alone(verdict: &Verdict) -> Option<Table> {
+    let reached =
+        Vec::from_iter(verdict.regions_alone.iter().filter(|alone| alone.mu_up_exp_median.is_some()));
+    let mut table = Table::new(["limit on μ, by region alone", "observed", "expected"]);
+    for alone in &reached {
+        table.push([alone.region.clone(), shown(alone.mu_up_obs), shown(alone.mu_up_exp_median)]);
+    }
+    (reached.len() > 1).then_some(table)
+}
+
 /// The verdict in one line, which does not hide that there were warnings.
 pub(crate) fn brief(result: &RunResult) -> String {
     let line = result.limits.as_ref().map_or("no limits".into(), with_domain);
@@ -109,5 +127,6 @@ pub(crate) fn brief(result: &RunResult) -> String {
 
 pub(crate) fn terminal(verdict: &Verdict) -> String {
     let (table, lines) = parts(verdict);
-    table.aligned() + &super::summary::lines(&lines)
+    let alone = regions_alone(verdict).map(|table| table.aligned() + "\n").unwrap_or_default();
+    alone + &table.aligned() + &super::summary::lines(&lines)
 }

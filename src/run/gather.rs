@@ -4,8 +4,7 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 
 use super::rounds::FollowedChunk;
-use super::runner::Runner;
-use super::tally::sums::Blocks;
+use super::runner::{Counted, Runner};
 use crate::base::error::{Result, error};
 use crate::base::parallel::map_in_order;
 use crate::events::request::Request;
@@ -20,7 +19,7 @@ pub(super) fn read_in_batches(
     files: &[PathBuf],
     runner: &Runner,
     batch: usize,
-    reduce: impl FnMut(Piece<Vec<Blocks>>) -> Result<()> + Send,
+    reduce: impl FnMut(Piece<Counted>) -> Result<()> + Send,
 ) -> Result<()> {
     let (sender, receiver) = mpsc::sync_channel::<Piece<FollowedChunk>>(1);
     let mut gathered = FollowedChunk::default();

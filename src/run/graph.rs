@@ -75,6 +75,15 @@ impl<'a> Graph<'a> {
         self.cards.iter().filter(|card| card.varies.is_none())
     }
 
+    /// With their variations. `running` is by card of the run.
+    pub fn running_cards(&self, running: &[bool]) -> impl Iterator<Item = &LinkedCard<'a>> {
+        (0..self.cards.len()).filter(|&card| self.is_running(card, running)).map(|card| &self.cards[card])
+    }
+
+    pub fn is_running(&self, card: usize, running: &[bool]) -> bool {
+        running[self.cards[card].varies.unwrap_or(card)]
+    }
+
     fn link(&mut self, plan: &'a Plan, varies: Option<usize>, settings: &Settings) {
         let (nodes, clusterings, bundles, sources, columns) = Default::default();
         let mut card = LinkedCard { plan, varies, nodes, clusterings, bundles, sources, columns };

@@ -4,7 +4,10 @@
 //! Each `event` is followed through its outcomes, in as many `rounds` as its questions to models need, and the
 //! `tally` adds up what it reached.
 
+pub(crate) mod cross_sections;
 mod event;
+pub(crate) mod event_table;
+mod failures;
 mod gather;
 mod graph;
 pub(crate) mod objects;

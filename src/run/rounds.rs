@@ -3,7 +3,7 @@
 use super::event::following::{Course, FollowedEvent, OpenEvent};
 use super::event::tagged::{Inquiry, Tagged};
 use super::tally::sums::{Blocks, merge_blocks};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::events::source::Chunk;
 use crate::surrogate::model::Model;
 use crate::surrogate::model::questions::{Question, Request};
@@ -19,6 +19,8 @@ pub(super) struct FollowedChunk {
     pub events: Vec<FollowedEvent>,
     /// For each NLO group in turn, its subprocess and its number of events.
     pub groups: Vec<(i64, usize)>,
+    /// The cards that have dropped out at these events, each with the reason.
+    pub failures: Vec<(usize, Error)>,
 }
 
 impl FollowedChunk {
@@ -26,6 +28,7 @@ impl FollowedChunk {
         merge_blocks(&mut self.blocks, &more.blocks);
         self.events.extend(more.events);
         self.groups.extend(more.groups);
+        self.failures.extend(more.failures);
     }
 
     /// The number of events. Each counts more if it has many weights, so that this bounds the memory.
@@ -101,13 +104,16 @@ impl Rounds<'_> {
     }
 }
 
+/// `running` says, for each of the run's cards, whether the events go through it.
 pub(super) fn follow(
     course: &Course,
     models: &[Model],
     draws: usize,
     mut chunk: Chunk,
+    running: &[bool],
 ) -> Result<FollowedChunk> {
-    chunk.with_vertices = course.graph.cards.iter().any(|card| card.plan.reads_vertices(!models.is_empty()));
+    chunk.with_vertices =
+        course.graph.running_cards(running).any(|card| card.plan.reads_vertices(!models.is_empty()));
     let (header, mut followed) = (chunk.header.clone(), FollowedChunk::default());
     let mut rounds =
         Rounds { course, models, tracked: &header.tracked, followed: Vec::new(), waiting: Vec::new() };
@@ -117,7 +123,7 @@ pub(super) fn follow(
         followed.groups.push((group[0].subprocess, group.len()));
         for event in group {
             rounds.followed.push(None);
-            rounds.advance(rounds.followed.len() - 1, course.open(event))?;
+            rounds.advance(rounds.followed.len() - 1, course.open(event, running))?;
             if rounds.waiting.len() * draws >= WAITING_DRAWS {
                 rounds.settle()?;
             }

@@ -1,21 +1,26 @@
 //! Cards with their models open, ready for any number of sessions.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::event::following::Course;
+use super::event_table::EventRow;
+use super::failures::Failures;
 use super::graph::Graph;
 use super::rounds::{self, FollowedChunk};
 use super::settings::Settings;
 use super::tally::bundle_info::BundleInfo;
 use super::tally::chances;
 use super::tally::counter::Counter;
+use super::tally::reweighting::NamedWeights;
 use super::tally::sums::{Blocks, RunTally, add_variation};
-use crate::base::error::{Result, bail};
+use crate::base::error::{Error, Result, bail};
 use crate::base::folder::find_data;
 use crate::base::limits;
+use crate::base::text::significant;
 use crate::card::plan::Plan;
 use crate::events::folders::expand;
+use crate::events::header::Header;
 use crate::events::options::{Shard, TableDeclaration};
 use crate::events::request::Columns;
 use crate::events::source::Chunk;
@@ -41,10 +46,25 @@ pub(super) struct Backgrounds {
     pub tallies: OnceLock<Vec<Vec<RunTally>>>,
 }
 
+/// What some events have come to.
+pub(super) struct Counted {
+    /// By card.
+    pub sums: Vec<Blocks>,
+    /// The cards that have dropped out at these events.
+    pub failures: Vec<(usize, Error)>,
+    pub rows: Vec<EventRow>,
+}
+
 pub(crate) struct Runner<'a> {
     pub settings: Settings,
     pub machine: Machine,
     pub shard: Shard,
+    /// The weights under which the events are summed as well.
+    pub named_weights: Option<Arc<NamedWeights>>,
+    /// The first card's slots for which each event's share is kept. Usually there are none.
+    pub kept_slots: Vec<usize>,
+    /// `None` if one card's failure stops the run.
+    pub(super) failures: Option<Failures>,
     /// Folders in which to look for the files that cards and bundles only name.
     pub(super) data: &'a [PathBuf],
     pub(super) course: Course<'a>,
@@ -88,7 +108,25 @@ impl<'a> Runner<'a> {
         }
         let (course, backgrounds) =
             (Course::new(graph, &settings), plans.iter().map(|_| Backgrounds::default()).collect());
-        Ok(Self { settings, machine, shard: Shard::WHOLE, data, course, models, counters, backgrounds })
+        let (named_weights, kept_slots, failures) = Default::default();
+        Ok(Self {
+            settings,
+            machine,
+            shard: Shard::WHOLE,
+            named_weights,
+            kept_slots,
+            failures,
+            data,
+            course,
+            models,
+            counters,
+            backgrounds,
+        })
+    }
+
+    /// Lets a card drop out if it fails, or is for another energy than the events.
+    pub fn outliving_its_cards(self) -> Self {
+        Self { failures: Some(Failures::new(self.plans().count())), ..self }
     }
 
     /// Makes sessions take in the cards' simulated backgrounds.
@@ -122,8 +160,14 @@ impl<'a> Runner<'a> {
     pub(super) fn columns(&self, table: &TableDeclaration) -> Result<Columns> {
         let mut all =
             Columns { outputs: self.course.graph.columns.iter().cloned().collect(), ..Columns::default() };
-        for card in &self.course.graph.cards {
-            let needed = card.plan.table_columns(table, self.settings.true_outputs)?;
+        for (position, card) in self.course.graph.cards.iter().enumerate() {
+            let needed = match (card.plan.table_columns(table, self.settings.true_outputs), &self.failures) {
+                (Err(error), Some(failures)) => {
+                    failures.note(card.varies.unwrap_or(position), error)?;
+                    continue;
+                }
+                (needed, _) => needed?,
+            };
             all.edges.extend(needed.edges);
             all.has_draws |= needed.has_draws;
             all.attributes.extend(needed.attributes);
@@ -135,30 +179,77 @@ impl<'a> Runner<'a> {
 
     /// The first half of the work on a chunk, for which its particles are needed.
     pub(super) fn follow(&self, chunk: Chunk) -> Result<FollowedChunk> {
-        if self.settings.true_outputs && !chunk.header.run.format.is_table() {
-            bail!("{} has no real tagger outputs", chunk.header.run.file;
+        match &self.failures {
+            Some(failures) => {
+                failures.follow_survivors(&chunk, |chunk, running| self.follow_cards(chunk, running))
+            }
+            None => self.follow_cards(chunk, &vec![true; self.backgrounds.len()]),
+        }
+    }
+
+    /// Beside the one that stands for the named weights.
+    fn has_variations(&self) -> bool {
+        self.settings.read.variations.len() > usize::from(self.named_weights.is_some())
+    }
+
+    fn check_card(&self, plan: &Plan, counter: &Counter, header: &Header) -> Result<()> {
+        let weightings = 1 + self.named_weights.as_ref().map_or(0, |weights| weights.sum_count());
+        let streams = if self.has_variations() { header.tracked.len() } else { 0 };
+        let sums = counter.certain.len() + streams + plan.variations.len();
+        if plan.layout.slots * sums * weightings > limits::TALLY_SUMS {
+            bail!("bins times members and weight variations are past the limit of {}", limits::TALLY_SUMS;
+                "use fewer bins or variations");
+        }
+        if self.failures.is_some()
+            && let Some((beams, sqrt_s)) = header.run.beams.zip(plan.card.sqrt_s)
+            && !beams.collide_at(sqrt_s.0)
+        {
+            let [found, wanted] = [beams.sqrt_s(), sqrt_s.0].map(|gev| significant(gev / 1e3, 3));
+            bail!("{} is for {wanted} TeV, and the events are at {found} TeV", plan.card.name;
+                "generate them at {wanted} TeV, or run the card by itself");
+        }
+        Ok(())
+    }
+
+    fn follow_cards(&self, chunk: Chunk, running: &[bool]) -> Result<FollowedChunk> {
+        let header = chunk.header.clone();
+        if self.settings.true_outputs && !header.run.format.is_table() {
+            bail!("{} has no real tagger outputs", header.run.file;
                 "--true-outputs needs a jet table with a column for each");
         }
-        for (plan, counter) in self.plans().zip(&self.counters) {
-            if plan.layout.slots
-                * (counter.certain.len() + chunk.header.tracked.len() + plan.variations.len())
-                > limits::TALLY_SUMS
-            {
-                bail!("bins times members and weight variations are past the limit of {}", limits::TALLY_SUMS;
-                    "use fewer bins or variations");
+        for (card, plan) in self.plans().enumerate().filter(|&(card, _)| running[card]) {
+            self.check_card(plan, &self.counters[card], &header)?;
+        }
+        let mut followed = rounds::follow(&self.course, &self.models, self.settings.draws, chunk, running)?;
+        if let Some(weights) = &self.named_weights {
+            let streams = weights.streams_in(&header.run)?;
+            for event in &mut followed.events {
+                event.reweights =
+                    weights.of_event(&Vec::from_iter(streams.iter().map(|&stream| event.streams[stream])));
+                if !self.has_variations() {
+                    event.streams.clear();
+                }
             }
         }
-        rounds::follow(&self.course, &self.models, self.settings.draws, chunk)
+        Ok(followed)
     }
 
     /// The second half, which gives each card's sums.
-    pub(super) fn count(&self, chunk: FollowedChunk) -> Result<Vec<Blocks>> {
-        let (solved, mut sums) = (chances::solve(&chunk.events, &self.models)?, Vec::<Blocks>::new());
+    pub(super) fn count(&self, chunk: FollowedChunk) -> Result<Counted> {
+        let (solved, mut sums, mut rows) =
+            (chances::solve(&chunk.events, &self.models)?, Vec::<Blocks>::new(), Vec::new());
         for (card, counter) in self.course.graph.cards.iter().zip(&self.counters) {
             let (mut blocks, mut first) = (chunk.blocks.clone(), 0);
             for &(subprocess, size) in &chunk.groups {
                 let (block, group) = (blocks.entry(subprocess).or_default(), first..first + size);
-                counter.add_group(card, block, &chunk.events[group.clone()], &solved[group]);
+                counter.add_group(card, block, &chunk.events[group.clone()], &solved[group.clone()]);
+                if sums.is_empty() && !self.kept_slots.is_empty() {
+                    for (event, solved) in chunk.events[group.clone()].iter().zip(&solved[group]) {
+                        let shares = counter.shares(card, event, solved, &self.kept_slots);
+                        let (position, weight) = (event.position, event.copies * event.weight);
+                        rows.push(EventRow { run: 0, subprocess, position, weight, shares });
+                    }
+                }
                 first += size;
             }
             match card.varies {
@@ -166,6 +257,6 @@ impl<'a> Runner<'a> {
                 None => sums.push(blocks),
             }
         }
-        Ok(sums)
+        Ok(Counted { sums, failures: chunk.failures, rows })
     }
 }

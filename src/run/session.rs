@@ -5,12 +5,14 @@ use std::path::PathBuf;
 
 use indicatif::ProgressBar;
 
+use super::event_table::EventRow;
 use super::gather::read_in_batches;
-use super::runner::Runner;
+use super::runner::{Counted, Runner};
 use super::settings::Settings;
 use super::tally::needs::Needs;
 use super::tally::sums::{Blocks, RunTally, Tallied, Tally, merge_blocks};
 use crate::base::error::{Place, Result, bail};
+use crate::base::limits;
 use crate::base::parallel::on_deep_stack;
 use crate::events::header::RunInfo;
 use crate::events::options::ReadOptions;
@@ -34,30 +36,42 @@ pub(crate) struct Session<'a> {
     /// The fingerprint and file of each run so far.
     seen: Vec<(String, String)>,
     events: u64,
+    /// One for each event, if the runner keeps some slots.
+    pub rows: Vec<EventRow>,
 }
 
 impl<'a> Session<'a> {
     pub fn new(runner: &'a Runner, progress: &'a ProgressBar) -> Self {
         let cards = runner.plans().map(|_| CardSums::default()).collect();
-        Self { runner, progress, cards, seen: Vec::new(), events: 0 }
+        if let Some(failures) = &runner.failures {
+            failures.clear();
+        }
+        Self { runner, progress, cards, seen: Vec::new(), events: 0, rows: Vec::new() }
     }
 
     /// A whole session on files. `processes` has those of each process in the settings.
     pub fn run(runner: &Runner, processes: &[Vec<PathBuf>], progress: &ProgressBar) -> Result<Vec<Tallied>> {
+        Self::run_each(runner, processes, progress)?.into_iter().collect()
+    }
+
+    /// As [`Self::run`], with each card's tally or the reason why it has dropped out.
+    pub fn run_each(
+        runner: &Runner,
+        processes: &[Vec<PathBuf>],
+        progress: &ProgressBar,
+    ) -> Result<Vec<Result<Tallied>>> {
         runner.check_device()?;
         let mut session = Session::new(runner, progress);
         for files in processes {
             session.push_files(files)?;
         }
-        session.finish()
+        Ok((0..session.cards.len()).map(|card| session.finish_card(card)).collect())
     }
 
     /// Works on one core.
     pub fn push(&mut self, chunk: Chunk) -> Result<()> {
         let runner = self.runner;
-        let sums = on_deep_stack(|| runner.count(runner.follow(chunk)?))?;
-        self.add(&sums);
-        Ok(())
+        self.add(on_deep_stack(|| runner.count(runner.follow(chunk)?))?)
     }
 
     /// Pushes all runs of one process, on all threads, and ends that process.
@@ -77,11 +91,8 @@ impl<'a> Session<'a> {
             progress: self.progress,
             columns: &|table| runner.columns(table),
         };
-        let take = |piece: Piece<Vec<Blocks>>| match piece {
-            Piece::Chunk(sums) => {
-                self.add(&sums);
-                Ok(())
-            }
+        let take = |piece: Piece<Counted>| match piece {
+            Piece::Chunk(counted) => self.add(counted),
             Piece::RunEnd(info) => self.end_run(*info),
         };
         match runner.machine.batch {
@@ -92,12 +103,22 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    fn add(&mut self, sums: &[Blocks]) {
-        for (card, blocks) in self.cards.iter_mut().zip(sums) {
+    fn add(&mut self, Counted { sums, failures, rows }: Counted) -> Result<()> {
+        if let Some(known) = &self.runner.failures {
+            failures.into_iter().try_for_each(|(card, error)| known.note(card, error))?;
+        }
+        let run = self.cards[0].runs.len();
+        self.rows.extend(rows.into_iter().map(|row| EventRow { run, ..row }));
+        if self.rows.len() * self.runner.kept_slots.len() > limits::TABLE_VALUES_IN_MEMORY {
+            bail!("the table would have more numbers than the limit of {}", limits::TABLE_VALUES_IN_MEMORY;
+                "take fewer events with --max-events");
+        }
+        for (card, blocks) in self.cards.iter_mut().zip(&sums) {
             merge_blocks(&mut card.open, blocks);
         }
         self.events += sums[0].values().map(|block| block.ledger.events).sum::<u64>();
         self.progress.set_message(format!("{} events", self.events));
+        Ok(())
     }
 
     /// The events since the last call were one run of a generator, which is normalised on its own.
@@ -151,34 +172,34 @@ impl<'a> Session<'a> {
     }
 
     pub fn finish(mut self) -> Result<Vec<Tallied>> {
-        let (runner, mut all) = (self.runner, Vec::new());
-        for (position, card) in runner.course.graph.nominal_cards().enumerate() {
-            let mut processes = std::mem::take(&mut self.cards[position].processes);
-            let mut tables =
-                Vec::from_iter(processes.iter_mut().flatten().filter(|run| run.info.format.is_table()));
-            if let Some(warning) = runner.settings.read.table.shared_total_warning(tables.len()) {
-                tables[0].info.warnings.push(warning);
-            }
-            let tally = Tally {
-                shard: runner.shard,
-                bundles: runner.counters[position].bundles.clone(),
-                engines: card
-                    .bundles
-                    .iter()
-                    .filter_map(|&bundle| Some(runner.models.get(bundle)?.engine()))
-                    .collect(),
-                needs: Needs::of(card.plan),
-                units: card.plan.units(),
-                doubts: card.plan.doubts.iter().cloned().chain(card.plan.card.known_misses()).collect(),
-                processes,
-                backgrounds: self.backgrounds(position)?,
-            };
-            all.push(Tallied {
-                card: card.plan.card.without_checks(),
-                settings: runner.settings.clone(),
-                tally,
-            });
+        (0..self.cards.len()).map(|card| self.finish_card(card)).collect()
+    }
+
+    fn finish_card(&mut self, position: usize) -> Result<Tallied> {
+        let (runner, card) = (self.runner, &self.runner.course.graph.cards[position]);
+        if let Some(error) = runner.failures.as_ref().and_then(|failures| failures.of(position)) {
+            return Err(error);
         }
-        Ok(all)
+        let mut processes = std::mem::take(&mut self.cards[position].processes);
+        let mut tables =
+            Vec::from_iter(processes.iter_mut().flatten().filter(|run| run.info.format.is_table()));
+        if let Some(warning) = runner.settings.read.table.shared_total_warning(tables.len()) {
+            tables[0].info.warnings.push(warning);
+        }
+        let tally = Tally {
+            shard: runner.shard,
+            bundles: runner.counters[position].bundles.clone(),
+            engines: card
+                .bundles
+                .iter()
+                .filter_map(|&bundle| Some(runner.models.get(bundle)?.engine()))
+                .collect(),
+            needs: Needs::of(card.plan),
+            units: card.plan.units(),
+            doubts: card.plan.doubts.iter().cloned().chain(card.plan.card.known_misses()).collect(),
+            processes,
+            backgrounds: self.backgrounds(position)?,
+        };
+        Ok(Tallied { card: card.plan.card.without_checks(), settings: runner.settings.clone(), tally })
     }
 }

@@ -26,6 +26,9 @@ pub(crate) struct Settings {
     pub luminosity: Option<Luminosity>,
     pub processes: Vec<Process>,
     pub read: ReadOptions,
+    /// The named weight or the couplings to which the signal's sums were reweighted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reweighted_to: Option<String>,
 }
 
 impl Default for Settings {
@@ -41,6 +44,7 @@ impl Default for Settings {
             luminosity: None,
             processes,
             read,
+            reweighted_to: None,
         }
     }
 }
@@ -52,11 +56,17 @@ pub(crate) struct Process {
     /// In place of what the files state.
     pub cross_section: Option<CrossSection>,
     pub k_factor: f64,
+    /// The cross-section's relative uncertainty, down and up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub theory_error: Option<[f64; 2]>,
+    /// The built-in table and the mass that the cross-section comes from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub table: Option<String>,
 }
 
 impl Process {
     pub fn named(name: &str) -> Self {
-        Self { name: name.to_owned(), cross_section: None, k_factor: 1.0 }
+        Self { name: name.to_owned(), cross_section: None, k_factor: 1.0, theory_error: None, table: None }
     }
 }
 

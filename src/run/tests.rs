@@ -96,8 +96,10 @@ fn two_cards_smear_the_same_jets_once_for_each_draw() {
         let attributes = ByAttribute::new(|attribute: Attribute| attribute.of(&momentum).unwrap_or(0.0));
         JetRow { momentum, attributes, outputs: Vec::new() }
     };
-    let mut event =
-        runner.course.open(Event::new(0, Default::default(), 1.0, Content::Jets((0..6).map(jet).collect())));
+    let mut event = runner.course.open(
+        Event::new(0, Default::default(), 1.0, Content::Jets((0..6).map(jet).collect())),
+        &vec![true; runner.plans().count()],
+    );
     assert!(runner.course.advance(&mut event).unwrap());
 
     // Each card defines its true jets first, and then the smeared ones.

@@ -10,12 +10,13 @@ use super::minimiser::Minimum;
 use super::model::StatisticalModel;
 use super::soundness::{self, Sensitivity};
 pub(crate) use super::toys::Toys;
-use super::upper_limit::{self, LEVEL};
+use super::upper_limit;
+pub(crate) use super::upper_limit::LEVEL;
 use crate::base::error::{Result, bail};
 
 /// A signal this many times all events in the model, and still not excluded, has no limit.
 const LARGEST_SIGNAL: f64 = 1e5;
-/// From this many times all events on, a fit may fail for lack of digits while it cancels a very uncertain signal.
+/// From a signal of this many standard deviations on, a fit may fail for lack of digits while it cancels a very uncertain signal.
 const HUGE_SIGNAL: f64 = 1e2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
@@ -51,6 +52,9 @@ pub(crate) struct Limits {
     pub mu_hat: Option<f64>,
     /// Of the excess, in σ, asymptotically. Null if events were seen where no background can be.
     pub significance: Option<f64>,
+    /// The number of unweighted events that would give the signal its Monte Carlo error, in the bins that decide.
+    #[serde(skip)]
+    pub simulated_events: Option<f64>,
     /// Why the verdict is less sure than it reads.
     pub warnings: Vec<String>,
 }
@@ -172,11 +176,14 @@ impl<'a> Inference<'a> {
             .collect();
         let events: f64 = self.fitted_background().iter().chain(&self.observed.data.counts).sum();
         let mu_of_all_events = (events + 10.0) / self.signal.iter().map(|events| events.abs()).sum::<f64>();
+        // Where the signal would be one standard deviation, if nothing were uncertain.
+        let squares = self.signal.iter().zip(self.fitted_background()).map(|(s, b)| s * s / (b + 10.0));
+        let mu_of_one_sigma = squares.sum::<f64>().sqrt().recip();
         let precision = if self.toys.is_some() { 0.05 } else { 1e-4 };
         upper_limit::search(&known, LARGEST_SIGNAL * mu_of_all_events, precision, |mu| {
             match self.evaluate(mu, curve == Curve::Observed) {
                 Ok((observed, expected)) => Ok(pick(observed, expected).unwrap_or(1.0)),
-                Err(_) if mu > HUGE_SIGNAL * mu_of_all_events => Ok(1.0),
+                Err(_) if mu > HUGE_SIGNAL * mu_of_all_events.min(mu_of_one_sigma) => Ok(1.0),
                 Err(error) => Err(error),
             }
         })
@@ -230,6 +237,7 @@ impl<'a> Inference<'a> {
             mu_up_exp: [None; 5],
             mu_hat: None,
             significance: None,
+            simulated_events: None,
             warnings: Vec::new(),
         };
         let mut is_finite = true;
@@ -250,6 +258,7 @@ impl<'a> Inference<'a> {
         if !self.has_signal() {
             return Ok(Limits { status: Status::NoSignal, ..limits });
         }
+        limits.simulated_events = Some(self.sensitivity(&limits).simulated_events());
         limits.warnings = self.doubts(&limits);
         if !is_finite {
             limits.status = Status::NoFiniteLimit;
@@ -262,6 +271,13 @@ impl<'a> Inference<'a> {
             limits.warnings.extend(soundness::not_real_data(self.observed.model));
         }
         Ok(limits)
+    }
+}
+
+impl Limits {
+    /// Of the upper limits that are finite.
+    pub fn largest(&self) -> f64 {
+        self.mu_up_exp.into_iter().chain([self.mu_up_obs]).flatten().fold(0.0, f64::max)
     }
 }
 

@@ -20,6 +20,11 @@ const HELD_BACK: f64 = 0.01;
 /// Real counts that equal the background in every bin are rarer than this.
 const COINCIDENCE: f64 = 1e-3;
 
+/// If `events` are too few simulated ones for a verdict, how many times as many would give an error of 10%.
+pub(crate) fn lack_of_events(events: f64) -> Option<f64> {
+    (events < FEW_SIMULATED_EVENTS - 1e-6).then(|| (100.0 / events).round())
+}
+
 /// The bins as the limit sees them.
 pub(super) struct Sensitivity<'a> {
     pub model: &'a StatisticalModel,
@@ -51,7 +56,7 @@ impl Sensitivity<'_> {
     }
 
     /// The number of unweighted events that would give the signal its Monte Carlo error.
-    fn simulated_events(&self) -> f64 {
+    pub fn simulated_events(&self) -> f64 {
         let model = self.model;
         let mut is_of_signal = Vec::from_iter(model.parameters.iter().map(|parameter| parameter.is_mc_error));
         for term in model.bins.iter().flatten().filter(|term| !term.has_factor(model.poi)) {
@@ -78,11 +83,11 @@ impl Sensitivity<'_> {
 
     pub fn few_simulated_events(&self) -> Option<String> {
         let events = self.simulated_events();
-        (events < FEW_SIMULATED_EVENTS - 1e-6).then(|| {
+        lack_of_events(events).map(|factor| {
             format!(
                 "the verdict rests on the equivalent of {} simulated signal events; generate {:.0} times as many for an error of 10%",
                 significant(events, 2),
-                (100.0 / events).round()
+                factor
             )
         })
     }

@@ -2,7 +2,7 @@
 
 use crate::base::error::{Result, bail};
 
-pub(super) const LEVEL: f64 = 0.05;
+pub(crate) const LEVEL: f64 = 0.05;
 const MAX_EVALUATIONS: usize = 200;
 
 /// Against ln μ, this is close to a line of slope 1.5, and it is zero at the limit.

@@ -169,6 +169,20 @@ impl Workspace {
         }
     }
 
+    /// Sets the bounds and the start of μ for other programs, given the largest upper limit and the median one.
+    pub fn bound_mu(&mut self, largest: f64, median: f64) {
+        let Config { poi, parameters } = &mut self.measurements[0].config;
+        // They search for a limit only within the bounds.
+        let most = 10f64.powf((2.0 * largest).max(10.0).log10().ceil());
+        let mut settings = ParameterSettings::bounded(poi, vec![[0.0, most]]);
+        // From the usual μ = 1, their fits stall on a signal that is far from the limit.
+        if !(0.1..20.0).contains(&median) {
+            settings.inits = Some(vec![0.0]);
+        }
+        parameters.retain(|settings| settings.name != *poi);
+        parameters.insert(0, settings);
+    }
+
     pub fn samples_mut(&mut self) -> impl Iterator<Item = &mut Sample> {
         self.channels.iter_mut().flat_map(|channel| &mut channel.samples)
     }

@@ -303,7 +303,9 @@ impl Table {
             };
             found.push((rows.place(), cells.filter(is_filled).collect()));
         }
-        let is_numeric = |cell: &(String, String)| !verbatim.contains(&cell.0.as_str());
+        // Such as `15%` or `gluino_pair@2000`, which their reader parses itself.
+        let is_numeric =
+            |cell: &(String, String)| !verbatim.contains(&cell.0.as_str()) && !cell.1.contains(['%', '@']);
         let number = |text: &str| text.trim_end_matches(|c: char| c.is_alphabetic() || c == ' ').to_owned();
         let mark = found
             .iter()

@@ -77,6 +77,7 @@ impl Plan {
         };
         let exclusive = card.likelihood.exclusive_sets().iter().map(regions).collect::<Result<_>>()?;
         let objects = card.objects.keys().map(|name| compiler.named[name.as_str()].clone()).collect();
+        let variable_types = card.variables.keys().map(|name| compiler.named[name.as_str()].kind).collect();
         let Compiler { collections, clustered, definitions, taggers, outputs, sources, doubts, .. } =
             compiler;
         let doubts =
@@ -89,6 +90,7 @@ impl Plan {
             clustered,
             definitions,
             objects,
+            variable_types,
             taggers,
             outputs,
             sources,

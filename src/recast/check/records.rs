@@ -40,6 +40,8 @@ fn digests(plan: &Plan, reference: &Reference) -> Result<IndexMap<String, String
         validated,
         not_verified,
         final_state: String::new(),
+        disjoint_from: Vec::new(),
+        overlaps_with: Vec::new(),
         ..plan.card.without_checks()
     };
     let bundles = Vec::from_iter(plan.taggers.iter().map(|tagger| &tagger.bundle.digest));

@@ -16,9 +16,7 @@ use crate::card::data::Mapping;
 use crate::card::layout::SelectionKind;
 use crate::card::likelihood::Fit;
 use crate::card::types::Card;
-use crate::stats::workspace::{
-    self, Channel, Config, Effect, Measurement, Observation, ParameterSettings, Sample, Workspace,
-};
+use crate::stats::workspace::{self, Channel, Config, Effect, Measurement, Observation, Sample, Workspace};
 use samples::{OutOfDomain, SIGNAL, SURROGATE, Samples, Simulated};
 
 const LUMINOSITY: &str = "lumi";
@@ -40,6 +38,8 @@ pub(crate) struct SignalModel {
     /// Channels and bins in which a simulated yield, or a variation of it, was raised to zero.
     pub clipped: Vec<(String, usize)>,
     pub warnings: Vec<String>,
+    /// Each signal region with a channel that holds some of its bins.
+    pub channels: Vec<(String, String)>,
 }
 
 struct Builder<'a> {
@@ -256,24 +256,37 @@ impl SignalModel {
         }
         check_systematics(&prediction.tallied.card, &workspace)?;
         let published = fit.published.and_then(|published| published.content.clone());
-        let mut model =
-            Self { workspace, published, clipped: builder.samples.clipped, warnings: builder.warnings };
-        model.suit_mu_to(1.0, 1.0);
-        Ok(model)
+        let of_signal =
+            mappings.iter().filter(|mapping| !prediction.tallied.card.regions[mapping.region].control);
+        let channels =
+            of_signal.map(|mapping| (mapping.region.value.clone(), mapping.channel.clone())).collect();
+        workspace.bound_mu(1.0, 1.0);
+        Ok(Self {
+            workspace,
+            published,
+            clipped: builder.samples.clipped,
+            warnings: builder.warnings,
+            channels,
+        })
     }
 
-    /// Sets the bounds and the start of μ for other programs, given the largest upper limit and the median one.
-    pub(super) fn suit_mu_to(&mut self, largest: f64, median: f64) {
-        let Config { poi, parameters } = &mut self.workspace.measurements[0].config;
-        // They search for a limit only within the bounds.
-        let most = 10f64.powf((2.0 * largest).max(10.0).log10().ceil());
-        let mut settings = ParameterSettings::bounded(poi, vec![[0.0, most]]);
-        // From the usual μ = 1, their fits stall on a signal that is far from the limit.
-        if !(0.1..20.0).contains(&median) {
-            settings.inits = Some(vec![0.0]);
+    /// The workspace without the other signal regions. `None` if one of them shares a channel with this one.
+    pub(super) fn of_region(&self, region: &str) -> Option<Workspace> {
+        let is_foreign =
+            |channel: &str| self.channels.iter().any(|(other, held)| other != region && held == channel);
+        if self.channels.iter().any(|(other, channel)| other == region && is_foreign(channel)) {
+            return None;
         }
-        parameters.retain(|settings| settings.name != *poi);
-        parameters.insert(0, settings);
+        let mut workspace = self.workspace.clone();
+        workspace.keep_channels(|channel| !is_foreign(channel));
+        Some(workspace)
+    }
+
+    /// Whether a parameter of this name means the same in every card that has it.
+    pub(super) fn is_shared(name: &str, card: &Card) -> bool {
+        let of_surrogates_and_weights = [SURROGATE, "non_closure_", "nuisance_", "signal_variation_"];
+        of_surrogates_and_weights.iter().any(|start| name.starts_with(start))
+            || card.systematics.contains_key(name)
     }
 
     /// The workspace as if the ensembles' means were exact.

@@ -9,12 +9,12 @@ pub(crate) struct Grid {
     /// The lowest value and the range of each axis.
     extents: Vec<(f64, f64)>,
     /// Scaled to the unit square, so that parameters of any size weigh alike.
-    points: Vec<[f64; 2]>,
+    pub(super) points: Vec<[f64; 2]>,
     /// The points of each segment or triangle.
-    cells: Vec<Vec<usize>>,
+    pub(super) cells: Vec<Vec<usize>>,
 }
 
-fn cross(origin: [f64; 2], a: [f64; 2], b: [f64; 2]) -> f64 {
+pub(super) fn cross(origin: [f64; 2], a: [f64; 2], b: [f64; 2]) -> f64 {
     (a[0] - origin[0]) * (b[1] - origin[1]) - (a[1] - origin[1]) * (b[0] - origin[0])
 }
 
@@ -83,19 +83,20 @@ impl Grid {
         (a[0] - b[0]).hypot(a[1] - b[1])
     }
 
+    /// The point that is this `share` of the way from point `a` to point `b`, in the units of the axes.
+    pub fn between(&self, a: usize, b: usize, share: f64) -> Vec<f64> {
+        let along = |(axis, (lowest, range)): (usize, &(f64, f64))| {
+            lowest + range * (self.points[a][axis] + share * (self.points[b][axis] - self.points[a][axis]))
+        };
+        self.extents.iter().take(self.axes.len()).enumerate().map(along).collect()
+    }
+
     /// Where the interpolated `heights` cross zero, in the units of the axes: single points along a
     /// line, and the two ends of segments in a plane. Cells with a point of unknown height are left out.
     pub fn contour(&self, heights: &[Option<f64>]) -> Vec<Vec<Vec<f64>>> {
         let crossing = |(a, b): (usize, usize)| {
             let (from, to) = (heights[a]?, heights[b]?);
-            let between = |(axis, (lowest, range)): (usize, &(f64, f64))| {
-                lowest
-                    + range
-                        * (self.points[a][axis]
-                            + from / (from - to) * (self.points[b][axis] - self.points[a][axis]))
-            };
-            ((from < 0.0) != (to < 0.0))
-                .then(|| self.extents.iter().take(self.axes.len()).enumerate().map(between).collect())
+            ((from < 0.0) != (to < 0.0)).then(|| self.between(a, b, from / (from - to)))
         };
         let crossings = |cell: &Vec<usize>| {
             let edges = cell

@@ -52,6 +52,7 @@ impl Interpolator {
             name: String,
             values: Vec<f64>,
             error: Option<String>,
+            search: Option<String>,
             #[serde(default)]
             warnings: Vec<String>,
         }
@@ -68,6 +69,9 @@ impl Interpolator {
         {
             bail!(at Place::file(&path), "this is not a scan of format {}", exports::FORMAT;
                 "upgrade tagcast, or scan again");
+        }
+        if let Some(search) = index.points.iter().find_map(|point| point.search.as_ref()) {
+            bail!(at Place::file(&path), "this is a scan of many cards"; "name one card's folder in it, such as {search}");
         }
         let spacing = Spacing::of(&Vec::from_iter(index.points.iter().map(|point| &point.values[..])));
         let (mut points, mut first) = (Vec::new(), None);

@@ -1,25 +1,34 @@
 //! The list of a scan's points, in YAML or CSV.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
 
+use super::morph::{Morph, Reweighting, WrittenMorph};
+use super::row::{self, Entries, KEYS, Row, Source};
+use super::scale_names;
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::limits;
 use crate::base::shorthand::{List, Scalar};
-use crate::base::units::{CrossSection, Number};
-use crate::base::yaml::{self, Located, Text};
-use crate::run::settings::{Process, SIGNAL};
-use crate::table::Table;
+use crate::base::units::Number;
+use crate::base::yaml::{self, Located, Named, Text};
+use crate::run::tally::reweighting::NamedWeights;
+use crate::table::{Table, normalise};
 
 const FORMAT: u32 = 1;
-const KEYS: [&str; 6] =
-    ["events", "name", "cross_section", "cross_section_pb", "cross_section_fb", "k_factor"];
 
-type Entries = Located<IndexMap<String, List<Scalar>>>;
-
+/// Evenly spaced values, with both ends.
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Steps {
+    from: Number,
+    to: Number,
+    count: usize,
+}
+
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ScanFile {
     #[serde(rename = "format")]
@@ -27,15 +36,27 @@ struct ScanFile {
     /// What plots call each parameter.
     #[serde(default)]
     labels: IndexMap<Text, String>,
+    /// The keys of every point that does not have them itself.
+    #[serde(default)]
+    defaults: IndexMap<String, List<Scalar>>,
+    #[serde(default)]
     points: Vec<Entries>,
+    /// More points, at every combination of these values.
+    #[serde(default)]
+    grid: Named<Steps>,
+    morph: Option<Located<WrittenMorph>>,
+    /// By label, a table with the points of somebody else's contour.
+    #[serde(default)]
+    compare: IndexMap<String, PathBuf>,
 }
 
 pub(crate) struct Point {
     /// Fit for a folder and for a patch.
     pub name: String,
     pub values: Vec<f64>,
-    pub events: Vec<PathBuf>,
-    pub process: Process,
+    /// One for each of its processes.
+    pub sources: Vec<Source>,
+    pub reweighting: Option<Reweighting>,
     pub warnings: Vec<String>,
 }
 
@@ -43,161 +64,162 @@ pub(crate) struct Scan {
     pub parameters: Vec<String>,
     pub labels: Vec<String>,
     pub points: Vec<Point>,
+    pub morph: Option<Morph>,
+    /// By label, the parameters at each point along a line.
+    pub comparisons: IndexMap<String, Vec<Vec<f64>>>,
     pub warnings: Vec<String>,
 }
 
-/// Whether a key may be meant as a cross-section or K-factor. A model can have a `sigma` or a `k` of its own.
-fn may_be_a_scale(key: &str) -> bool {
-    const WORDS: [&str; 8] = ["xs", "cs", "kf", "sig", "ab", "fb", "pb", "nb"];
-    const PARTS: [&str; 7] = ["crosssec", "xsec", "xsct", "kfac", "sigma", "σ", "section"];
-    const ORDERS: [&str; 11] = ["", "f", "lo", "nlo", "nnlo", "nll", "nnll", "qcd", "ew", "nloqcd", "nlonll"];
-    let key = key.to_lowercase();
-    let letters = key.replace(|c: char| !c.is_alphabetic(), "");
-    let words = Vec::from_iter(key.split(|c: char| !c.is_alphabetic()));
-    // On its own, `nb` or `ab` is more likely a count or a coupling than a unit.
-    let is_named = |word: &&str| WORDS.contains(word) && (words.len() > 1 || !["nb", "ab"].contains(word));
-    let qualifies_k =
-        letters.strip_prefix('k').or(letters.strip_suffix('k')).is_some_and(|rest| ORDERS.contains(&rest));
-    words.iter().any(is_named)
-        || PARTS.iter().any(|part| letters.contains(part))
-        || letters.starts_with("xs")
-        || qualifies_k
+/// How the command line adds to a list of points.
+pub(crate) struct Additions<'a> {
+    /// Tables of further points.
+    pub tables: &'a [PathBuf],
+    /// The points have no files, since their events come from a generator.
+    pub is_generated: bool,
 }
 
-/// Warnings about a point that lacks a scale which others have, as if its cell had been forgotten.
-fn missing_scales(point: &Entries, all: &[Entries]) -> Vec<String> {
-    let mut warnings = Vec::new();
-    for (start, fate) in [
-        ("cross_section", "no cross-section, unlike others, so that of its events is taken"),
-        ("k_factor", "no K-factor, unlike others, so it is 1"),
-    ] {
-        let has_it = |entries: &Entries| entries.keys().any(|key| key.starts_with(start));
-        if !has_it(point) && all.iter().any(has_it) {
-            warnings.push(format!("this point has {fate}"));
+fn table_rows(path: &Path) -> Result<Vec<Entries>> {
+    let verbatim = ["events", "name", "process", "weight_name"];
+    let rows = Table::open(path, &KEYS)?.text_rows(&verbatim, limits::SCAN_POINTS + 1)?;
+    let entries = |cells: Vec<(String, String)>| {
+        cells.into_iter().map(|(key, text)| (key, List(vec![Scalar(text)]))).collect()
+    };
+    Ok(rows.into_iter().map(|(place, cells)| Located { value: entries(cells), place }).collect())
+}
+
+/// They must say as much as the `first` of the list, since the defaults alone would give them another signal.
+fn added_rows(path: &Path, first: Option<&Entries>) -> Result<Vec<Entries>> {
+    let mut rows = table_rows(path)?;
+    for row in &mut rows {
+        for key in first.iter().flat_map(|first| first.keys()).filter(|key| *key != "name") {
+            let Some(value) = row.value.shift_remove(&normalise(key)) else {
+                bail!(at row.place, "the point has no `{key}`, which those of the list have"; "add that column, or move the key to the list's `defaults`")
+            };
+            row.value.insert(key.clone(), value);
         }
     }
-    warnings
+    Ok(rows)
 }
 
-fn is_plain(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_'
+fn grid_rows(grid: &Named<Steps>) -> Result<Vec<Entries>> {
+    let Some((first, _)) = grid.first() else { return Ok(Vec::new()) };
+    let mut rows = vec![Entries { value: IndexMap::new(), place: first.place.clone() }];
+    for (name, &Steps { from, to, count }) in grid {
+        if count < 2 || from == to || count.saturating_mul(rows.len()) > limits::SCAN_POINTS {
+            bail!(at name.place, "the grid has under two values of `{name}`, or more than {} points", limits::SCAN_POINTS;
+                "correct its `from`, `to` or `count`");
+        }
+        for row in std::mem::take(&mut rows) {
+            for step in 0..count {
+                // With fewer digits, 0.1 + 0.2 is 0.3 in a point's name.
+                let sum = from.0 * (count - 1 - step) as f64 + to.0 * step as f64;
+                let value = format!("{:.11e}", sum / (count - 1) as f64 + 0.0);
+                rows.push_mut(row.clone()).value.insert(name.value.clone(), List(vec![Scalar(value)]));
+            }
+        }
+    }
+    Ok(rows)
 }
 
-fn value<T: std::str::FromStr<Err: ToString>>(entries: &Entries, key: &str, unit: &str) -> Result<Option<T>> {
-    let parsed = match entries.get(key).map(|texts| &texts[..]) {
-        None => return Ok(None),
-        Some([text]) => format!("{}{unit}", text.0).parse().map_err(|cause: T::Err| cause.to_string()),
-        Some(_) => Err("it must be one value".to_owned()),
+/// Rows with the same parameters are one point, if each names its process.
+fn add_row(points: &mut Vec<(Row, Vec<Source>)>, row: Row) -> Result<()> {
+    let is_same = |other: &Row| other.values == row.values || other.name.eq_ignore_ascii_case(&row.name);
+    let Some((first, sources)) =
+        points.iter_mut().find(|(other, _)| is_same(other)).filter(|_| !row.name.is_empty())
+    else {
+        if row.name.is_empty() {
+            bail!(at row.place, "the point's `name` is empty"; "give it one, or leave the key out");
+        }
+        let sources = vec![row.source.clone()];
+        points.push((row, sources));
+        return Ok(());
     };
-    parsed.map(Some).map_err(|cause| {
-        Error::new(cause)
-            .during(format!("`{key}`"))
-            .help(format!("keys other than {} are numeric parameters", KEYS.join(", ")))
-    })
+    let is_new_process = sources.iter().all(|source| source.process.name != row.source.process.name);
+    if first.values != row.values || !(first.names_its_process && row.names_its_process && is_new_process) {
+        bail!(at row.place, "the point `{}` repeats another's name or parameters", row.name;
+            "list it once, with all its files or their folder under `events`; or give each of its rows another `process`");
+    }
+    if first.weight_name.is_some() || row.weight_name.is_some() {
+        bail!(at row.place, "the point `{}` has both a `weight_name` and several processes", row.name; "generate them as one sample");
+    }
+    sources.push(row.source);
+    first.warnings.extend(row.warnings);
+    Ok(())
 }
 
-fn point(entries: &Entries, parameters: &[String], folder: &Path) -> Result<Point> {
-    if let Some(key) = entries.keys().find(|key| !KEYS.contains(&key.as_str()) && !parameters.contains(key)) {
-        return Err(Error::unknown("key", key, parameters.iter().map(String::as_str).chain(KEYS)));
+/// One pass over a sample serves all points that name one of its weights.
+fn reweighting(row: &Row, all: &[(Row, Vec<Source>)]) -> Result<Option<Reweighting>> {
+    let Some(name) = &row.weight_name else { return Ok(None) };
+    let mut names = IndexSet::new();
+    for (other, _) in all.iter().filter(|(other, _)| other.source.events == row.source.events) {
+        if other.source.process.cross_section != row.source.process.cross_section {
+            bail!(at other.place, "points of one reweighted sample differ in their cross-section";
+                "give all that of the sample as it was generated, or none; each weight has its own rate in it");
+        }
+        names.extend(other.weight_name.clone());
     }
-    let values = parameters.iter().map(|key| match value::<Number>(entries, key, "")? {
-        Some(Number(value)) if value.is_finite() => Ok(value),
-        _ => bail!("the point has no finite `{key}`"; "give every point the same parameters"),
-    });
-    let values = values.collect::<Result<Vec<f64>>>()?;
-    let units = [("cross_section", ""), ("cross_section_pb", " pb"), ("cross_section_fb", " fb")];
-    let given = units
-        .iter()
-        .filter_map(|(key, unit)| value::<CrossSection>(entries, key, unit).transpose())
-        .collect::<Result<Vec<_>>>()?;
-    let k_factor = value(entries, "k_factor", "")?.unwrap_or(1.0);
-    let events: Vec<PathBuf> = entries
-        .get("events")
-        .iter()
-        .flat_map(|paths| paths.iter())
-        .map(|path| folder.join(&path.0))
-        .collect();
-    if events.is_empty() || given.len() > 1 || !crate::base::units::is_scale(k_factor) {
-        bail!("the point lacks `events`, or its cross-section or K-factor is unclear";
-            "give `events`, at most one cross-section, and a positive `k_factor`");
-    }
-    let spelled = parameters
-        .iter()
-        .zip(&values)
-        .map(|(key, value)| format!("{key}_{}", value.to_string().replace('.', "p").replace('-', "m")));
-    let name = value::<String>(entries, "name", "")?
-        .unwrap_or_else(|| Vec::from_iter(spelled).join("_"))
-        .replace(|c| !is_plain(c), "_");
-    Ok(Point {
-        name,
-        values,
-        events,
-        process: Process { cross_section: given.first().copied(), k_factor, ..Process::named(SIGNAL) },
-        warnings: Vec::new(),
-    })
+    let factors = names.iter().map(|other| f64::from(other == name)).collect();
+    let weights = Arc::new(NamedWeights { names: names.into_iter().collect(), mixed: 0 });
+    Ok(Some(Reweighting { weights, factors, label: format!("the weight `{name}`") }))
 }
 
 impl Scan {
     /// A file whose name ends in .yaml or .yml is YAML, and any other a table.
-    pub fn read(path: &Path) -> Result<Self> {
-        let (labels, rows) = if path
+    pub fn read(path: &Path, additions: &Additions) -> Result<Self> {
+        let is_yaml = path
             .extension()
-            .is_some_and(|end| end.eq_ignore_ascii_case("yaml") || end.eq_ignore_ascii_case("yml"))
-        {
-            let file: ScanFile = yaml::read(path, FORMAT)?;
-            (file.labels, file.points)
+            .is_some_and(|end| end.eq_ignore_ascii_case("yaml") || end.eq_ignore_ascii_case("yml"));
+        let file = if is_yaml {
+            yaml::read(path, FORMAT)?
         } else {
-            let rows = Table::open(path, &KEYS)?.text_rows(&["events", "name"], limits::SCAN_POINTS + 1)?;
-            let entries = |cells: Vec<(String, String)>| {
-                cells.into_iter().map(|(key, text)| (key, List(vec![Scalar(text)]))).collect()
-            };
-            (
-                IndexMap::new(),
-                rows.into_iter().map(|(place, cells)| Located { value: entries(cells), place }).collect(),
-            )
+            ScanFile { points: table_rows(path)?, ..ScanFile::default() }
         };
-        let keys = rows.first().into_iter().flat_map(|first| first.keys());
-        let parameters: Vec<String> = keys.filter(|key| !KEYS.contains(&key.as_str())).cloned().collect();
-        if parameters.is_empty() || rows.len() > limits::SCAN_POINTS {
-            bail!(at Place::file(path), "the scan has no parameters, or not from 1 to {} points",
-                limits::SCAN_POINTS;
+        let (listed, mut entries) = (file.points.len(), file.points);
+        entries.extend(grid_rows(&file.grid)?);
+        for table in additions.tables {
+            entries.extend(added_rows(table, entries.first())?);
+        }
+        for row in &mut entries {
+            row::take_defaults(row, &file.defaults);
+        }
+        let parameters = entries.first().map(row::parameters).unwrap_or_default();
+        if parameters.is_empty() || entries.len() > limits::SCAN_POINTS {
+            bail!(at Place::file(path), "the scan has no parameters, or not from 1 to {} points", limits::SCAN_POINTS;
                 "give each point its parameters, such as `mass`, and its `events`");
         }
-        // Such a key would be scanned as a parameter, and its value never applied.
-        let is_misspelt = |key: &&String| {
-            let letters = key.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
-            letters == "xs" || ["crosssec", "xsec", "kfac"].iter().any(|start| letters.starts_with(start))
-        };
-        if let Some(key) = parameters.iter().find(is_misspelt) {
-            bail!(at rows[0].place, "`{key}` looks like a cross-section or K-factor, and would be taken as a parameter";
-                "use one of {}", KEYS[2..].join(", "));
-        }
-        let warning = |key: &String| {
-            format!(
-                "`{key}` is taken as a parameter, and scales no yield; if it is a cross-section or K-factor, call it one of {}",
-                KEYS[2..].join(", ")
-            )
-        };
-        let warnings = parameters.iter().filter(|key| may_be_a_scale(key)).map(warning).collect();
-        if let Some(key) = labels.keys().find(|key| !parameters.contains(&key.value)) {
+        let warnings = scale_names::check(&parameters, &entries[0].place)?;
+        if let Some(key) = file.labels.keys().find(|key| !parameters.contains(&key.value)) {
             return Err(Error::unknown("parameter", key, &parameters).at(&key.place));
         }
-        let mut points: Vec<Point> = Vec::new();
-        for row in &rows {
-            let mut point = point(row, &parameters, path.parent().unwrap_or(Path::new("")))
-                .map_err(|error| error.at(&row.place))?;
-            if point.name.is_empty()
-                || points
-                    .iter()
-                    .any(|other| other.values == point.values || other.name.eq_ignore_ascii_case(&point.name))
-            {
-                bail!(at row.place, "the point `{}` repeats another's name or parameters", point.name;
-                    "list it once, with all its files or their folder under `events`");
+
+        let (folder, mut rows) = (path.parent().unwrap_or(Path::new("")), Vec::<(Row, Vec<Source>)>::new());
+        for (position, written) in entries.iter().enumerate() {
+            let mut row = Row::read(written, &parameters, folder, additions.is_generated)
+                .map_err(|error| error.at(&written.place))?;
+            row.warnings = scale_names::missing_scales(written, &entries);
+            if position < listed || rows.iter().all(|(other, _)| other.values != row.values) {
+                add_row(&mut rows, row)?;
             }
-            point.warnings = missing_scales(row, &rows);
-            points.push(point);
         }
-        let labels = parameters.iter().map(|key| labels.get(key.as_str()).unwrap_or(key).clone()).collect();
-        Ok(Self { parameters, labels, points, warnings })
+        let morph = file.morph.map(|written| Morph::new(&written, &parameters, &rows)).transpose()?;
+        let mut points = Vec::new();
+        for (row, sources) in &rows {
+            let reweighting = match &morph {
+                Some(morph) => Some(morph.at(&row.values)),
+                None => reweighting(row, &rows)?,
+            };
+            let (name, values, warnings) = (row.name.clone(), row.values.clone(), row.warnings.clone());
+            points.push(Point { name, values, sources: sources.clone(), reweighting, warnings });
+        }
+
+        let (names, mut comparisons) =
+            (Vec::from_iter(parameters.iter().map(String::as_str)), IndexMap::new());
+        for (label, table) in file.compare {
+            let numbers = Table::open(&folder.join(table), &names)?.read(&names)?;
+            comparisons.insert(label, numbers.chunks(names.len()).map(<[f64]>::to_vec).collect());
+        }
+        let labels =
+            parameters.iter().map(|key| file.labels.get(key.as_str()).unwrap_or(key).clone()).collect();
+        Ok(Self { parameters, labels, points, morph, comparisons, warnings })
     }
 }

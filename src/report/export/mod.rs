@@ -2,6 +2,7 @@
 
 pub(crate) mod csv;
 pub(crate) mod hepdata;
+pub(crate) mod tex;
 pub(crate) mod yoda;
 
 use crate::recast::distribution::Bins;

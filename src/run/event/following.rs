@@ -34,9 +34,13 @@ pub(in crate::run) struct OpenEvent {
 
 /// An event after its particles have been dropped.
 pub(in crate::run) struct FollowedEvent {
+    /// In its file, from 0.
+    pub position: u64,
     pub weight: f64,
     /// Its weight variations.
     pub streams: Vec<f64>,
+    /// One for each of the sums that a reweighted sample has beside the nominal ones.
+    pub reweights: Vec<f64>,
     pub copies: f64,
     pub cards: Vec<CardPaths>,
     pub objects: Vec<TaggedObject>,
@@ -71,10 +75,17 @@ impl<'a> Course<'a> {
         Self { graph, settings: settings.clone(), variants, selections }
     }
 
-    pub fn open(&self, event: Event) -> OpenEvent {
+    pub fn open(&self, event: Event, running: &[bool]) -> OpenEvent {
+        let task = |&(card, _): &(usize, usize)| {
+            let mut task = Task::new(card);
+            if !self.graph.is_running(card, running) {
+                task.results = Some(Vec::new());
+            }
+            task
+        };
         OpenEvent {
             memory: EventMemory::new(event, &self.graph, &self.settings),
-            tasks: self.selections.iter().map(|&(card, _)| Task::new(card)).collect(),
+            tasks: self.selections.iter().map(task).collect(),
             rivals: Vec::new(),
             overlaps: None,
         }
@@ -144,7 +155,9 @@ impl<'a> Course<'a> {
         }
         let (source, tagged) = (&event.memory.truth.event, event.memory.tagged.into_iter());
         FollowedEvent {
+            position: source.position,
             weight: source.weight,
+            reweights: Vec::new(),
             streams: tracked.iter().map(|&index| source.weights[index]).collect(),
             copies: source.copies as f64,
             cards,

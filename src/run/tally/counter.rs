@@ -38,13 +38,15 @@ impl Reached {
     }
 }
 
-/// Gives what one copy of the event adds to the part's sum.
-fn add_event(part: &mut Part, event: &FollowedEvent, probabilities: &[f64]) -> f64 {
+/// Gives what one copy of the event adds to the part's sum, if it has this `weight`.
+fn add_event(part: &mut Part, event: &FollowedEvent, weight: f64, probabilities: &[f64]) -> f64 {
     let Some((mean, variants)) = probabilities.split_first() else { return 0.0 };
-    part.sum += event.copies * event.weight * mean;
-    add_to(&mut part.members, variants.iter().map(|probability| event.copies * event.weight * probability));
-    add_to(&mut part.streams, event.streams.iter().map(|weight| weight * mean));
-    event.weight * mean
+    part.sum += event.copies * weight * mean;
+    add_to(&mut part.members, variants.iter().map(|probability| event.copies * weight * probability));
+    // A scale or PDF variation changes a reweighted event by the same factor as the nominal one.
+    let reweighting = if event.weight == 0.0 { 1.0 } else { weight / event.weight };
+    add_to(&mut part.streams, event.streams.iter().map(|varied| varied * reweighting * mean));
+    weight * mean
 }
 
 pub(in crate::run) struct Counter {
@@ -63,7 +65,6 @@ impl Counter {
         Self { card: position, bundles, fitted: FittedBins::new(&card.plan.card, &card.plan.layout), certain }
     }
 
-    /// An event's outcomes, and the events of an NLO group, are added before squaring.
     pub fn add_group(
         &self,
         card: &LinkedCard,
@@ -71,26 +72,56 @@ impl Counter {
         group: &[FollowedEvent],
         solved: &[Vec<Solved>],
     ) {
-        block.slots.resize_with(card.plan.layout.slots, Sums::default);
-        let mut contributions: BTreeMap<usize, [f64; 2]> = BTreeMap::new();
+        let mut reached = Vec::with_capacity(group.len());
         for (event, solved) in group.iter().zip(solved) {
-            for (slot, reach) in self.reach(card, event, solved).0 {
-                let (sums, [all, in_domain]) =
-                    (&mut block.slots[slot], contributions.entry(slot).or_default());
-                sums.events += event.copies * reach.all[0];
-                *all += add_event(&mut sums.all, event, &reach.all);
-                *in_domain += add_event(&mut sums.in_domain, event, &reach.in_domain);
-            }
+            reached.push((event, self.reach(card, event, solved)));
             self.count_gaps(card, block, event);
             self.count_inputs(card, block, event, solved);
         }
-        let copies = group[0].copies;
-        self.fitted.add_products(&mut block.slots, &contributions, copies);
         block.lacks_products |= self.fitted.is_incomplete;
-        for (slot, [all, in_domain]) in contributions {
-            block.slots[slot].all.squares += copies * all * all;
-            block.slots[slot].in_domain.squares += copies * in_domain * in_domain;
+        self.add_sums(card, &mut block.slots, &reached, |event| event.weight);
+        block.reweighted.resize_with(group[0].reweights.len(), Vec::new);
+        for (index, slots) in block.reweighted.iter_mut().enumerate() {
+            self.add_sums(card, slots, &reached, |event| event.reweights[index]);
         }
+    }
+
+    /// An event's outcomes, and the events of an NLO group, are added before squaring.
+    fn add_sums(
+        &self,
+        card: &LinkedCard,
+        slots: &mut Vec<Sums>,
+        group: &[(&FollowedEvent, Reached)],
+        weight: impl Fn(&FollowedEvent) -> f64,
+    ) {
+        slots.resize_with(card.plan.layout.slots, Sums::default);
+        let mut contributions: BTreeMap<usize, [f64; 2]> = BTreeMap::new();
+        for (event, reached) in group {
+            for (&slot, reach) in &reached.0 {
+                let (sums, [all, in_domain]) = (&mut slots[slot], contributions.entry(slot).or_default());
+                sums.events += event.copies * reach.all[0];
+                *all += add_event(&mut sums.all, event, weight(event), &reach.all);
+                *in_domain += add_event(&mut sums.in_domain, event, weight(event), &reach.in_domain);
+            }
+        }
+        let copies = group[0].0.copies;
+        self.fitted.add_products(slots, &contributions, copies);
+        for (slot, [all, in_domain]) in contributions {
+            slots[slot].all.squares += copies * all * all;
+            slots[slot].in_domain.squares += copies * in_domain * in_domain;
+        }
+    }
+
+    /// What an event of weight one adds to each of these `slots`.
+    pub fn shares(
+        &self,
+        card: &LinkedCard,
+        event: &FollowedEvent,
+        solved: &[Solved],
+        slots: &[usize],
+    ) -> Vec<f64> {
+        let reached = self.reach(card, event, solved).0;
+        slots.iter().map(|slot| reached.get(slot).map_or(0.0, |reach| reach.all[0])).collect()
     }
 
     fn reach(&self, card: &LinkedCard, event: &FollowedEvent, solved: &[Solved]) -> Reached {
@@ -227,7 +258,15 @@ mod tests {
             (path(1), Chance::Summed(0.75, Vec::new())),
         ]];
         let cards = vec![CardPaths { paths, is_sampled: false }];
-        FollowedEvent { weight, streams: vec![2.0 * weight], copies: 1.0, cards, objects: Vec::new() }
+        FollowedEvent {
+            position: 0,
+            weight,
+            streams: vec![2.0 * weight],
+            reweights: Vec::new(),
+            copies: 1.0,
+            cards,
+            objects: Vec::new(),
+        }
     }
 
     #[test]

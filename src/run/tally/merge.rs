@@ -148,3 +148,21 @@ pub(crate) fn merge(mut parts: Vec<(PathBuf, Tallied)>) -> Result<Tallied> {
     }
     Ok(merged)
 }
+
+/// `parts` are tallies of one card, each on one process. There must be at least one.
+pub(crate) fn join_processes(mut parts: Vec<Tallied>) -> Result<Tallied> {
+    let mut joined = parts.remove(0);
+    for part in parts {
+        for run in part.tally.processes.iter().flatten() {
+            let mut earlier = joined.tally.processes.iter().flatten();
+            if let Some(same) = earlier.find(|other| other.info.fingerprint == run.info.fingerprint) {
+                bail!(at Place::file(&run.info.file), "the same input is given twice: it starts with the events of {}", same.info.file;
+                    "give each process its own events");
+            }
+        }
+        joined.settings.processes.extend(part.settings.processes);
+        joined.tally.processes.extend(part.tally.processes);
+        joined.tally.engines.extend(part.tally.engines);
+    }
+    Ok(joined)
+}

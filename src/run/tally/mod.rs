@@ -6,6 +6,7 @@ pub(super) mod counter;
 pub(crate) mod merge;
 pub(crate) mod needs;
 mod products;
+pub(crate) mod reweighting;
 pub(crate) mod sums;
 mod variants;
 mod variations;

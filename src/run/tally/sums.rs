@@ -57,6 +57,9 @@ pub(crate) struct Block {
     /// All events; then for each cut flow, region and histogram its rows, its bins, their total, and
     /// the events that read a surrogate anywhere and out of its domain.
     pub slots: Vec<Sums>,
+    /// While a reweighted sample is scanned: the slots again, under each of its named weights and their sums.
+    #[serde(skip)]
+    pub reweighted: Vec<Vec<Sums>>,
     /// For each input of each bundle, the jets below its range, in each bin, and above it.
     pub input_counts: Vec<f64>,
     /// For each bundle, the jets out of its domain.
@@ -125,14 +128,22 @@ impl Part {
     }
 }
 
+fn merge_slots(slots: &mut Vec<Sums>, others: &[Sums]) {
+    slots.resize_with(slots.len().max(others.len()), Sums::default);
+    for (sums, more) in slots.iter_mut().zip(others) {
+        sums.events += more.events;
+        sums.all.merge(&more.all);
+        sums.in_domain.merge(&more.in_domain);
+    }
+}
+
 impl Block {
     fn merge(&mut self, other: &Self) {
         self.ledger.merge(&other.ledger);
-        self.slots.resize_with(self.slots.len().max(other.slots.len()), Sums::default);
-        for (sums, more) in self.slots.iter_mut().zip(&other.slots) {
-            sums.events += more.events;
-            sums.all.merge(&more.all);
-            sums.in_domain.merge(&more.in_domain);
+        merge_slots(&mut self.slots, &other.slots);
+        self.reweighted.resize_with(self.reweighted.len().max(other.reweighted.len()), Vec::new);
+        for (slots, more) in self.reweighted.iter_mut().zip(&other.reweighted) {
+            merge_slots(slots, more);
         }
         add_to(&mut self.input_counts, other.input_counts.iter().copied());
         merge_flags(&mut self.flags, &other.flags);
@@ -162,7 +173,8 @@ pub(crate) fn merge_blocks(blocks: &mut Blocks, others: &Blocks) {
 /// Notes the sums of the same events under the card's next variation.
 pub(crate) fn add_variation(blocks: &mut Blocks, varied: &Blocks) {
     for (block, varied) in blocks.values_mut().zip(varied.values()) {
-        for (sums, varied) in block.slots.iter_mut().zip(&varied.slots) {
+        let slots = block.slots.iter_mut().chain(block.reweighted.iter_mut().flatten());
+        for (sums, varied) in slots.zip(varied.slots.iter().chain(varied.reweighted.iter().flatten())) {
             sums.all.systematics.push(varied.all.sum);
             sums.in_domain.systematics.push(varied.in_domain.sum);
         }

@@ -8,8 +8,9 @@ use serde::Serialize;
 use super::sums::{Part, RunTally, Tallied, add_scaled};
 use super::variations::{self, aligned_sets};
 use crate::base::error::{Result, bail};
+use crate::card::layout::ALL_EVENTS;
 use crate::events::ledger::{Ledger, add_to};
-use crate::events::normalisation::{self, Factors, Run};
+use crate::events::normalisation::{self, Factors, Normalisation, Run};
 use crate::events::options::Shard;
 use crate::run::settings::Process;
 
@@ -52,6 +53,9 @@ pub(crate) struct ProcessSummary {
     /// Or why there is none.
     pub cross_section_origin: String,
     pub k_factor: f64,
+    /// The cross-section's relative uncertainty, down and up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub theory_error: Option<[f64; 2]>,
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +73,22 @@ impl Efficiencies {
     /// processes cancel it is the sum of their sizes.
     pub fn reference_pb(&self) -> Option<f64> {
         Some(reference_pb(self.cross_section_pb?, self.processes.iter()))
+    }
+
+    /// The reweighted sum of all events is not the nominal one. That change belongs in the cross-section, unless
+    /// nothing is left of it to take shares of.
+    fn take_reweighted_rate(&mut self, label: &str) {
+        let (rate, process) = (self.shares[ALL_EVENTS].all.value, &mut self.processes[0]);
+        if rate.abs() < CANCELLED * CANCELLED {
+            process.cross_section_origin += &format!("; as generated, since it is zero at {label}");
+            return;
+        }
+        for share in &mut self.shares {
+            (share.all, share.in_domain) = (share.all.scaled(1.0 / rate), share.in_domain.scaled(1.0 / rate));
+        }
+        self.cross_section_pb = self.cross_section_pb.map(|pb| rate * pb);
+        process.cross_section_pb = self.cross_section_pb;
+        process.cross_section_origin += &format!(", reweighted to {label}");
     }
 
     /// The share of these slots' yield that is out of domain.
@@ -133,6 +153,9 @@ impl Tallied {
         let mut parts = processes
             .map(|(process, runs)| self.efficiencies(process, runs, slots))
             .collect::<Result<Vec<_>>>()?;
+        if let Some(label) = &self.settings.reweighted_to {
+            parts[0].take_reweighted_rate(label);
+        }
         if parts.len() == 1 {
             return Ok(parts.remove(0));
         }
@@ -177,7 +200,7 @@ impl Tallied {
         Share { all: estimate.clone(), in_domain: estimate, ..Share::default() }
     }
 
-    pub fn efficiencies(&self, process: &Process, runs: &[RunTally], slots: usize) -> Result<Efficiencies> {
+    pub fn normalise(&self, process: &Process, runs: &[RunTally]) -> Result<Normalisation> {
         let views: Vec<Run> = runs
             .iter()
             .map(|run| Run {
@@ -186,7 +209,11 @@ impl Tallied {
             })
             .collect();
         let given = process.cross_section.map(|pb| pb.0);
-        let normalisation = normalisation::normalise(&views, given, self.tally.shard != Shard::WHOLE)?;
+        normalisation::normalise(&views, given, self.tally.shard != Shard::WHOLE)
+    }
+
+    pub fn efficiencies(&self, process: &Process, runs: &[RunTally], slots: usize) -> Result<Efficiencies> {
+        let normalisation = self.normalise(process, runs)?;
         let sets = aligned_sets(runs, self)?;
 
         let mut shares = vec![self.empty_share(); slots];
@@ -222,8 +249,12 @@ impl Tallied {
             sum_weights: total.sum_weights,
             negative_weight_events: total.negative_weight_events,
             cross_section_pb,
-            cross_section_origin: normalisation.origin,
+            cross_section_origin: process
+                .table
+                .as_ref()
+                .map_or(normalisation.origin, |table| format!("the table {table}")),
             k_factor: process.k_factor,
+            theory_error: process.theory_error,
         };
         Ok(Efficiencies {
             processes: vec![summary],
