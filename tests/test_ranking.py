@@ -231,3 +231,11 @@ variables:
     assert rows["weight_hard"].sum() == approx(
         run(mine, *files, out=tmp_path / "out")["regions"]["hard"]["total"]["yield"]
     )
+
+
+def test_an_infinite_variable_leaves_its_cell_of_the_event_table_empty(tmp_path):
+    events = write(tmp_path / "events", hepmc3([event(60), event(150)]))
+    column = "ratio=1 / count(jets, pt > 100)"
+    tagcast("table", card(tmp_path, "a"), events, "--column", column, "-o", tmp_path / "events.csv")
+    header, *rows = (line.split(",") for line in (tmp_path / "events.csv").read_text().splitlines())
+    assert [row[header.index("ratio")] for row in rows] == ["", "0.5"]

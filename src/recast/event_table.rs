@@ -47,10 +47,12 @@ impl EventTable {
         let (plain, mut variables, mut flows) = (Plan::compile(card.clone())?, Vec::new(), Vec::new());
         for (name, &kind) in plain.card.variables.keys().zip(&plain.variable_types) {
             for (column, x) in columns(name, kind) {
-                for part in [format!("1 + 0 * {x}"), format!("max({x}, 0)"), format!("max(-{x}, 0)")] {
+                for part in ["1".to_owned(), format!("max({x}, 0)"), format!("max(-{x}, 0)")] {
+                    // A division by zero gives infinity, which no weight can be.
+                    let weight = format!("weight(if(abs({x}) < 1e29, {part}, 0))");
                     let label = Text { value: format!("table {}", flows.len()), place: name.place.clone() };
                     let cut =
-                        Cut { value: Either::Short(format!("weight({part})")), place: name.place.clone() };
+                        Cut { value: Either::Short(weight), place: name.place.clone() };
                     card.cutflows.insert(label.clone(), Either::Short(vec![cut]));
                     flows.push(label);
                 }
