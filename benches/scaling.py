@@ -29,6 +29,26 @@ def piled_up(events: bytes, times: int) -> bytes:
     return b"".join(piled)
 
 
+def events_in(sample: Path) -> int:
+    with open(sample, "rb") as file:
+        return sum(line.startswith(b"E ") for line in file)
+
+
+def long_pipe(sample: Path, work: Path) -> Path:
+    """A pipe that gives the sample over and over. A child's peak memory starts from ours, so no event is held."""
+    path, copies = work / "pipe", LONG_RUN // events_in(sample)
+    os.mkfifo(path)
+
+    def feed() -> None:
+        with open(path, "wb") as pipe:
+            for _ in range(copies):
+                with open(sample, "rb") as events:
+                    shutil.copyfileobj(events, pipe, 1 << 20)
+
+    threading.Thread(target=feed, daemon=True).start()
+    return path
+
+
 def figures(sample: Path, work: Path) -> Iterator[Figure]:
     def run(events: Path, threads: int, *options: object, repeats: int = 3) -> Cost:
         # The limit is left out: its cost is not for each event, and is seconds on the few events with pile-up.
@@ -45,18 +65,8 @@ def figures(sample: Path, work: Path) -> Iterator[Figure]:
         one, two = map(statistics.median, zip(*rounds))
         yield Figure(f"two threads, {name}: {two:.2f} s of wall time, and {one:.2f} with one", one / two, least=target)
 
-    # A forked child's peak memory starts from this process's, so the events are streamed and never held.
-    count, short = sum(line.startswith(b"E ") for line in open(sample, "rb")), run(sample, 2)
-    os.mkfifo(work / "pipe")
-
-    def feed() -> None:
-        with open(work / "pipe", "wb") as pipe:
-            for _ in range(LONG_RUN // count):
-                with open(sample, "rb") as events:
-                    shutil.copyfileobj(events, pipe, 1 << 20)
-
-    threading.Thread(target=feed, daemon=True).start()
-    long = run(work / "pipe", 2, repeats=1)
+    count, short = events_in(sample), run(sample, 2)
+    long = run(long_pipe(sample, work), 2, repeats=1)
     each = [1e3 * (own.cpu - start_up.cpu) / events for own, events in [(long, LONG_RUN), (short, count)]]
     yield Figure(
         f"{LONG_RUN} events by a pipe: {each[0]:.2f} ms an event, and {each[1]:.2f} for {count}", each[0] / each[1]

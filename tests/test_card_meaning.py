@@ -107,7 +107,7 @@ def test_sound_cuts_get_none(cut, tmp_path):
 
 def test_the_shipped_cards_raise_no_doubt():
     lines = tagcast("validate", *(ROOT / "analyses").glob("*.yaml")).stderr.splitlines()
-    assert lines and all("not checked" in line for line in lines)
+    assert lines and all(" was not found" in line for line in lines)
 
 
 @pytest.mark.parametrize(

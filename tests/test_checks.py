@@ -87,7 +87,10 @@ def test_the_shipped_searches_are_as_recorded(tmp_path):
     analyses = shutil.copytree(ROOT / "analyses", tmp_path / "analyses")
     cards, options = [*analyses.glob("atlas_*.yaml"), *analyses.glob("cms_*.yaml")], ["--only", "references"]
     done = tagcast("check", *cards, "--recorded", "--strict", *options)
-    assert "references: 11 passed" in done.stdout and "passes any value" not in done.stderr
+    assert (
+        "references: 52 passed (11 with known misses), 0 failed" in done.stdout
+        and "passes any value" not in done.stderr
+    )
 
     edit(analyses / "atlas_1605_03814.yaml", "meff > 1200", "meff > 1250")
     tagcast("check", analyses / "atlas_1605_03814.yaml", "--recorded", *options, status=1)

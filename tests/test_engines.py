@@ -20,7 +20,7 @@ def members(table):
     return np.array([column for name, column in table.items() if name.startswith("member_")]).T
 
 
-@pytest.mark.parametrize("engine", ["native", "ort"])
+@pytest.mark.parametrize("engine", ["native", "ort", "ort-stacked"])
 def test_probabilities_match_pytorch(engine, tmp_path):
     expected, out = read_csv(EXPECTED), tmp_path / "out.csv"
     for above in np.unique(expected["above"]):
@@ -105,6 +105,28 @@ def test_native_operators_match_onnx_runtime(layer, tmp_path):
     np.testing.assert_allclose(*evaluate(LAYERS[layer], tmp_path, env=NO_RUNTIME), atol=1e-5)
 
 
+@pytest.mark.parametrize("layer", LAYERS)
+def test_the_graph_for_a_gpu_matches_onnx_runtime(layer, tmp_path):
+    _, expected = evaluate(LAYERS[layer], tmp_path)
+    command = ["surrogate", "eval", tmp_path / "bundle", tmp_path / "jets.csv", "--above=score=0.3"]
+    tagcast(*command, "--engine=ort-stacked", "-o", tmp_path / "out.csv")
+    np.testing.assert_allclose(-ndtri(read_csv(tmp_path / "out.csv")["member_0"]), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("bundle", ["top", "top-pytorch", "top-particles", "multi"])
+def test_the_shipped_flows_are_stacked(bundle):
+    assert "cpu, stacked" in tagcast("surrogate", "verify", f"particlenet-{bundle}", "--engine=ort-stacked").stdout
+
+
+def test_pooled_draws_do_not_depend_on_the_threads(tmp_path):
+    inputs = ["boosted_diboson", SAMPLES / "wprime_wz_2000.parquet", "--shard=1/12", "--draws=2"]
+    one, three = (run(*inputs, "--engine=ort-stacked", "--threads", threads, out=tmp_path) for threads in (1, 3))
+    assert one == three
+    assert one["regions"]["vv"]["yield"] == pytest.approx(
+        run(*inputs, out=tmp_path)["regions"]["vv"]["yield"], rel=1e-2
+    )
+
+
 def test_other_operators_go_to_onnx_runtime(tmp_path):
     np.testing.assert_allclose(*evaluate(perceptron([node("Softsign", ["a"], ["b"])]), tmp_path), atol=1e-5)
     assert "by ort" in tagcast("surrogate", "verify", tmp_path / "bundle").stdout
@@ -146,7 +168,7 @@ def test_a_member_of_the_wrong_width_is_named(tmp_path):
     )
 
 
-@pytest.mark.parametrize("engine", ["native", "ort"])
+@pytest.mark.parametrize("engine", ["native", "ort", "ort-stacked"])
 def test_gathered_batches_give_the_same_sums(engine, tmp_path):
     inputs = ["boosted_ttbar", SAMPLES / "zprime_tt_1500.parquet", "--shard", "1/4"]
     plain = run(*inputs, out=tmp_path)

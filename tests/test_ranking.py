@@ -6,7 +6,7 @@ import re
 import shlex
 
 import pytest
-from harness import EXAMPLE, ROOT, assert_same_numbers, read_csv, read_json, refused, run, tagcast, write
+from harness import ROOT, assert_same_numbers, read_csv, read_json, refused, run, tagcast, write
 from likelihoods import counting, modifier, pyhf_cls, workspace
 from pytest import approx
 from synthetic import COUNTING_CARD, event, hepmc3
@@ -88,11 +88,12 @@ def test_a_verdict_from_few_events_says_how_many_would_do(tmp_path):
 
 
 def test_shards_of_all_merge_and_a_ranking_is_rescaled(tmp_path):
-    whole = run_all(EXAMPLE, "--max-events=60", "--cross-section=2pb", out=tmp_path / "whole")
+    gluinos = ROOT / "examples/events/gluino_2200_600.hepmc.gz"
+    whole = run_all(gluinos, "--max-events=60", "--cross-section=1fb", out=tmp_path / "whole")
     for index in "12":
-        run_all(EXAMPLE, "--max-events=60", f"--shard={index}/2", out=tmp_path / index)
+        run_all(gluinos, "--max-events=60", f"--shard={index}/2", out=tmp_path / index)
     tagcast("merge", tmp_path / "1", tmp_path / "2", "-o", tmp_path / "merged")
-    tagcast("rescale", tmp_path / "merged", "--cross-section=2pb", "-o", tmp_path / "scaled")
+    tagcast("rescale", tmp_path / "merged", "--cross-section=1fb", "-o", tmp_path / "scaled")
     found = read_json(tmp_path / "scaled/summary.json")["searches"]
     assert [search["card"] for search in found] == [search["card"] for search in whole["searches"]]
     assert found[0]["r_obs"] == approx(whole["searches"][0]["r_obs"], rel=1e-3) and found[0]["r_obs"] > 0
@@ -145,7 +146,8 @@ def test_the_best_set_without_overlap_is_chosen_and_unknown_overlap_counts(tmp_p
 def test_each_region_has_the_limit_that_it_would_have_alone(tmp_path):
     text = COUNTING_CARD.split("regions:")[0] + "regions:\n"
     for name, cut, counts in [("low", "< 100", (50, 53)), ("high", "> 100", (30, 27))]:
-        text += f"  {name}: {{cuts: ['jets[0].pt {cut}'], background: {{sm: {{yield: {counts[0]}}}}}, observed: {counts[1]}}}\n"
+        text += f"  {name}: {{cuts: ['jets[0].pt {cut}'], "
+        text += f"background: {{sm: {{yield: {counts[0]}}}}}, observed: {counts[1]}}}\n"
     together = card(tmp_path, "together", "likelihood: {exclusive: [[low, high]]}", "", text)
     alone = run(together, signal(tmp_path), out=tmp_path / "out")["limits"]["regions_alone"]
     for found, background, observed in zip(alone, [50, 30], [53, 27], strict=True):

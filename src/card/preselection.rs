@@ -1,4 +1,4 @@
-//! Whether a jet table can stand in for a card's clustered jets.
+//! Which jets a card's first cuts leave, and so whether a jet table can stand in for its clustered jets.
 
 use super::plan::Plan;
 use crate::base::error::{Result, bail};
@@ -6,6 +6,7 @@ use crate::events::options::TableDeclaration;
 use crate::events::request::{Columns, Edge};
 use crate::expr::{Comparison, Expr, Fold, Function};
 use crate::physics::attribute::Attribute;
+use crate::physics::jet::MIN_RIVAL_PT;
 use crate::physics::jet_definition::{Particles, SoftDrop};
 
 /// Lower bounds on pT, η and −η that a condition guarantees.
@@ -32,7 +33,29 @@ fn guaranteed(condition: &Expr) -> [f64; 3] {
     }
 }
 
+/// The least pT of a jet of this `collection` that `expr` can notice.
+fn softest_in(expr: &Expr, collection: usize) -> f64 {
+    match expr {
+        Expr::Collection(index) if *index == collection => 0.0,
+        Expr::Fold(Fold::Filter, parts) if parts[0] == Expr::Collection(collection) => {
+            guaranteed(&parts[1])[0].max(0.0).min(softest_in(&parts[1], collection))
+        }
+        _ => expr.parts().iter().map(|part| softest_in(part, collection)).fold(f64::INFINITY, f64::min),
+    }
+}
+
 impl Plan {
+    /// The least pT of a jet of this clustering that can change the card's results.
+    pub fn softest_jet(&self, collection: usize) -> f64 {
+        // A jet's flavour depends on its neighbours.
+        let of_rivals =
+            if self.attributes(true).contains(&Attribute::Flavour) { MIN_RIVAL_PT } else { f64::INFINITY };
+        self.definitions
+            .iter()
+            .map(|definition| softest_in(&definition.expr, collection))
+            .fold(of_rivals, f64::min)
+    }
+
     /// The columns to read, or why the table cannot give this card's jets.
     pub fn table_columns(&self, table: &TableDeclaration, true_outputs: bool) -> Result<Columns> {
         let (Some(min_pt), Some(max_abs_eta)) = (table.min_pt, table.max_abs_eta) else {

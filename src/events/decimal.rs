@@ -3,8 +3,10 @@
 //! The seventeen digits of a double are multiplied by a truncated power of ten (Lemire, arXiv:2101.11408). Whatever is not of this
 //! shape, or is too near a tie to be rounded for certain, is left to the general parser.
 
+use wide::u8x16;
+
 /// `1.2345678901234567e+01` and the blank after it.
-const LENGTH: usize = 23;
+pub(super) const LENGTH: usize = 23;
 const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 
 /// For each k, 10⁻ᵏ as 64 leading bits and the power of two to divide them by.
@@ -43,9 +45,29 @@ pub(super) fn short_integer(text: &[u8]) -> Option<(i32, &[u8])> {
     Some((std::hint::select_unpredictable(sign == b'-', -size, size), &unsigned[count..]))
 }
 
+/// Zero in each byte that lies between those of the lowest and the highest spelling.
+#[inline(always)]
+fn excess(text: &[u8; LENGTH], start: usize) -> u8x16 {
+    #[inline(always)]
+    fn sixteen(text: &[u8; LENGTH], start: usize) -> u8x16 {
+        text[start..].first_chunk().map_or(u8x16::ZERO, |&bytes| u8x16::from(bytes))
+    }
+    let (lowest, highest) = (sixteen(b"0.0000000000000000e+00 ", start), sixteen(b"9.9999999999999999e-99 ", start));
+    (sixteen(text, start) - lowest).saturating_sub(highest - lowest)
+}
+
+/// The whole number in the first `count` of eight bytes. `None` unless those are one to seven digits.
+#[inline(always)]
+pub(super) fn leading_digits(bytes: [u8; 8], count: u8) -> Option<i32> {
+    let digits = (u64::from_le_bytes(bytes) ^ ZEROS).wrapping_shl(64u32.wrapping_sub(8 * u32::from(count)));
+    ((strays(digits ^ ZEROS) == 0) & (1..8).contains(&count)).then_some(eight_digits(digits) as i32)
+}
+
+#[derive(Clone, Copy)]
 pub(super) struct Printed<'a> {
-    is_negative: bool,
-    text: &'a [u8; LENGTH],
+    pub is_negative: bool,
+    /// After the sign.
+    pub text: &'a [u8; LENGTH],
 }
 
 impl<'a> Printed<'a> {
@@ -55,12 +77,15 @@ impl<'a> Printed<'a> {
         let &[b' ', sign] = text.first_chunk()? else { return None };
         let unsigned = &text[1 + usize::from(sign == b'-')..];
         let number = Self { is_negative: sign == b'-', text: unsigned.first_chunk()? };
-        let &[first, point, .., e, exponent_sign, tens, ones, blank] = number.text;
-        let is_sound = (strays(number.eight(2)) | strays(number.eight(10)) == 0)
-            & (first.is_ascii_digit() & tens.is_ascii_digit() & ones.is_ascii_digit())
-            & ([point, e, blank] == *b".e ")
-            & ((exponent_sign == b'+') | (exponent_sign == b'-'));
-        is_sound.then(|| (number, &unsigned[LENGTH - 1..]))
+        (number.faults() == u8x16::ZERO).then(|| (number, &unsigned[LENGTH - 1..]))
+    }
+
+    /// Zero if it has the form. Those of several numbers can be joined, and tested at once.
+    #[inline(always)]
+    pub fn faults(&self) -> u8x16 {
+        // The comma lies between the two signs.
+        let last_sixteen = self.text.last_chunk().map_or(u8x16::ZERO, |&bytes| u8x16::from(bytes));
+        excess(self.text, 0) | excess(self.text, LENGTH - 16) | last_sixteen.simd_eq(u8x16::splat(b','))
     }
 
     #[inline(always)]
@@ -77,7 +102,6 @@ impl<'a> Printed<'a> {
         if digits == 0 {
             return Some(f64::from_bits(sign));
         }
-        // The comma lies between the two signs.
         let exponent = (10 * digit(20) + digit(21)) as isize * (b',' as isize - self.text[19] as isize);
         let &(power, twos) = POWERS.get((16 - exponent) as usize)?;
         let zeros = digits.leading_zeros();

@@ -3,9 +3,13 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::density::Cumulative;
-use super::object::{Identity, List, Object, PARTICLES};
-use super::tree::{Arithmetic, Comparison, Expr, Fold};
+use super::lists::filtered;
+use super::object::{Identity, List, Object};
+use super::operations::LastAzimuth;
+use super::tree::{Arithmetic, Comparison, Expr, Fold, Operation};
 use crate::base::error::{Error, error};
 use crate::base::limits;
 use crate::physics::attribute::Attribute;
@@ -122,12 +126,12 @@ pub(crate) trait Context {
 
 impl Expr {
     pub fn evaluate(&self, context: &mut impl Context) -> Option<Value> {
-        Evaluator { context, locals: Vec::new(), steps: 0, argument: f64::NAN }.value(self)
+        Evaluator::new(context).value(self)
     }
 
     /// With `object` as the current one.
     pub fn evaluate_for(&self, object: &Object, context: &mut impl Context) -> Option<Value> {
-        Evaluator { context, locals: vec![object.clone()], steps: 0, argument: f64::NAN }.value(self)
+        Evaluator::new(context).with(object, self, Evaluator::value)
     }
 }
 
@@ -138,14 +142,25 @@ fn from_start(position: isize, length: usize) -> Option<usize> {
 
 pub(super) struct Evaluator<'a, C> {
     pub context: &'a mut C,
-    locals: Vec<Object>,
+    locals: SmallVec<[Object; 4]>,
     /// The objects visited so far. Lists are limited in length, but loops over them multiply.
     steps: usize,
     /// Of the density that is being evaluated.
     argument: f64,
+    azimuth: LastAzimuth,
 }
 
-impl<C: Context> Evaluator<'_, C> {
+impl<'a, C: Context> Evaluator<'a, C> {
+    fn new(context: &'a mut C) -> Self {
+        Self {
+            context,
+            locals: SmallVec::new(),
+            steps: 0,
+            argument: f64::NAN,
+            azimuth: LastAzimuth::default(),
+        }
+    }
+
     /// Counts work before it is done, and gives `None` once there is too much.
     fn spend(&mut self, steps: usize) -> Option<()> {
         let was_within = self.steps <= limits::EXPRESSION_STEPS;
@@ -161,16 +176,27 @@ impl<C: Context> Evaluator<'_, C> {
         None
     }
 
-    /// What can only be a number is evaluated here, since wrapping each step in a value would cost more than the step.
+    /// Half of all operands are constants, which are not worth a call.
+    #[inline(always)]
     pub(super) fn number(&mut self, expr: &Expr) -> Option<f64> {
+        if let Expr::Number(number) = expr { Some(*number) } else { self.computed_number(expr) }
+    }
+
+    /// What can only be a number is evaluated here, since wrapping each step in a value would cost more than the step.
+    fn computed_number(&mut self, expr: &Expr) -> Option<f64> {
         let number = match expr {
-            Expr::Number(number) => return Some(*number),
             Expr::Argument => self.argument,
             Expr::Attribute(owner, attribute) => self.attribute(owner, *attribute)?,
             Expr::Function(function, x) => function.apply(self.number(x)?),
             Expr::Arithmetic(operator, parts) => {
                 operator.apply(self.number(&parts[0])?, self.number(&parts[1])?)
             }
+            Expr::If(parts) => {
+                let branch = if self.truth(&parts[0])? { 1 } else { 2 };
+                return self.number(&parts[branch]);
+            }
+            Expr::Definition(index) => return self.context.definition(*index)?.number(),
+            Expr::Operation(operation, arguments) => return self.operation(operation, arguments)?.number(),
             _ => return self.value(expr)?.number(),
         };
         self.defined(number)?.number()
@@ -191,6 +217,10 @@ impl<C: Context> Evaluator<'_, C> {
             Expr::Not(part) => self.truth(part).map(|truth| !truth),
             Expr::And(parts) => self.settle(false, parts.iter(), Self::truth),
             Expr::Or(parts) => self.settle(true, parts.iter(), Self::truth),
+            Expr::Accepts { source, per_object, efficiency } => {
+                let efficiency = self.number(efficiency)?;
+                self.context.accepts(*source, self.locals.last().filter(|_| *per_object), efficiency)
+            }
             _ => {
                 if let Value::Bool(truth) = self.value(expr)? {
                     Some(truth)
@@ -227,18 +257,38 @@ impl<C: Context> Evaluator<'_, C> {
             Expr::Local(depth) => self.locals.iter().rev().nth(*depth)?,
             _ => {
                 evaluated = self.value(owner)?;
-                let Value::Object(object) = &evaluated else { return attribute.of(&evaluated.vector()?) };
-                object
+                match &evaluated {
+                    Value::Object(object) => object,
+                    vector if attribute == Attribute::Phi => return self.azimuth.of(vector),
+                    vector => return attribute.of(&vector.vector()?),
+                }
             }
         };
         // A table's own numbers are used as they stand, and not rebuilt from the four-vector.
-        match (attribute, object.unmoved().filter(|identity| identity.collection != PARTICLES)) {
+        match (attribute, object.tabulated()) {
             (_, Some(jet)) => self.context.attribute(jet, attribute),
+            (Attribute::Pt, _) => Some(object.momentum().pt()),
             (Attribute::Eta, _) => Some(object.eta()),
             (Attribute::Phi, _) => Some(object.phi()),
-            _ => attribute
-                .of(object.momentum())
-                .or_else(|| self.context.attribute(object.identity()?, attribute)),
+            _ if attribute.is_kinematic() => attribute.of(object.momentum()),
+            _ => self.context.attribute(object.identity()?, attribute),
+        }
+    }
+
+    fn operation(&mut self, operation: &Operation, operands: &[Expr]) -> Option<Value> {
+        let mut arguments = SmallVec::<[Value; 3]>::new();
+        for operand in operands {
+            arguments.push(self.value(operand)?);
+        }
+        self.spend(operation.steps(&arguments))?;
+        match operation
+            .apply(&arguments, &mut self.azimuth)?
+            .map_err(|error| self.context.fail(error))
+            .ok()?
+        {
+            Value::Number(number) => self.defined(number),
+            Value::List(list) => self.spend(STEPS_TO_MAKE * list.len()).map(|()| Value::List(list)),
+            other => Some(other),
         }
     }
 
@@ -254,18 +304,32 @@ impl<C: Context> Evaluator<'_, C> {
         Some(values)
     }
 
+    /// Most operands are an object in hand or a definition, and need nothing of the large function below.
+    #[inline(always)]
     fn value(&mut self, expr: &Expr) -> Option<Value> {
+        match expr {
+            Expr::Definition(index) => self.context.definition(*index),
+            Expr::Local(depth) => self.locals.iter().rev().nth(*depth).cloned().map(Value::Object),
+            _ => self.computed_value(expr),
+        }
+    }
+
+    fn computed_value(&mut self, expr: &Expr) -> Option<Value> {
         let number = match expr {
             Expr::Number(_) | Expr::Argument | Expr::Function(..) => {
                 return self.number(expr).map(Value::Number);
             }
-            Expr::Bool(_) | Expr::Compare(..) | Expr::Not(_) | Expr::And(_) | Expr::Or(_) => {
+            Expr::Bool(_)
+            | Expr::Compare(..)
+            | Expr::Not(_)
+            | Expr::And(_)
+            | Expr::Or(_)
+            | Expr::Accepts { .. } => {
                 return self.truth(expr).map(Value::Bool);
             }
-            Expr::Definition(index) => return self.context.definition(*index),
+            Expr::Definition(_) | Expr::Local(_) => return self.value(expr),
             Expr::Collection(index) => return self.context.jets(*index).map(Value::List),
             Expr::Particles(definition) => return self.context.particles(*definition).map(Value::List),
-            Expr::Local(depth) => return self.locals.iter().rev().nth(*depth).cloned().map(Value::Object),
             Expr::Attribute(owner, attribute) => match self.attribute(owner, *attribute)? {
                 number if attribute.is_condition() => return Some(Value::Bool(number != 0.0)),
                 number => number,
@@ -305,13 +369,6 @@ impl<C: Context> Evaluator<'_, C> {
                 let values = self.columns(*tagger, columns)?;
                 self.context.network(*tagger, *output, &values)?
             }
-            Expr::Accepts { source, per_object, efficiency } => {
-                let efficiency = self.number(efficiency)?;
-                return self
-                    .context
-                    .accepts(*source, self.locals.last().filter(|_| *per_object), efficiency)
-                    .map(Value::Bool);
-            }
             Expr::Gaussian { source, per_object } => {
                 self.context.gaussian(*source, self.locals.last().filter(|_| *per_object))?
             }
@@ -327,18 +384,7 @@ impl<C: Context> Evaluator<'_, C> {
                     return Some(Value::Vector(if *operator == Arithmetic::Add { a + b } else { a - b }));
                 }
             },
-            Expr::Operation(operation, arguments) => {
-                let arguments: Vec<Value> =
-                    arguments.iter().map(|argument| self.value(argument)).collect::<Option<_>>()?;
-                self.spend(operation.steps(&arguments))?;
-                match operation.apply(&arguments)?.map_err(|error| self.context.fail(error)).ok()? {
-                    Value::Number(number) => number,
-                    Value::List(list) => {
-                        return self.spend(STEPS_TO_MAKE * list.len()).map(|()| Value::List(list));
-                    }
-                    other => return Some(other),
-                }
-            }
+            Expr::Operation(operation, arguments) => return self.operation(operation, arguments),
             Expr::If(parts) => {
                 let branch = if self.truth(&parts[0])? { 1 } else { 2 };
                 return self.value(&parts[branch]);
@@ -358,9 +404,10 @@ impl<C: Context> Evaluator<'_, C> {
             }
             Expr::Fold(fold, parts) => {
                 let list = self.list(&parts[0])?;
-                if (*fold, &parts[1]) != (Fold::Count, &Expr::Bool(true)) {
-                    self.spend(list.len())?;
+                if let (Fold::Count, Expr::Bool(true)) = (fold, &parts[1]) {
+                    return Some(Value::Number(list.len() as f64));
                 }
+                self.spend(list.len())?;
                 return self.fold(*fold, &list, &parts[1]);
             }
             Expr::Overlap(parts) => return self.remove_overlap(parts),
@@ -397,15 +444,23 @@ impl<C: Context> Evaluator<'_, C> {
 
     /// Drops each object for which the condition holds with some other. Within one list, only earlier survivors count.
     fn remove_overlap(&mut self, [list, near, condition]: &[Expr; 3]) -> Option<Value> {
-        let (others, mut kept) = (if list == near { None } else { Some(self.list(near)?) }, Vec::new());
-        for object in self.list(list)?.iter() {
-            self.spend(others.as_deref().unwrap_or(&kept).len())?;
-            self.locals.push(object.clone());
-            let mut rivals = others.as_deref().unwrap_or(&kept).iter();
-            let overlaps = rivals.any(|other| self.with(other, condition, Self::truth) == Some(true));
-            kept.extend(self.locals.pop().filter(|_| !overlaps));
+        let objects = self.list(list)?;
+        // Most events have no leptons, and their vetoes are then settled without smearing any jet.
+        if objects.is_empty() {
+            return Some(Value::List(objects));
         }
-        Some(Value::List(kept.into()))
+        let others = if list == near { None } else { Some(self.list(near)?) };
+        let (mut survivors, mut is_affordable) = (Vec::new(), true);
+        let kept = filtered(&objects, |object| {
+            let rivals = others.as_deref().unwrap_or(&survivors);
+            is_affordable = is_affordable && self.spend(rivals.len()).is_some();
+            self.locals.push(object.clone());
+            let overlaps = is_affordable
+                && rivals.iter().any(|other| self.with(other, condition, Self::truth) == Some(true));
+            survivors.extend(self.locals.pop().filter(|_| others.is_none() && !overlaps));
+            !overlaps
+        });
+        is_affordable.then_some(Value::List(kept))
     }
 
     /// `decisive` as soon as one item gives it. Otherwise its opposite, or missing if an item was.

@@ -1,14 +1,19 @@
 //! The functions that evaluate something for each object of a list.
 
+use smallvec::SmallVec;
+
 use super::evaluate::{Context, Evaluator, Value};
-use super::object::{Object, sort_by_pt};
+use super::lists::{USUAL_LENGTH, filtered};
+use super::object::{List, Object};
 use super::tree::{Expr, Fold};
 use crate::physics::momentum::Momentum;
 
+type Keyed<'a> = SmallVec<[(f64, &'a Object); USUAL_LENGTH]>;
+
 impl<C: Context> Evaluator<'_, C> {
     /// Each object with its value. One that has none because it is not reconstructed is left out.
-    fn keyed<'l>(&mut self, list: &'l [Object], body: &Expr) -> Option<Vec<(f64, &'l Object)>> {
-        let (mut keyed, mut waits) = (Vec::with_capacity(list.len()), false);
+    fn keyed<'l>(&mut self, list: &'l [Object], body: &Expr) -> Option<Keyed<'l>> {
+        let (mut keyed, mut waits) = (Keyed::with_capacity(list.len()), false);
         for object in list {
             match self.with(object, body, Self::number) {
                 Some(number) => keyed.push((number, object)),
@@ -21,14 +26,13 @@ impl<C: Context> Evaluator<'_, C> {
         (!waits).then_some(keyed)
     }
 
-    pub(super) fn fold(&mut self, fold: Fold, list: &[Object], body: &Expr) -> Option<Value> {
+    pub(super) fn fold(&mut self, fold: Fold, list: &List, body: &Expr) -> Option<Value> {
         let holds = |this: &mut Self, object: &Object| {
             this.with(object, body, Self::truth)
                 .or_else(|| this.context.is_unmatched(object).then_some(false))
         };
         let numbers = |this: &mut Self| Some(this.keyed(list, body)?.into_iter().map(|(number, _)| number));
         let number = match fold {
-            Fold::Count if *body == Expr::Bool(true) => list.len() as f64,
             Fold::Count => list.iter().filter(|object| holds(self, object) == Some(true)).count() as f64,
             Fold::Sum => numbers(self)?.sum(),
             Fold::Min => numbers(self)?.reduce(f64::min)?,
@@ -48,9 +52,7 @@ impl<C: Context> Evaluator<'_, C> {
             Fold::Any => return self.settle(true, list.iter(), holds).map(Value::Bool),
             Fold::All => return self.settle(false, list.iter(), holds).map(Value::Bool),
             Fold::Filter => {
-                return Some(Value::List(
-                    list.iter().filter(|object| holds(self, object) == Some(true)).cloned().collect(),
-                ));
+                return Some(Value::List(filtered(list, |object| holds(self, object) == Some(true))));
             }
             Fold::VectorSum => {
                 let add = |sum, object| Some(sum + self.with(object, body, Self::vector)?);
@@ -59,7 +61,7 @@ impl<C: Context> Evaluator<'_, C> {
             Fold::Sort => {
                 let mut keyed = self.keyed(list, body)?;
                 keyed.sort_by(|a, b| b.0.total_cmp(&a.0));
-                return Some(Value::List(keyed.into_iter().map(|(_, object)| object.clone()).collect()));
+                return Some(Value::List(keyed.iter().map(|&(_, object)| object.clone()).collect()));
             }
             Fold::Least | Fold::Greatest => {
                 let sign = if fold == Fold::Least { 1.0 } else { -1.0 };
@@ -70,10 +72,13 @@ impl<C: Context> Evaluator<'_, C> {
                     .map(|(_, object)| Value::Object(object.clone()));
             }
             Fold::Scale => {
-                let scaled = self.keyed(list, body)?.into_iter().filter(|(factor, _)| *factor > 0.0);
-                let mut scaled = Vec::from_iter(scaled.map(|(factor, object)| object.stretched(factor)));
-                sort_by_pt(&mut scaled);
-                return Some(Value::List(scaled.into()));
+                let mut scaled = self.keyed(list, body)?;
+                scaled.retain(|(factor, _)| *factor > 0.0);
+                let pt2 = |&(factor, object): &(f64, &Object)| (*object.momentum() * factor).pt2();
+                scaled.sort_by(|a, b| pt2(b).total_cmp(&pt2(a)));
+                return Some(Value::List(
+                    scaled.iter().map(|(factor, object)| object.stretched(*factor)).collect(),
+                ));
             }
         };
         self.defined(number)

@@ -1,13 +1,25 @@
 //! Lists made from lists: unions, differences, groups and reclustered jets.
 
+use smallvec::SmallVec;
+
 use super::object::{List, Object, sort_by_pt};
 use crate::base::error::{Result, bail};
 use crate::base::limits;
+use crate::physics::cluster::Node;
 use crate::physics::jet_definition::JetDefinition;
+
+/// Lists up to this long are worked on without asking for memory.
+pub(super) const USUAL_LENGTH: usize = 16;
 
 /// `first`, and then those of `second` that are not in it.
 pub(super) fn concatenated(first: &[Object], second: &[Object]) -> Vec<Object> {
     first.iter().chain(second.iter().filter(|object| !first.contains(object))).cloned().collect()
+}
+
+/// Those of `list` for which `is_kept` holds. Most cuts keep all, and then no new list is made.
+pub(super) fn filtered(list: &List, mut is_kept: impl FnMut(&Object) -> bool) -> List {
+    let kept = SmallVec::<[&Object; USUAL_LENGTH]>::from_iter(list.iter().filter(|object| is_kept(object)));
+    if kept.len() == list.len() { list.clone() } else { kept.iter().copied().cloned().collect() }
 }
 
 pub(super) fn union(first: &[Object], second: &[Object]) -> List {
@@ -92,7 +104,9 @@ pub(super) fn partitions(list: &[Object], size: usize) -> Result<List> {
 }
 
 pub(super) fn reclustered(list: &[Object], definition: &JetDefinition) -> Result<List> {
-    let jets = definition.cluster(&Vec::from_iter(list.iter().map(|object| *object.momentum())))?;
+    let input =
+        |object: &Object| Node { momentum: *object.momentum(), direction: object.direction(), parents: None };
+    let jets = definition.cluster(list.iter().map(input).collect(), 0.0)?;
     Ok(jets
         .iter()
         .map(|(_, members)| Object::group(members.iter().map(|&member| list[member].clone()).collect()))

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use crate::physics::attribute::Attribute;
-use crate::physics::momentum::{Momentum, delta_phi};
+use crate::physics::momentum::{Direction, Momentum, delta_phi};
 
 /// The collection of an event's single particles. Clusterings have the numbers below it.
 pub(crate) const PARTICLES: usize = 127;
@@ -73,7 +73,8 @@ struct Data {
     /// `None` for a group.
     identity: Option<Identity>,
     momentum: Momentum,
-    is_moved: bool,
+    /// It is a row of a jet table, and has not been smeared or boosted.
+    is_tabulated: bool,
     /// What it was before any smearing or boost, if it has had one.
     original: Option<Object>,
     /// Those of a group, a dressed lepton or a tau. A jet's constituents are fetched when asked for.
@@ -82,6 +83,7 @@ struct Data {
     frames: Vec<Momentum>,
     eta: OnceCell<f64>,
     phi: OnceCell<f64>,
+    rapidity: OnceCell<f64>,
 }
 
 #[derive(Clone, Debug)]
@@ -99,14 +101,18 @@ impl PartialEq for Object {
 
 impl Data {
     fn new(identity: Option<Identity>, momentum: Momentum, parts: Option<List>) -> Self {
-        let (original, frames, eta, phi) = Default::default();
-        Self { identity, momentum, is_moved: identity.is_none(), original, parts, frames, eta, phi }
+        let (original, frames, eta, phi, rapidity) = Default::default();
+        Self { identity, momentum, is_tabulated: false, original, parts, frames, eta, phi, rapidity }
     }
 }
 
 impl Object {
     pub fn new(identity: Identity, momentum: Momentum, parts: Option<List>) -> Self {
         Self(Rc::new(Data::new(Some(identity), momentum, parts)))
+    }
+
+    pub fn of_table(identity: Identity, momentum: Momentum) -> Self {
+        Self(Rc::new(Data { is_tabulated: true, ..Data::new(Some(identity), momentum, None) }))
     }
 
     /// Its parts are put in order of falling pT.
@@ -118,7 +124,7 @@ impl Object {
 
     fn moved(&self, momentum: Momentum, frames: Vec<Momentum>) -> Self {
         let data = Data::new(self.0.identity, momentum, self.stored_parts());
-        Self(Rc::new(Data { is_moved: true, original: Some(self.original()), frames, ..data }))
+        Self(Rc::new(Data { original: Some(self.original()), frames, ..data }))
     }
 
     /// Before any smearing or boost.
@@ -146,9 +152,9 @@ impl Object {
         self.0.identity
     }
 
-    /// If its momentum is still that of the truth.
-    pub(super) fn unmoved(&self) -> Option<Identity> {
-        self.0.identity.filter(|_| !self.0.is_moved)
+    /// If it is a row of a jet table that is as it was read.
+    pub(super) fn tabulated(&self) -> Option<Identity> {
+        self.0.identity.filter(|_| self.0.is_tabulated)
     }
 
     pub fn momentum(&self) -> &Momentum {
@@ -163,12 +169,26 @@ impl Object {
         self.0.parts.clone()
     }
 
+    /// A smearing keeps the angles, so all draws of an object share them.
+    fn with_same_angles(&self) -> &Data {
+        match &self.0.original {
+            Some(original) if self.0.frames.is_empty() => &original.0,
+            _ => &self.0,
+        }
+    }
+
     pub(super) fn eta(&self) -> f64 {
-        *self.0.eta.get_or_init(|| self.0.momentum.eta())
+        let data = self.with_same_angles();
+        *data.eta.get_or_init(|| data.momentum.eta())
     }
 
     pub(super) fn phi(&self) -> f64 {
-        *self.0.phi.get_or_init(|| self.0.momentum.phi())
+        let data = self.with_same_angles();
+        *data.phi.get_or_init(|| data.momentum.phi())
+    }
+
+    pub(super) fn direction(&self) -> Direction {
+        Direction { rapidity: *self.0.rapidity.get_or_init(|| self.0.momentum.rapidity()), phi: self.phi() }
     }
 
     pub(super) fn is_within(&self, radius: f64, of: &Self) -> bool {

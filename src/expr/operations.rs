@@ -6,7 +6,7 @@ use super::tree::Operation;
 use super::{density, lists};
 use crate::base::error::{Result, error};
 use crate::base::limits;
-use crate::physics::momentum::{Momentum, delta_phi};
+use crate::physics::momentum::{Direction, Momentum, delta_phi};
 use crate::physics::variables;
 
 impl Value {
@@ -31,11 +31,15 @@ impl Value {
         }
     }
 
-    /// η and φ.
-    pub(super) fn angles(&self) -> Option<[f64; 2]> {
-        match self {
-            Self::Object(object) => Some([object.eta(), object.phi()]),
-            _ => self.vector().map(|vector| [vector.eta(), vector.phi()]),
+    fn eta(&self) -> Option<f64> {
+        if let Self::Object(object) = self { Some(object.eta()) } else { Some(self.vector()?.eta()) }
+    }
+
+    fn direction(&self) -> Option<Direction> {
+        if let Self::Object(object) = self {
+            Some(object.direction())
+        } else {
+            Some(self.vector()?.direction())
         }
     }
 
@@ -50,7 +54,35 @@ impl Value {
     }
 }
 
+/// The last four-vector whose azimuth was needed. A loop over jets asks for that of the missing momentum again and again.
+#[derive(Default)]
+pub(super) struct LastAzimuth(Option<(Momentum, f64)>);
+
+impl LastAzimuth {
+    pub fn of(&mut self, value: &Value) -> Option<f64> {
+        match (value, self.0) {
+            (Value::Object(object), _) => Some(object.phi()),
+            (Value::Vector(vector), Some((last, phi))) if *vector == last => Some(phi),
+            (Value::Vector(vector), _) => Some(self.0.insert((*vector, vector.phi())).1),
+            _ => None,
+        }
+    }
+}
+
 impl Operation {
+    /// `None` unless it is one of the distances between two directions, and `a` and `b` have one.
+    fn distance(&self, a: &Value, b: &Value, azimuth: &mut LastAzimuth) -> Option<f64> {
+        let mut in_phi = || Some(delta_phi(azimuth.of(a)?, azimuth.of(b)?));
+        let in_eta = || Some((a.eta()? - b.eta()?).abs());
+        match self {
+            Self::DeltaR => Some((in_eta()?.powi(2) + in_phi()?.powi(2)).sqrt()),
+            Self::DeltaEta => in_eta(),
+            Self::DeltaPhi => in_phi(),
+            Self::DeltaRapidityPhi => Some(a.direction()?.distance2(b.direction()?).sqrt()),
+            _ => None,
+        }
+    }
+
     /// About how many objects it visits.
     pub(super) fn steps(&self, arguments: &[Value]) -> usize {
         /// Telling whether two objects are the same is this much quicker than a visit.
@@ -67,14 +99,10 @@ impl Operation {
     }
 
     /// The types were checked, so `None` comes only from a value that does not exist. NaN is an undefined one.
-    pub(super) fn apply(&self, arguments: &[Value]) -> Option<Result<Value>> {
+    pub(super) fn apply(&self, arguments: &[Value], azimuth: &mut LastAzimuth) -> Option<Result<Value>> {
         let number = |index: usize| arguments.get(index)?.number();
         let vector = |index: usize| arguments.get(index)?.vector();
         let list = |index: usize| arguments.get(index)?.objects();
-        let separation = || {
-            let ([eta, phi], [other_eta, other_phi]) = (arguments[0].angles()?, arguments[1].angles()?);
-            Some([(eta - other_eta).abs(), delta_phi(phi, other_phi)])
-        };
         let cone = || {
             let (centre, radius) = (list(0)?.first()?, number(2)?);
             // A lepton's photons and a tau's products are that particle, and a group's parts are objects of their own.
@@ -88,10 +116,9 @@ impl Operation {
             |order: usize| variables::tensor_eigenvalues(momenta()?, number(order).unwrap_or(2.0));
         let listed = |list: Result<List>| Some(list.map(Value::List));
         let value = match self {
-            Self::DeltaR => separation().map(|[eta, phi]| eta.hypot(phi))?,
-            Self::DeltaEta => separation()?[0],
-            Self::DeltaPhi => separation()?[1],
-            Self::DeltaRapidityPhi => vector(0)?.direction().distance2(vector(1)?.direction()).sqrt(),
+            Self::DeltaR | Self::DeltaEta | Self::DeltaPhi | Self::DeltaRapidityPhi => {
+                self.distance(&arguments[0], &arguments[1], azimuth)?
+            }
             Self::TransverseMass => variables::transverse_mass(&vector(0)?, &vector(1)?),
             Self::ContransverseMass => variables::contransverse_mass(&vector(0)?, &vector(1)?),
             Self::StransverseMass => {

@@ -200,6 +200,7 @@ impl Arithmetic {
             Self::Subtract => a - b,
             Self::Multiply => a * b,
             Self::Divide => a / b,
+            Self::Power if b == 2.0 => a * a,
             Self::Power => a.powf(b),
             Self::Min => a.min(b),
             Self::Max => a.max(b),

@@ -5,6 +5,7 @@ use super::onnx::{
     ValueInfo,
 };
 
+const FLOAT_ATTRIBUTE: i32 = 1;
 const INTEGER_ATTRIBUTE: i32 = 2;
 const GRAPH_ATTRIBUTE: i32 = 5;
 
@@ -19,6 +20,10 @@ impl OnnxFile {
 }
 
 impl Attribute {
+    pub fn of_float(name: &str, value: f32) -> Self {
+        Self { name: name.into(), float: Some(value), kind: FLOAT_ATTRIBUTE, ..Self::default() }
+    }
+
     pub fn of_integer(name: &str, value: i64) -> Self {
         Self { name: name.into(), integer: Some(value), kind: INTEGER_ATTRIBUTE, ..Self::default() }
     }

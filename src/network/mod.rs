@@ -13,4 +13,5 @@ pub(crate) mod onnx;
 pub(crate) mod program;
 pub(crate) mod runtime;
 pub(crate) mod shared_session;
+pub(crate) mod stacking;
 mod trees;

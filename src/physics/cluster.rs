@@ -71,6 +71,7 @@ pub(crate) struct Tree {
     pub nodes: Vec<Node>,
     /// The nodes that became inclusive jets.
     pub jets: Vec<usize>,
+    inputs: usize,
 }
 
 impl Node {
@@ -82,16 +83,19 @@ impl Node {
 impl Tree {
     /// Each jet's momentum, and the positions of its constituents among the inputs, rising.
     pub fn inclusive_jets(&self) -> Vec<(Momentum, Vec<usize>)> {
-        let (mut owners, mut sizes) = (vec![0; self.nodes.len()], vec![1; self.jets.len()]);
+        let (mut owners, mut sizes) = (vec![NONE; self.nodes.len()], vec![1; self.jets.len()]);
         self.jets.iter().enumerate().for_each(|(jet, &node)| owners[node] = jet);
-        let inputs = (self.nodes.len() + self.jets.len()) / 2;
-        for (index, node) in self.nodes.iter().enumerate().skip(inputs).rev() {
-            node.parents.into_iter().flatten().for_each(|parent| owners[parent] = owners[index]);
-            sizes[owners[index]] += 1;
+        for (index, node) in self.nodes.iter().enumerate().skip(self.inputs).rev() {
+            if let (Some(parents), Some(size)) = (node.parents, sizes.get_mut(owners[index])) {
+                parents.into_iter().for_each(|parent| owners[parent] = owners[index]);
+                *size += 1;
+            }
         }
         let empty = |(&node, size): (&usize, usize)| (self.nodes[node].momentum, Vec::with_capacity(size));
         let mut jets = Vec::from_iter(self.jets.iter().zip(sizes).map(empty));
-        owners[..inputs].iter().enumerate().for_each(|(input, &jet)| jets[jet].1.push(input));
+        for (input, &jet) in owners[..self.inputs].iter().enumerate().filter(|(_, jet)| **jet != NONE) {
+            jets[jet].1.push(input);
+        }
         jets
     }
 }
@@ -104,6 +108,28 @@ struct Pseudojet {
     node: usize,
     /// The partner's slot and the node that was in it, or `None` for the beam.
     partner: Option<[usize; 2]>,
+    reach: Reach,
+}
+
+/// For some inputs, the sums of their px and py where those are positive, and of −px and −py where those are.
+#[derive(Clone, Copy, Default)]
+struct Reach([f64; 4]);
+
+impl Reach {
+    fn of(Momentum { px, py, .. }: Momentum) -> Self {
+        Self([px.max(0.0), py.max(0.0), (-px).max(0.0), (-py).max(0.0)])
+    }
+
+    #[inline(always)]
+    fn add(&mut self, factor: f64, other: Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(sum, term)| *sum += factor * term);
+    }
+
+    /// Whether some of the inputs together might have this pT.
+    fn allows(self, pt: f64) -> bool {
+        let [px, py] = [self.0[0].max(self.0[2]), self.0[1].max(self.0[3])];
+        px * px + py * py >= pt * pt
+    }
 }
 
 /// A tournament tree that keeps the smallest of the slots' packed distances at its root.
@@ -125,6 +151,7 @@ struct Clustering {
     algorithm: Algorithm,
     radius: f64,
     shrinking: Option<VariableRadius>,
+    min_pt: f64,
     nodes: Vec<Node>,
     points: Vec<Point>,
     tiling: Tiling,
@@ -166,6 +193,8 @@ impl Clustering {
         let parents = [self.slots[a].node, self.slots[b].node];
         let momentum = self.nodes[parents[0]].momentum + self.nodes[parents[1]].momentum;
         let direction = momentum.direction();
+        let joining = self.slots[b].reach;
+        self.slots[a].reach.add(1.0, joining);
         self.take(b);
         self.tiling.remove(a);
         (self.slots[a].node, self.points[a]) =
@@ -183,11 +212,17 @@ impl WithSimd for Clustering {
         for slot in 0..self.slots.len() {
             self.find_partner(simd, slot);
         }
-        let mut jets = Vec::new();
+        let (mut jets, mut left) = (Vec::new(), Reach::default());
+        // The margin is for rounding.
+        self.slots.iter().for_each(|slot| left.add(1.0 + 1e-9, slot.reach));
         while self.smallest.0[1] != u64::MAX {
             let slot = self.tiling.packing.slot(self.smallest.0[1]);
             let Some([partner, node]) = self.slots[slot].partner else {
                 jets.push(self.take(slot));
+                left.add(-1.0, self.slots[slot].reach);
+                if !left.allows(self.min_pt) {
+                    break;
+                }
                 continue;
             };
             if self.slots[partner].node == node {
@@ -195,34 +230,38 @@ impl WithSimd for Clustering {
             }
             self.find_partner(simd, slot);
         }
-        Tree { nodes: self.nodes, jets }
+        Tree { nodes: self.nodes, jets, inputs: self.slots.len() }
     }
 }
 
 /// The momenta must be finite.
 pub(crate) fn cluster(inputs: impl IntoIterator<Item = Node>, algorithm: Algorithm, radius: f64) -> Tree {
-    cluster_on(Arch::new(), inputs.into_iter().collect(), algorithm, radius, None)
+    cluster_on(Arch::new(), inputs.into_iter().collect(), algorithm, radius, None, 0.0)
 }
 
-/// With `shrinking`, `radius` is the largest.
+/// With `shrinking`, `radius` is the largest. Jets that are softer than `min_pt` may be left out.
 pub(super) fn cluster_on(
     arch: Arch,
     mut nodes: Vec<Node>,
     algorithm: Algorithm,
     radius: f64,
     shrinking: Option<VariableRadius>,
+    min_pt: f64,
 ) -> Tree {
     let point = |node: &Node| Point { direction: node.direction, scale: algorithm.scale(&node.momentum) };
     let (points, count) = (Vec::from_iter(nodes.iter().map(point)), nodes.len());
+    let slots =
+        (0..count).map(|node| Pseudojet { node, partner: None, reach: Reach::of(nodes[node].momentum) }).collect();
     nodes.reserve(count);
     arch.dispatch(Clustering {
         algorithm,
         radius,
         shrinking,
+        min_pt,
         nodes,
         tiling: Tiling::new(&points, radius),
         points,
-        slots: (0..count).map(|node| Pseudojet { node, partner: None }).collect(),
+        slots,
         smallest: Smallest(vec![u64::MAX; 2 * count.next_power_of_two()]),
     })
 }
@@ -294,6 +333,7 @@ mod tests {
                             algorithm,
                             radius,
                             shrinking,
+                            0.0,
                         );
                         let mut jets =
                             Vec::from_iter(tree.inclusive_jets().into_iter().map(|(_, members)| members));
@@ -303,5 +343,25 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn stopping_early_keeps_every_hard_jet() {
+        let (mut random, mut spared) = (rand_chacha::ChaCha8Rng::seed_from_u64(2), 0);
+        for algorithm in [Algorithm::Antikt, Algorithm::Kt, Algorithm::Cambridge].repeat(20) {
+            let particle = |_| {
+                let (pt, eta) =
+                    (1.0 / random.random_range(0.03..1.0f64).powi(2), random.random_range(-3.0..3.0));
+                Node::input(Momentum::from_pt_eta_phi_mass(pt, eta, random.random_range(-PI..PI), 0.14))
+            };
+            let inputs = Vec::from_iter((0..100).map(particle));
+            let [mut all, mut some] = [0.0, 300.0].map(|min_pt| {
+                cluster_on(Arch::new(), inputs.clone(), algorithm, 0.8, None, min_pt).inclusive_jets()
+            });
+            spared += all.len() - some.len();
+            [&mut all, &mut some].into_iter().for_each(|jets| jets.retain(|(jet, _)| jet.pt() >= 300.0));
+            assert_eq!(some, all);
+        }
+        assert!(spared > 100, "{spared}");
     }
 }

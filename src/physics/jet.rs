@@ -15,7 +15,7 @@ use crate::base::error::Result;
 /// A hadron or tau gives its flavour to the nearest jet within this distance, or within a smaller radius.
 const FLAVOUR_CONE: f64 = 0.3;
 /// A softer jet does not take a flavour away from another.
-const MIN_RIVAL_PT: f64 = 10.0;
+pub(crate) const MIN_RIVAL_PT: f64 = 10.0;
 
 pub(crate) struct Jet {
     pub momentum: Momentum,
@@ -29,14 +29,19 @@ pub(crate) struct Jet {
     flavour: OnceCell<u32>,
 }
 
-/// All inclusive jets of an event, by falling pT.
+/// The inclusive jets of an event, by falling pT.
 pub(crate) struct Jets {
     pub definition: JetDefinition,
     pub jets: Vec<Jet>,
 }
 
+fn input(record: &Record, index: usize) -> Node {
+    Node { momentum: record.particles[index].momentum, direction: record.direction(index), parents: None }
+}
+
 impl Jets {
-    pub fn new(record: &Record, definition: JetDefinition) -> Result<Self> {
+    /// Jets that are softer than `min_pt` may be left out.
+    pub fn new(record: &Record, definition: JetDefinition, min_pt: f64) -> Result<Self> {
         let max_slope2 = definition.max_eta.map_or(f64::INFINITY, |eta| eta.sinh().powi(2));
         let is_left_out = |p: &Particle| match (definition.without, p.id.unsigned_abs()) {
             (Some(Without::Muons), MUON) => true,
@@ -54,14 +59,12 @@ impl Jets {
                 && is_wanted()
                 && !is_left_out(p)
         };
-        let (positions, momenta): (Vec<usize>, Vec<Momentum>) = record
-            .particles
-            .iter()
-            .enumerate()
-            .filter(|(_, p)| is_clustered(p))
-            .map(|(index, p)| (index, p.momentum))
-            .unzip();
-        let jets = definition.cluster(&momenta)?.into_iter().map(|(momentum, mut constituents)| {
+        let mut positions = Vec::with_capacity(record.particles.len());
+        positions.extend((0..record.particles.len()).filter(|&index| is_clustered(&record.particles[index])));
+        // Each merger adds a node.
+        let mut inputs = Vec::with_capacity(2 * positions.len());
+        inputs.extend(positions.iter().map(|&index| input(record, index)));
+        let jets = definition.cluster(inputs, min_pt)?.into_iter().map(|(momentum, mut constituents)| {
             constituents.iter_mut().for_each(|member| *member = positions[*member]);
             let (inputs, soft_drop_mass, taus, d2, flavour) = Default::default();
             Jet { momentum, constituents, inputs, soft_drop_mass, taus, d2, flavour }
@@ -90,8 +93,9 @@ impl Jets {
         let jet = &self.jets[index];
         let radius = self.definition.radius_at(jet.momentum.pt());
         let members = || jet.constituents.iter().map(|&member| &record.particles[member]);
-        let inputs =
-            || jet.inputs.get_or_init(|| members().map(|member| Node::input(member.momentum)).collect());
+        let inputs = || {
+            jet.inputs.get_or_init(|| jet.constituents.iter().map(|&member| input(record, member)).collect())
+        };
         let tau = |n: usize| jet.taus.get_or_init(|| subjettiness::subjettiness(inputs(), radius))[n - 1];
         let near = |truth: &Truth, quark| {
             truth.carriers(quark).filter(|own| own.delta_r(&jet.momentum) < radius).count() as f64

@@ -82,6 +82,9 @@ pub(crate) type Clustered = (Momentum, Vec<usize>);
 
 impl Trim {
     fn apply(self, (jet, members): Clustered, inputs: &[Node]) -> Option<Clustered> {
+        if members.len() == 1 {
+            return Some((jet, members));
+        }
         let mut subjets = cluster(members.iter().map(|&member| inputs[member]), Algorithm::Kt, self.radius)
             .inclusive_jets();
         subjets.retain(|(subjet, _)| subjet.pt() >= self.fraction.0 * jet.pt());
@@ -124,14 +127,14 @@ impl JetDefinition {
         (self.of, self.without, self.max_eta, self.soft_drop) == Default::default()
     }
 
-    /// The inclusive jets, trimmed if need be, by falling pT.
-    pub fn cluster(&self, momenta: &[Momentum]) -> Result<Vec<Clustered>> {
-        if momenta.len() > limits::CLUSTERED_PARTICLES {
-            bail!("{} particles to cluster, past the limit of {}", momenta.len(), limits::CLUSTERED_PARTICLES;
+    /// The inclusive jets, trimmed if need be, by falling pT. Those softer than `min_pt` may be left out.
+    pub fn cluster(&self, inputs: Vec<Node>, min_pt: f64) -> Result<Vec<Clustered>> {
+        if inputs.len() > limits::CLUSTERED_PARTICLES {
+            bail!("{} particles to cluster, past the limit of {}", inputs.len(), limits::CLUSTERED_PARTICLES;
                 "remove pile-up from the events");
         }
-        let inputs = momenta.iter().copied().map(Node::input).collect();
-        let tree = cluster_on(pulp::Arch::new(), inputs, self.algorithm, self.radius, self.variable_radius);
+        let tree =
+            cluster_on(pulp::Arch::new(), inputs, self.algorithm, self.radius, self.variable_radius, min_pt);
         let whole = tree.inclusive_jets().into_iter();
         let trimmed = |jet| match self.trim {
             Some(trim) => trim.apply(jet, &tree.nodes),

@@ -11,6 +11,8 @@ const TILED_RAPIDITY: f64 = 10.0;
 const MIN_TILE_WIDTH: f64 = 0.2;
 /// Rows are cut in azimuth only when they are this full, since one long scan beats three short ones.
 const CROWDED_ROW: usize = 96;
+/// So few are scanned sooner than tiles are made for them.
+const FEW_POINTS: usize = 48;
 const LANES: usize = 8;
 /// The rapidity of an empty lane, beyond every radius.
 const NOWHERE: f64 = 1e30;
@@ -24,7 +26,6 @@ struct Block {
     slot: [u64; LANES],
 }
 
-#[derive(Clone, Default)]
 struct Tile {
     blocks: Vec<Block>,
     count: usize,
@@ -92,10 +93,12 @@ impl Tiling {
             || points.iter().map(|point| point.direction.rapidity.clamp(-TILED_RAPIDITY, TILED_RAPIDITY));
         let (lowest, highest) = (rapidities().fold(0.0, f64::min), rapidities().fold(0.0, f64::max));
         let width = radius.max(MIN_TILE_WIDTH);
-        let rows = (((highest - lowest) / width) as usize).max(1);
+        let rows = if points.len() > FEW_POINTS { (((highest - lowest) / width) as usize).max(1) } else { 1 };
         // With fewer than three columns, a tile would be its own neighbour.
         let is_worthwhile = |&columns: &usize| columns > 3 && points.len() > CROWDED_ROW * rows;
         let columns = Some((TAU / width) as usize).filter(is_worthwhile).unwrap_or(1);
+        // Room for twice the mean, so that few tiles have to grow.
+        let blocks = (2 * points.len()).div_ceil(LANES * rows * columns).min(points.len().div_ceil(LANES));
         let mut tiling = Self {
             packing: Packing { slot_bits: points.len().next_power_of_two() as u64 - 1 },
             radius2: radius * radius,
@@ -103,7 +106,9 @@ impl Tiling {
             width,
             rows,
             columns,
-            tiles: vec![Tile::default(); rows * columns],
+            tiles: (0..rows * columns)
+                .map(|_| Tile { blocks: Vec::with_capacity(blocks), count: 0 })
+                .collect(),
             places: vec![[0; 3]; points.len()],
         };
         points.iter().enumerate().for_each(|(slot, &point)| tiling.insert(slot, point));

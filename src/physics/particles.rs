@@ -1,5 +1,7 @@
 //! The lists of single particles that a card can start from, and what it can ask of each.
 
+use std::cmp::Reverse;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -105,7 +107,8 @@ impl Record {
                     .collect()
             }
         };
-        selected.sort_by(|a, b| b.momentum.pt2().total_cmp(&a.momentum.pt2()));
+        // The bits of a number that is not negative are in its order, and sort much faster.
+        selected.sort_by_cached_key(|particle| Reverse(particle.momentum.pt2().to_bits()));
         selected
     }
 

@@ -1,5 +1,7 @@
 //! What a PDG Monte Carlo id says about a particle.
 
+use std::sync::LazyLock;
+
 pub(crate) const PROTON: i32 = 2212;
 pub(crate) const BOTTOM: u32 = 5;
 pub(crate) const TOP: u32 = 6;
@@ -28,7 +30,7 @@ fn valence(id: i32) -> Option<[u32; 3]> {
 
 /// The heaviest valence quark of a hadron; `None` for anything else.
 pub(crate) fn heaviest_quark(id: i32) -> Option<u32> {
-    valence(id)?.into_iter().max()
+    Nature::of(id).heaviest_quark.map(u32::from)
 }
 
 pub(crate) fn is_quark(id: i32) -> bool {
@@ -81,9 +83,40 @@ fn is_generator_state(code: u32) -> bool {
     }
 }
 
-/// Models number their particles as they like, so this is whatever the Standard Model and generators leave over.
+/// What is asked of every particle of every event.
+#[derive(Clone, Copy)]
+struct Nature {
+    is_new: bool,
+    is_charged: bool,
+    is_visible: bool,
+    heaviest_quark: Option<u8>,
+}
+
+impl Nature {
+    fn work_out(id: i32) -> Self {
+        Self {
+            is_new: is_left_over(id),
+            is_charged: charge_in_thirds(id).is_some_and(|charge| charge != 0),
+            is_visible: leaves_energy(id),
+            heaviest_quark: valence(id).and_then(|quarks| quarks.into_iter().max()).map(|quark| quark as u8),
+        }
+    }
+
+    /// The common ids are looked up, since their rules branch in ways that no CPU can foresee.
+    #[inline]
+    fn of(id: i32) -> Self {
+        static COMMON: LazyLock<Vec<Nature>> = LazyLock::new(|| (0..6000).map(Nature::work_out).collect());
+        COMMON.get(id.unsigned_abs() as usize).copied().unwrap_or_else(|| Self::work_out(id))
+    }
+}
+
 #[inline]
 pub(crate) fn is_new(id: i32) -> bool {
+    Nature::of(id).is_new
+}
+
+/// Models number their particles as they like, so new is whatever the Standard Model and generators leave over.
+fn is_left_over(id: i32) -> bool {
     let code = id.unsigned_abs();
     if is_light_meson(id) | is_quark(id) | is_lepton(id) | (GLUON..=HIGGS).contains(&code) {
         return false;
@@ -151,16 +184,23 @@ pub(crate) fn charge_in_thirds(id: i32) -> Option<i32> {
     Some(charge * id.signum())
 }
 
+#[inline]
 pub(crate) fn is_charged(id: i32) -> bool {
-    charge_in_thirds(id).is_some_and(|charge| charge != 0)
+    Nature::of(id).is_charged
+}
+
+#[inline]
+pub(crate) fn is_visible(id: i32) -> bool {
+    Nature::of(id).is_visible
 }
 
 /// Whether a stable particle leaves energy in a detector. Neutrinos, neutral new particles and R-hadrons do not.
 /// The Z and Higgs bosons are stable only in files that leave their decays to a later step.
-pub(crate) fn is_visible(id: i32) -> bool {
+fn leaves_energy(id: i32) -> bool {
     matches!(id.unsigned_abs(), PHOTON | GLUON | Z | HIGGS)
         || valence(id).is_some()
-        || is_charged(id) && r_hadron_charge(id.unsigned_abs()).is_none()
+        || charge_in_thirds(id).is_some_and(|charge| charge != 0)
+            && r_hadron_charge(id.unsigned_abs()).is_none()
         || is_nucleus(id)
 }
 

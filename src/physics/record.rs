@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use super::momentum::Momentum;
+use super::momentum::{Direction, Momentum};
 use super::pdg;
 
 /// Stands for no vertex.
@@ -66,6 +66,8 @@ pub(crate) struct Record {
     pub points: Option<Vec<[f64; 3]>>,
     by_production: OnceCell<Chains>,
     by_decay: OnceCell<Chains>,
+    /// By particle.
+    directions: OnceCell<Vec<OnceCell<Direction>>>,
 }
 
 impl Record {
@@ -79,6 +81,12 @@ impl Record {
 
     pub fn final_state(&self) -> impl Iterator<Item = &Particle> {
         self.particles.iter().filter(|particle| particle.status == 1)
+    }
+
+    /// It is kept, since it costs a third as much as a clustering, and every clustering needs it.
+    pub(super) fn direction(&self, index: usize) -> Direction {
+        let directions = self.directions.get_or_init(|| vec![OnceCell::new(); self.particles.len()]);
+        *directions[index].get_or_init(|| self.particles[index].momentum.direction())
     }
 
     /// The particles whose `end` is `vertex`, in order. `index` has them all by that end, and is filled on first use.

@@ -24,7 +24,10 @@ fn least(steps: usize, function: impl Fn(f64) -> f64) -> f64 {
     // Massless cases have their minimum at infinity, which this reach meets to a part in 10⁵.
     const REACH: f64 = 13.0;
     const GOLDEN: f64 = 0.618_033_988_749_895;
-    let at = |x: f64| (x, function(0.5 * (x.exp() - (-x).exp())));
+    let at = |x: f64| {
+        let rising = x.exp();
+        (x, function(0.5 * (rising - 1.0 / rising)))
+    };
     let (mut low, mut high) = (-REACH, REACH);
     let (mut left, mut right) = (at(high - GOLDEN * (high - low)), at(low + GOLDEN * (high - low)));
     for _ in 0..steps {

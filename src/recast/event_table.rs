@@ -51,8 +51,7 @@ impl EventTable {
                     // A division by zero gives infinity, which no weight can be.
                     let weight = format!("weight(if(abs({x}) < 1e29, {part}, 0))");
                     let label = Text { value: format!("table {}", flows.len()), place: name.place.clone() };
-                    let cut =
-                        Cut { value: Either::Short(weight), place: name.place.clone() };
+                    let cut = Cut { value: Either::Short(weight), place: name.place.clone() };
                     card.cutflows.insert(label.clone(), Either::Short(vec![cut]));
                     flows.push(label);
                 }

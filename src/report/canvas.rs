@@ -44,7 +44,7 @@ pub(super) enum Anchor {
     UprightEnd,
 }
 
-const SMALLEST_FONT: i32 = 9;
+const SMALLEST_FONT: i32 = 12;
 
 /// The drawing library takes a size for the height of a line, which is this many times the font's.
 const LINE_HEIGHT: f64 = 1.24;
@@ -58,8 +58,12 @@ pub(super) fn text_width(text: &str, size: i32) -> i32 {
 pub(super) fn write(area: &Area, text: &str, at: (i32, i32), anchor: Anchor, size: i32, room: i32) -> Drawn {
     let mut text = shorten(&fit_for_xml(text), WIDTH as usize);
     let size = (size * room / text_width(&text, size).max(1)).clamp(SMALLEST_FONT.min(size), size);
-    while text_width(&text, size) > room + 1 && text.chars().count() > 2 {
-        text = shorten(&text, (text.chars().count() - 2) * 19 / 20);
+    // Long names mostly differ at their ends, so it is the middle that goes.
+    let whole = Vec::from_iter(text.chars());
+    let mut kept = whole.len() / 2;
+    while text_width(&text, size) > room + 1 && kept > 0 {
+        kept = kept * 19 / 20;
+        text = whole[..kept].iter().chain(&['…']).chain(&whole[whole.len() - kept..]).collect();
     }
     let (side, turn) = match anchor {
         Anchor::Start => (HPos::Left, FontTransform::None),

@@ -20,13 +20,20 @@ pub(super) struct Graph<'a> {
     pub cards: Vec<LinkedCard<'a>>,
     /// Each as a text that has all that its value depends on.
     pub nodes: IndexSet<String>,
-    pub clusterings: Vec<JetDefinition>,
+    pub clusterings: Vec<Clustering>,
     pub bundles: Vec<Arc<Bundle>>,
     /// The names of efficiencies and smearings. A name keys its random numbers, so it is part of a definition.
     pub sources: IndexSet<String>,
     /// With `--true-outputs`, the table's columns that stand in for flows.
     pub columns: IndexSet<String>,
     maps: Vec<Arc<Map>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Clustering {
+    pub definition: JetDefinition,
+    /// No card can notice a softer jet.
+    pub min_pt: f64,
 }
 
 /// A card's plan, and the place in the graph of each thing that the plan numbers.
@@ -87,8 +94,11 @@ impl<'a> Graph<'a> {
     fn link(&mut self, plan: &'a Plan, varies: Option<usize>, settings: &Settings) {
         let (nodes, clusterings, bundles, sources, columns) = Default::default();
         let mut card = LinkedCard { plan, varies, nodes, clusterings, bundles, sources, columns };
-        for (_, jets) in &plan.collections {
-            card.clusterings.push(position(&mut self.clusterings, jets, PartialEq::eq));
+        for (collection, &(_, definition)) in plan.collections.iter().enumerate() {
+            let wanted = Clustering { definition, min_pt: plan.softest_jet(collection) };
+            let known = position(&mut self.clusterings, &wanted, |a, b| a.definition == b.definition);
+            self.clusterings[known].min_pt = self.clusterings[known].min_pt.min(wanted.min_pt);
+            card.clusterings.push(known);
         }
         for tagger in &plan.taggers {
             card.bundles.push(position(&mut self.bundles, &tagger.bundle, |a, b| a.digest == b.digest));

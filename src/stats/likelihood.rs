@@ -142,17 +142,22 @@ impl StatisticalModel {
         let size = parameters.len();
         let (mut gradient, mut half, mut slopes) =
             (DVector::zeros(size), DMatrix::zeros(size, size), vec![0.0; size]);
+        let mut touched = Vec::new();
         for ((terms, rate), &count) in self.bins.iter().zip(self.rates(parameters)).zip(&data.counts) {
             let [_, first, second] = poisson(count, rate);
             slopes.fill(0.0);
             terms.iter().for_each(|term| term.differentiate(parameters, first, &mut slopes, &mut half));
-            for (index, &slope) in slopes.iter().enumerate().filter(|(_, slope)| **slope != 0.0) {
+            touched.clear();
+            touched.extend((0..size).filter(|&index| slopes[index] != 0.0));
+            // The product of the slopes is symmetric, so one triangle will do.
+            for &index in &touched {
+                let (slope, mut column) = (slopes[index], half.column_mut(index));
+                let column = column.as_mut_slice();
                 gradient[index] += first * slope;
-                half.column_mut(index)
-                    .as_mut_slice()
-                    .iter_mut()
-                    .zip(&slopes)
-                    .for_each(|(entry, other)| *entry += second * slope / 2.0 * other);
+                column[index] += second * slope / 2.0 * slope;
+                for (entry, other) in column[touched[0]..index].iter_mut().zip(&slopes[touched[0]..index]) {
+                    *entry += second * slope * other;
+                }
             }
         }
         for (index, [_, first, second]) in self.constraints(parameters, data).enumerate() {

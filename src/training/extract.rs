@@ -187,7 +187,7 @@ impl<'a> Extraction<'a> {
 
     fn rows(&self, event: &Event) -> Result<Vec<ListedRow>> {
         let Content::Particles(record) = &event.content else { return Ok(Vec::new()) };
-        let (jets, truth) = (Jets::new(record, self.jets)?, Truth::new(record));
+        let (jets, truth) = (Jets::new(record, self.jets, 0.0)?, Truth::new(record));
         let mut rows = Vec::new();
         for (rank, index, scores) in self.chosen(event.position, &jets)? {
             let stable = self.config.stable.as_ref();

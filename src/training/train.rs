@@ -278,7 +278,7 @@ impl<'a> FlowTraining<'a> {
                 .map(|(number, state)| chain(number).diagnose(state))
                 .collect::<Result<_>>()?;
             let members: Vec<Vec<f32>> = states.into_iter().flat_map(|state| state.members).collect();
-            let solver = Solver { method: Default::default(), steps: TUNING.0 };
+            let solver = Solver { method: Default::default(), steps: TUNING.0, draw_steps: None };
             let model =
                 Model::open(self.bundle(posterior, &members, Some(solver))?.into(), Default::default(), &[])?;
             let draws = if model.bundle().manifest.has_exact_probabilities() {

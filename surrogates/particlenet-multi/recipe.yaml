@@ -1,7 +1,7 @@
 # This gives the networks. The band comes from `tagcast surrogate calibrate --unseen` on five more processes.
 format: 1
 name: particlenet-multi
-version: 1.1.0
+version: 1.2.0
 description: >-
   The top, W/Z and H to bb scores of the public ParticleNet on Delphes jets, with the reconstructed pT and
   soft-drop mass. It does not model ATLAS or CMS.

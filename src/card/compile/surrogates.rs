@@ -172,7 +172,7 @@ impl<'a> Compiler<'a> {
             .collect::<Result<_>>()?;
         if tagger == self.taggers.len() {
             let source = |output: &variables::Output| {
-                let value = format!("{} of {}", output.name, bundle.digest);
+                let value = format!("{} of {}", output.name, bundle.random_key());
                 self.sources.insert_full(Located { value, place: name.place.clone() }).0
             };
             let sources = manifest.discrete().iter().map(source).collect();

@@ -3,6 +3,7 @@
 mod event;
 mod framer;
 mod parsed;
+mod particle_line;
 mod positions;
 mod version2;
 mod version3;

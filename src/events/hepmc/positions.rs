@@ -1,6 +1,6 @@
 //! The positions of vertices. Those of new particles' decays are always parsed, and the others only on request.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::parsed::Parsed;
 use crate::events::fields::{Fields, parse_float};
@@ -62,12 +62,20 @@ fn collision(parsed: &Parsed, format: Format) -> [f64; 3] {
 
 /// `text` starts after a vertex's barcode in HepMC 2. In HepMC 3 it starts anywhere before the `@`, if the line has one.
 fn position(text: &[u8], format: Format) -> Option<[f64; 3]> {
-    let mut fields = Fields(text.split(|&byte| byte == b'\n').next()?);
+    let line = &text[..memchr::memchr(b'\n', text).unwrap_or(text.len())];
+    let mut fields = Fields(line);
     if format == Format::Hepmc2 {
         fields.next()?;
     } else {
         fields.find(|&field| field == b"@")?;
     }
-    let mut coordinate = || parse_float(fields.next()?);
+    let mut coordinate = || {
+        let mut ahead = Fields(fields.0);
+        let Some(value) = ahead.printed().and_then(|printed| printed.value()) else {
+            return parse_float(fields.next()?);
+        };
+        fields = ahead;
+        Some(value)
+    };
     Some([coordinate()?, coordinate()?, coordinate()?])
 }

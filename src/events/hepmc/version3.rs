@@ -1,6 +1,7 @@
 //! The lines of a HepMC 3 event.
 
 use super::parsed::{Extent, Parsed, unknown_line};
+use super::particle_line::ParticleLine;
 use crate::base::error::{Result, bail, error};
 use crate::base::limits;
 use crate::events::fields::{Fields, lenient_weight, parse_float, parse_integer, printed_momentum};
@@ -86,17 +87,13 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn plain_particle<'t>(&mut self, text: &'t [u8], extent: Extent) -> Option<&'t [u8]> {
-        let mut fields = Fields(&text[1..]);
-        let (number, origin, id) =
-            (fields.plain_integer()?, fields.plain_integer()?, fields.plain_integer()?);
-        let (components, _mass, status) =
-            (fields.printed_components()?, fields.printed()?, fields.plain_integer()?);
+        let ParticleLine { number, origin, id, components, status, length } = ParticleLine::read(text)?;
         let momentum = if Particle::needs_momentum(id, status) || extent == Extent::WithAllMomenta {
             printed_momentum(components)?
         } else {
             Particle::UNREAD
         };
-        let rest = fields.0.strip_prefix(b"\n").filter(|_| number as usize == self.mothers.len() + 1)?;
+        let rest = text.get(length..).filter(|_| number as usize == self.mothers.len() + 1)?;
         self.add(origin, id, momentum, status).ok().map(|()| rest)
     }
 

@@ -78,9 +78,10 @@ pub(crate) struct Additions<'a> {
     pub is_generated: bool,
 }
 
-fn table_rows(path: &Path) -> Result<Vec<Entries>> {
+/// The header is the first row with one of these `columns`.
+fn table_rows(path: &Path, columns: &[&str]) -> Result<Vec<Entries>> {
     let verbatim = ["events", "name", "process", "weight_name"];
-    let rows = Table::open(path, &KEYS)?.text_rows(&verbatim, limits::SCAN_POINTS + 1)?;
+    let rows = Table::open(path, columns)?.text_rows(&verbatim, limits::SCAN_POINTS + 1)?;
     let entries = |cells: Vec<(String, String)>| {
         cells.into_iter().map(|(key, text)| (key, List(vec![Scalar(text)]))).collect()
     };
@@ -89,9 +90,10 @@ fn table_rows(path: &Path) -> Result<Vec<Entries>> {
 
 /// They must say as much as the `first` of the list, since the defaults alone would give them another signal.
 fn added_rows(path: &Path, first: Option<&Entries>) -> Result<Vec<Entries>> {
-    let mut rows = table_rows(path)?;
+    let keys = Vec::from_iter(first.iter().flat_map(|first| first.keys()).filter(|key| *key != "name"));
+    let mut rows = table_rows(path, &Vec::from_iter(keys.iter().map(|key| key.as_str()).chain(KEYS)))?;
     for row in &mut rows {
-        for key in first.iter().flat_map(|first| first.keys()).filter(|key| *key != "name") {
+        for &key in &keys {
             let Some(value) = row.value.shift_remove(&normalise(key)) else {
                 bail!(at row.place, "the point has no `{key}`, which those of the list have"; "add that column, or move the key to the list's `defaults`")
             };
@@ -172,7 +174,7 @@ impl Scan {
         let file = if is_yaml {
             yaml::read(path, FORMAT)?
         } else {
-            ScanFile { points: table_rows(path)?, ..ScanFile::default() }
+            ScanFile { points: table_rows(path, &KEYS)?, ..ScanFile::default() }
         };
         let (listed, mut entries) = (file.points.len(), file.points);
         entries.extend(grid_rows(&file.grid)?);

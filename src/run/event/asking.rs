@@ -17,7 +17,7 @@ use crate::run::graph::LinkedCard;
 use crate::run::settings::Settings;
 use crate::surrogate::bundle::manifest::Manifest;
 use crate::surrogate::model::Inputs;
-use crate::surrogate::model::questions::{Above, AtLatents, InFold};
+use crate::surrogate::model::questions::{Above, AtLatents, InFold, QuickDraws};
 
 /// Fewer draws would not give a jet's width.
 const MIN_DRAWS_FOR_WIDTH: usize = 8;
@@ -229,17 +229,24 @@ impl<'a> Asking<'a> {
         let (manifest, (draw, member), sign) =
             (self.manifest(), self.draw_and_member()?, self.shift_sign(output));
         let (position, digest) =
-            (self.settle(subject, manifest.discrete().len())?, &self.tagger().bundle.digest);
+            (self.settle(subject, manifest.discrete().len())?, self.tagger().bundle.random_key());
         let (event, tagged) = (&self.memory.truth.event, &mut self.memory.tagged[position]);
         let question = || {
             let least = if manifest.non_closure.is_empty() { 1 } else { MIN_DRAWS_FOR_WIDTH };
             let key = random::flow_key(self.settings.seed ^ tagged.key, digest, event, tagged.momentum);
-            AtLatents::stratified(self.settings.draws.max(least), manifest.continuous().len(), key)
+            QuickDraws(AtLatents::stratified(
+                self.settings.draws.max(least),
+                manifest.continuous().len(),
+                key,
+            ))
         };
         let draws = tagged.draws.reply(question).ok_or(WAITING)?.as_ref().map_err(Error::clone)?;
         let drawn = draws.get(member, draw, output);
-        let widths = sign.map(|sign| sign * manifest.non_closure_at(tagged.kind, output, drawn));
-        Ok(widths.map_or(drawn, |widths| drawn + widths * draws.width(manifest.member_count(), output)))
+        let Some(sign) = sign else { return Ok(drawn) };
+        tagged.widths.resize(manifest.continuous().len(), None);
+        let width =
+            *tagged.widths[output].get_or_insert_with(|| draws.width(manifest.member_count(), output));
+        Ok(drawn + sign * manifest.non_closure_at(tagged.kind, output, drawn) * width)
     }
 
     /// A plain network's output for the object that `subject` gives.

@@ -1,5 +1,7 @@
 //! The values of an event's nodes, each kept for as long as it holds.
 
+use std::num::NonZeroU32;
+
 use super::gaps::Gap;
 use super::outcome::Outcome;
 use crate::expr::Value;
@@ -29,17 +31,27 @@ pub(super) struct Basis {
 }
 
 impl Basis {
+    #[inline]
     pub fn add(&mut self, other: &Self) {
         self.validity = self.validity.max(other.validity);
-        self.reads.extend(&other.reads);
-        self.gaps.extend(&other.gaps);
+        if !other.is_plain() {
+            self.reads.extend(&other.reads);
+            self.gaps.extend(&other.gaps);
+        }
+    }
+
+    /// Nearly all are, which makes it worth asking.
+    pub fn is_plain(&self) -> bool {
+        self.reads.is_empty() && self.gaps.is_empty()
     }
 
     pub fn without_repeats(mut self) -> Self {
-        self.reads.sort_unstable();
-        self.reads.dedup();
-        self.gaps.sort_unstable();
-        self.gaps.dedup();
+        if !self.is_plain() {
+            self.reads.sort_unstable();
+            self.reads.dedup();
+            self.gaps.sort_unstable();
+            self.gaps.dedup();
+        }
         self
     }
 }
@@ -50,20 +62,41 @@ pub(super) struct Entry {
     pub basis: Basis,
 }
 
-#[derive(Default)]
-struct DrawEntries {
-    draw: usize,
+/// Entries that hold equally long.
+struct Shelf {
     /// By node, a position in `entries`.
-    positions: Vec<Option<u32>>,
-    entries: Vec<Entry>,
+    positions: Vec<Option<NonZeroU32>>,
+    /// Each after its node.
+    entries: Vec<(usize, Entry)>,
+}
+
+impl Shelf {
+    fn new(nodes: usize) -> Self {
+        Self { positions: vec![None; nodes], entries: Vec::with_capacity(nodes / 4) }
+    }
+
+    #[inline]
+    fn get(&self, node: usize) -> Option<&Entry> {
+        Some(&self.entries[self.positions[node]?.get() as usize - 1].1)
+    }
+
+    fn put(&mut self, node: usize, entry: Entry) {
+        self.entries.push((node, entry));
+        self.positions[node] = NonZeroU32::new(self.entries.len() as u32);
+    }
+
+    fn clear(&mut self) {
+        for (node, _) in self.entries.drain(..) {
+            self.positions[node] = None;
+        }
+    }
 }
 
 pub(in crate::run) struct Cache {
-    /// By node: what holds for the event, or for the outcome in hand.
-    current: Vec<Option<Entry>>,
-    /// The nodes in `current` that hold for the outcome alone.
-    per_outcome: Vec<usize>,
-    per_draw: Vec<DrawEntries>,
+    per_event: Shelf,
+    /// Each with the draw that it is for.
+    per_draw: Vec<(usize, Shelf)>,
+    per_outcome: Shelf,
     /// By node, how often it has been computed.
     #[cfg(test)]
     pub computed: Vec<usize>,
@@ -72,35 +105,39 @@ pub(in crate::run) struct Cache {
 impl Cache {
     pub fn new(nodes: usize) -> Self {
         Self {
-            current: vec![None; nodes],
-            per_outcome: Vec::new(),
+            per_event: Shelf::new(nodes),
             per_draw: Vec::new(),
+            per_outcome: Shelf::new(nodes),
             #[cfg(test)]
             computed: vec![0; nodes],
         }
     }
 
+    pub(super) fn clear(&mut self) {
+        self.per_event.clear();
+        self.per_outcome.clear();
+        self.per_draw.iter_mut().for_each(|(_, shelf)| shelf.clear());
+    }
+
     /// Forgets what held only for the outcome before.
     pub(super) fn begin(&mut self, outcome: &Outcome) {
-        for node in self.per_outcome.drain(..) {
-            self.current[node] = None;
-        }
+        self.per_outcome.clear();
         let Some(draw) = outcome.draw else { return };
-        if self.per_draw.len() <= draw % KEPT_DRAWS {
-            self.per_draw.resize_with(draw % KEPT_DRAWS + 1, DrawEntries::default);
+        while self.per_draw.len() <= draw % KEPT_DRAWS {
+            self.per_draw.push((draw, Shelf::new(self.per_event.positions.len())));
         }
-        let kept = &mut self.per_draw[draw % KEPT_DRAWS];
-        if kept.draw != draw || kept.positions.is_empty() {
-            *kept = DrawEntries { draw, positions: vec![None; self.current.len()], entries: Vec::new() };
+        let (kept_draw, shelf) = &mut self.per_draw[draw % KEPT_DRAWS];
+        if std::mem::replace(kept_draw, draw) != draw {
+            shelf.clear();
         }
     }
 
+    #[inline]
     pub(super) fn get(&self, node: usize, outcome: &Outcome) -> Option<&Entry> {
-        if let Some(entry) = &self.current[node] {
+        if let Some(entry) = self.per_event.get(node).or_else(|| self.per_outcome.get(node)) {
             return Some(entry);
         }
-        let kept = &self.per_draw[outcome.draw? % KEPT_DRAWS];
-        let entry = &kept.entries[kept.positions[node]? as usize];
+        let entry = self.per_draw[outcome.draw? % KEPT_DRAWS].1.get(node)?;
         if entry.basis.validity == Validity::DrawnEfficiencies && outcome.sums_efficiencies {
             None
         } else {
@@ -111,18 +148,14 @@ impl Cache {
     pub(super) fn keep(&mut self, node: usize, entry: Entry, outcome: &Outcome) {
         #[cfg(test)]
         (self.computed[node] += 1);
-        match (entry.basis.validity, outcome.draw) {
-            (Validity::Event, _) => self.current[node] = Some(entry),
+        let shelf = match (entry.basis.validity, outcome.draw) {
+            (Validity::Event, _) => &mut self.per_event,
             (Validity::Draw | Validity::DrawnEfficiencies, Some(draw)) => {
-                let kept = &mut self.per_draw[draw % KEPT_DRAWS];
-                kept.positions[node] = Some(kept.entries.len() as u32);
-                kept.entries.push(entry);
+                &mut self.per_draw[draw % KEPT_DRAWS].1
             }
-            _ => {
-                self.per_outcome.push(node);
-                self.current[node] = Some(entry);
-            }
-        }
+            _ => &mut self.per_outcome,
+        };
+        shelf.put(node, entry);
     }
 }
 

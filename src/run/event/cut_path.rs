@@ -1,5 +1,7 @@
 //! How far an event gets through one selection, under one outcome.
 
+use smallvec::SmallVec;
+
 use super::evaluation::Evaluation;
 use super::gaps::Gap;
 use crate::base::error::error;
@@ -14,7 +16,7 @@ pub(in crate::run) struct CutPath {
     /// Each tagged object that is read, after the step at which it first is.
     pub reads: Vec<(usize, usize)>,
     /// The steps that are weights, each with the bits of its value.
-    pub weights: Vec<(usize, u64)>,
+    pub weights: SmallVec<[(usize, u64); 2]>,
     pub gaps: Vec<Gap>,
 }
 
@@ -24,7 +26,7 @@ impl CutPath {
         let (steps, layout) = (&plan.steps[selection], &plan.layout.selections[selection]);
         let mut path = Self::default();
         for (step, cut) in steps.cuts.iter().enumerate() {
-            let passes = match cut.evaluate(evaluation) {
+            let passes = match evaluation.value_of(cut) {
                 Some(Value::Number(weight)) if (0.0..1e30).contains(&weight) => {
                     path.weights.push((step, weight.to_bits()));
                     weight > 0.0
@@ -60,6 +62,9 @@ impl CutPath {
     }
 
     fn take_basis(&mut self, evaluation: &mut Evaluation, step: usize) {
+        if evaluation.basis.is_plain() {
+            return;
+        }
         self.gaps.append(&mut evaluation.basis.gaps);
         for object in evaluation.basis.reads.drain(..) {
             if self.reads.iter().all(|(_, known)| *known != object) {

@@ -48,6 +48,12 @@ impl<'a> Evaluation<'a> {
         Self { card, settings, memory, outcome, basis: Basis::default(), definition: None, unmatched: None }
     }
 
+    /// A cut is nearly always a definition, for which no evaluator needs to be set up.
+    #[inline]
+    pub(super) fn value_of(&mut self, expr: &Expr) -> Option<Value> {
+        if let Expr::Definition(index) = *expr { self.definition(index) } else { expr.evaluate(self) }
+    }
+
     /// Puts a question to one of the card's taggers. `None` if there is no answer, or none yet.
     fn ask<T>(&mut self, tagger: usize, question: impl FnOnce(&mut Asking) -> Asked<T>) -> Option<T> {
         let Self { card, settings, memory, outcome, basis, .. } = self;
@@ -59,6 +65,24 @@ impl<'a> Evaluation<'a> {
             Err(NoAnswer::Failed(error)) => self.fail(error),
         }
         None
+    }
+
+    /// Evaluates a definition that is not in the cache, and puts it there.
+    #[inline(never)]
+    fn compute(&mut self, index: usize) -> Option<Value> {
+        if self.outcome.progress != Progress::Going || self.memory.failure.is_some() {
+            self.limit(Validity::Outcome);
+            return None;
+        }
+        let (outer_basis, outer_definition) =
+            (std::mem::take(&mut self.basis), self.definition.replace(index));
+        let value = self.card.plan.definitions[index].expr.evaluate(self);
+        self.unmatched = None;
+        let basis = std::mem::replace(&mut self.basis, outer_basis).without_repeats();
+        self.definition = outer_definition;
+        self.basis.add(&basis);
+        self.memory.cache.keep(self.card.nodes[index], Entry { value: value.clone(), basis }, self.outcome);
+        value
     }
 
     fn limit(&mut self, validity: Validity) {
@@ -93,32 +117,19 @@ impl<'a> Evaluation<'a> {
 }
 
 impl Context for Evaluation<'_> {
+    #[inline]
     fn definition(&mut self, index: usize) -> Option<Value> {
         let node = self.card.nodes[index];
         if let Some(Entry { value, basis }) = self.memory.cache.get(node, self.outcome) {
             self.basis.add(basis);
             return value.clone();
         }
-        if self.outcome.progress != Progress::Going || self.memory.failure.is_some() {
-            self.limit(Validity::Outcome);
-            return None;
-        }
-        let (outer_basis, outer_definition) =
-            (std::mem::take(&mut self.basis), self.definition.replace(index));
-        let value = self.card.plan.definitions[index].expr.evaluate(self);
-        self.unmatched = None;
-        let basis = std::mem::replace(&mut self.basis, outer_basis).without_repeats();
-        self.definition = outer_definition;
-        self.basis.add(&basis);
-        self.memory.cache.keep(node, Entry { value: value.clone(), basis }, self.outcome);
-        value
+        self.compute(index)
     }
 
     fn jets(&mut self, collection: usize) -> Option<List> {
-        let jets = self
-            .memory
-            .truth
-            .jets(self.card.clusterings[collection], self.card.plan.collections[collection].1);
+        let position = self.card.clusterings[collection];
+        let jets = self.memory.truth.jets(position);
         self.attempt(jets)
     }
 
@@ -128,7 +139,8 @@ impl Context for Evaluation<'_> {
     }
 
     fn constituents(&mut self, jet: Identity) -> Option<List> {
-        self.attempt(self.memory.truth.constituents(jet))
+        let constituents = self.memory.truth.constituents(jet);
+        self.attempt(constituents)
     }
 
     fn relatives(&mut self, particle: Identity, relation: Relation) -> Option<List> {

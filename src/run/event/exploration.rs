@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::outcome::{Cell, Outcome, Progress, Variant};
+use super::walks::{End, Tasks, Walks};
 use crate::run::settings::Settings;
 
 /// A way to treat what is random. Each is tried in turn, and after the last everything is drawn. None is biased,
@@ -59,22 +60,38 @@ type Shares<T> = Option<BTreeMap<T, Vec<f64>>>;
 struct Attempt<T> {
     task: usize,
     progress: Progress,
-    /// Results that depend on no flow are added up at once.
-    plain: BTreeMap<T, f64>,
+    /// Results that depend on no flow are added up at once. They are few, and kept in order.
+    plain: Vec<(T, f64)>,
     with_cells: Vec<(T, Chance)>,
+}
+
+impl<T: Clone + Ord> Attempt<T> {
+    fn add(&mut self, End { result, probability, cells }: &End<T>, draws: usize) {
+        let factor = probability / draws as f64;
+        if !cells.is_empty() {
+            self.with_cells.push((result.clone(), Chance::Summed(factor, cells.clone())));
+            return;
+        }
+        match self.plain.binary_search_by(|(known, _)| known.cmp(result)) {
+            Ok(position) => self.plain[position].1 += factor,
+            Err(position) => self.plain.insert(position, (result.clone(), factor)),
+        }
+    }
 }
 
 pub(in crate::run) struct Explorer<'a, F> {
     pub settings: &'a Settings,
     /// By card.
     pub variants: &'a [Vec<Variant>],
-    /// Does the task at a position under an outcome.
-    pub follow: F,
+    pub tasks: F,
 }
 
-impl<T: Ord, F: FnMut(usize, &mut Outcome) -> T> Explorer<'_, F> {
+impl<F> Explorer<'_, F> {
     /// Settles every task that waits for no model, and tells whether that is all of them.
-    pub fn explore(&mut self, tasks: &mut [Task<T>]) -> bool {
+    pub fn explore<T: Clone + Ord>(&mut self, tasks: &mut [Task<T>]) -> bool
+    where
+        F: Tasks<T>,
+    {
         let open = |tasks: &[Task<T>], treatment: usize| {
             Vec::from_iter(
                 (0..tasks.len())
@@ -96,66 +113,52 @@ impl<T: Ord, F: FnMut(usize, &mut Outcome) -> T> Explorer<'_, F> {
         tasks.iter().all(|task| task.results.is_some())
     }
 
-    fn sum(&mut self, treatment: &Treatment, tasks: Vec<usize>) -> Vec<Attempt<T>> {
-        let attempt = |task| Attempt {
-            task,
-            progress: Progress::Going,
-            plain: BTreeMap::new(),
-            with_cells: Vec::new(),
-        };
+    fn sum<T: Clone + Ord>(&mut self, treatment: &Treatment, tasks: Vec<usize>) -> Vec<Attempt<T>>
+    where
+        F: Tasks<T>,
+    {
+        let Some(last) = tasks.last() else { return Vec::new() };
+        let mut walks = Walks::new(last + 1, treatment.max_outcomes);
+        let attempt =
+            |task| Attempt { task, progress: Progress::Going, plain: Vec::new(), with_cells: Vec::new() };
         let mut attempts = Vec::from_iter(tasks.into_iter().map(attempt));
         let draws = if treatment.has_draws { self.settings.draws } else { 1 };
         let sums_efficiencies = treatment.sums_efficiencies && !self.settings.sample;
         // Draws are the outer loop, so that all tasks share what is computed for one.
         for draw in 0..draws {
-            for attempt in attempts.iter_mut().filter(|attempt| attempt.progress != Progress::Blocked) {
-                let first = Outcome::summed(
-                    treatment.has_draws.then_some(draw),
-                    sums_efficiencies,
-                    treatment.max_decisions,
-                );
-                self.enumerate(attempt, first, treatment.max_outcomes, draws);
+            let is_open = |attempt: &Attempt<T>| attempt.progress != Progress::Blocked;
+            let first = Outcome::summed(
+                treatment.has_draws.then_some(draw),
+                sums_efficiencies,
+                treatment.max_decisions,
+            );
+            let open = attempts.iter().filter(|attempt| is_open(attempt)).map(|attempt| attempt.task);
+            walks.walk_all(&mut self.tasks, open, first);
+            for attempt in attempts.iter_mut().filter(|attempt| is_open(attempt)) {
+                match walks.of(attempt.task) {
+                    (Progress::Going, ends) => ends.iter().for_each(|end| attempt.add(end, draws)),
+                    (stopped, _) => attempt.progress = stopped,
+                }
             }
         }
         attempts
     }
 
-    /// It goes on past an outcome that waits, so that the others' questions go into the same round.
-    fn enumerate(
-        &mut self,
-        attempt: &mut Attempt<T>,
-        mut outcome: Outcome,
-        max_outcomes: usize,
-        draws: usize,
-    ) {
-        for _ in 0..max_outcomes {
-            let result = (self.follow)(attempt.task, &mut outcome);
-            let (factor, cells) = (outcome.probability() / draws as f64, std::mem::take(&mut outcome.cells));
-            match outcome.progress {
-                Progress::Blocked => break,
-                Progress::Waiting => attempt.progress = Progress::Waiting,
-                Progress::Going if cells.is_empty() => *attempt.plain.entry(result).or_default() += factor,
-                Progress::Going => attempt.with_cells.push((result, Chance::Summed(factor, cells))),
-            }
-            let Some(next) = outcome.next() else { return };
-            outcome = next;
-        }
-        attempt.progress = Progress::Blocked;
-    }
-
     /// Follows some tasks of one card under one draw and variant, and through all the classes that are summed.
-    fn sample_variant(
+    fn sample_variant<T: Ord>(
         &mut self,
         draw: usize,
         position: usize,
         variants: &[Variant],
         tasks: &mut [(usize, &mut Shares<T>)],
-    ) {
-        let mut next = Some(Outcome::drawn(draw, variants[position]));
-        while let Some(mut outcome) = next {
+    ) where
+        F: Tasks<T>,
+    {
+        let mut outcome = Outcome::drawn(draw, variants[position]);
+        loop {
             let mut results = Vec::with_capacity(tasks.len());
             for (task, shares) in tasks.iter_mut() {
-                results.push((self.follow)(*task, &mut outcome));
+                results.push(self.tasks.follow(*task, &mut outcome));
                 if outcome.progress == Progress::Waiting {
                     **shares = None;
                     outcome.resume();
@@ -169,12 +172,17 @@ impl<T: Ord, F: FnMut(usize, &mut Outcome) -> T> Explorer<'_, F> {
                     shares[1 + position] += share;
                 }
             }
-            next = outcome.next();
+            if !outcome.advance() {
+                return;
+            }
         }
     }
 
     /// Draws everything but discrete outputs, for each variant of each card.
-    fn sample(&mut self, open: &[usize], tasks: &mut [Task<T>]) {
+    fn sample<T: Ord>(&mut self, open: &[usize], tasks: &mut [Task<T>])
+    where
+        F: Tasks<T>,
+    {
         let mut counted = Vec::from_iter(open.iter().map(|&task| (task, Some(BTreeMap::new()))));
         for draw in 0..self.settings.draws {
             for of_card in counted.chunk_by_mut(|a, b| tasks[a.0].card == tasks[b.0].card) {
@@ -217,7 +225,7 @@ mod tests {
             sums_classes: false,
         };
         let (settings, variants) = (&Settings::default(), &[vec![member(0), member(1)]]);
-        Explorer { settings, variants, follow }.explore(std::slice::from_mut(task))
+        Explorer { settings, variants, tasks: follow }.explore(std::slice::from_mut(task))
     }
 
     /// How many of `count` objects get a tag of efficiency 1/4. A drawn tag is given in every fourth draw.

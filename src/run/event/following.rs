@@ -3,10 +3,13 @@
 use super::cut_path::CutPath;
 use super::evaluation::Evaluation;
 use super::exploration::{Chance, Explorer, Task};
+use super::kinship;
 use super::memory::EventMemory;
 use super::outcome::{Outcome, Variant};
+use super::walks::Tasks;
 use crate::base::error::{Result, error};
 use crate::events::event::Event;
+use crate::expr::Expr;
 use crate::run::graph::Graph;
 use crate::run::settings::Settings;
 use crate::surrogate::domain::flag::Flag;
@@ -18,8 +21,59 @@ pub(in crate::run) struct Course<'a> {
     settings: Settings,
     /// By card, in the order of the tally's sums.
     variants: Vec<Vec<Variant>>,
-    /// The card and the number within it of every selection.
-    selections: Vec<(usize, usize)>,
+    /// Those of all cards.
+    selections: Vec<Selection>,
+    /// For each group of selections, their card and the counts through which they depend on efficiencies.
+    groups: Vec<(usize, Vec<&'a Expr>)>,
+}
+
+struct Selection {
+    card: usize,
+    /// Within the card.
+    position: usize,
+    twin: Option<(usize, usize)>,
+    group: Option<usize>,
+}
+
+/// The course's selections, as the tasks of one event.
+struct Selections<'a> {
+    course: &'a Course<'a>,
+    memory: &'a mut EventMemory,
+}
+
+impl Tasks<CutPath> for Selections<'_> {
+    fn follow(&mut self, task: usize, outcome: &mut Outcome) -> CutPath {
+        self.course.path(task, self.memory, outcome)
+    }
+
+    fn twin(&self, task: usize) -> Option<(usize, usize)> {
+        self.course.selections[task].twin
+    }
+
+    fn steps_passed(&self, path: &CutPath) -> usize {
+        path.passed
+    }
+
+    fn group(&self, task: usize) -> Option<usize> {
+        self.course.selections[task].group
+    }
+
+    fn counts(&mut self, group: usize, outcome: &mut Outcome) -> Option<Vec<u64>> {
+        let ((card, counts), Course { graph, settings, .. }) = (&self.course.groups[group], self.course);
+        if self.memory.failure.is_some() {
+            return None;
+        }
+        let mut evaluation = Evaluation::new(&graph.cards[*card], settings, self.memory, outcome);
+        let value = |count: &&Expr| Some(evaluation.value_of(count)?.as_column()?.to_bits());
+        let values: Option<Vec<u64>> = counts.iter().map(value).collect();
+        let has_gaps = !evaluation.basis.is_plain();
+        // An earlier cut may guard against what has failed here. If not, the selection will meet it again.
+        if self.memory.failure.take().is_some() {
+            self.memory.cache.clear();
+            return None;
+        }
+        values.filter(|_| !has_gaps)
+    }
 }
 
 /// An event that is being followed.
@@ -65,18 +119,34 @@ pub(in crate::run) struct TaggedObject {
 impl<'a> Course<'a> {
     pub fn new(graph: Graph<'a>, settings: &Settings) -> Self {
         let (mut variants, mut selections) = (Vec::new(), Vec::new());
-        for (position, card) in graph.cards.iter().enumerate() {
-            selections.extend((0..card.plan.steps.len()).map(|selection| (position, selection)));
+        let mut groups: Vec<(usize, Vec<&Expr>)> = Vec::new();
+        for (index, card) in graph.cards.iter().enumerate() {
+            let (first, twins) = (selections.len(), kinship::twins(card));
+            for (position, counts) in kinship::counts(card.plan).into_iter().enumerate() {
+                let group = counts.map(|counts| {
+                    let is_same = |(card, known): &(usize, Vec<&Expr>)| {
+                        *card == index
+                            && known.len() == counts.len()
+                            && known.iter().all(|count| counts.contains(count))
+                    };
+                    groups.iter().position(is_same).unwrap_or_else(|| {
+                        groups.push((index, counts));
+                        groups.len() - 1
+                    })
+                });
+                let twin = twins[position].map(|(twin, cuts)| (first + twin, cuts));
+                selections.push(Selection { card: index, position, twin, group });
+            }
             variants.push(Variant::all(
                 &Vec::from_iter(card.plan.taggers.iter().map(|tagger| &tagger.bundle.manifest)),
                 settings.sample,
             ));
         }
-        Self { graph, settings: settings.clone(), variants, selections }
+        Self { graph, settings: settings.clone(), variants, selections, groups }
     }
 
     pub fn open(&self, event: Event, running: &[bool]) -> OpenEvent {
-        let task = |&(card, _): &(usize, usize)| {
+        let task = |&Selection { card, .. }: &Selection| {
             let mut task = Task::new(card);
             if !self.graph.is_running(card, running) {
                 task.results = Some(Vec::new());
@@ -92,19 +162,18 @@ impl<'a> Course<'a> {
     }
 
     fn path(&self, selection: usize, memory: &mut EventMemory, outcome: &mut Outcome) -> CutPath {
-        let (card, selection) = self.selections[selection];
+        let Selection { card, position, .. } = self.selections[selection];
         CutPath::follow(
             &mut Evaluation::new(&self.graph.cards[card], &self.settings, memory, outcome),
-            selection,
+            position,
         )
     }
 
     /// Tells whether the event is done. If not, its tagged objects hold questions for the next round.
     pub fn advance(&self, event: &mut OpenEvent) -> Result<bool> {
-        let follow =
-            |selection: usize, outcome: &mut Outcome| self.path(selection, &mut event.memory, outcome);
+        let tasks = Selections { course: self, memory: &mut event.memory };
         let is_settled =
-            Explorer { settings: &self.settings, variants: &self.variants, follow }.explore(&mut event.tasks);
+            Explorer { settings: &self.settings, variants: &self.variants, tasks }.explore(&mut event.tasks);
         event.memory.check()?;
         Ok(is_settled && self.check_exclusive(event)?)
     }
@@ -130,12 +199,12 @@ impl<'a> Course<'a> {
             Vec::from_iter(rivals[group].iter().copied().filter(is_entered))
         };
         let is_settled =
-            Explorer { settings: &self.settings, variants: &self.variants, follow }.explore(overlaps);
+            Explorer { settings: &self.settings, variants: &self.variants, tasks: follow }.explore(overlaps);
         for (entered, _) in overlaps.iter().flat_map(|task| task.results.iter().flatten()) {
             if let [a, b, ..] = entered[..] {
                 let [a, b] = [a, b].map(|region| {
-                    let (card, selection) = self.selections[region];
-                    &self.graph.cards[card].plan.layout.selections[selection].name
+                    let Selection { card, position, .. } = self.selections[region];
+                    &self.graph.cards[card].plan.layout.selections[position].name
                 });
                 let overlap = error!("it can enter both `{a}` and `{b}`, which the card declares exclusive ({})", b.place;
                     "make their cuts exclude each other, or take them out of one `exclusive` group");

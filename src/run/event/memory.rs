@@ -28,7 +28,7 @@ pub(in crate::run) struct EventMemory {
 impl EventMemory {
     pub fn new(event: Event, graph: &Graph, settings: &Settings) -> Self {
         Self {
-            truth: TruthEvent::new(event, graph.clusterings.len()),
+            truth: TruthEvent::new(event, &graph.clusterings),
             cache: Cache::new(graph.nodes.len()),
             random: RandomNumbers::new(settings.seed, settings.draws),
             tagged: Vec::new(),

@@ -3,6 +3,8 @@
 //! A *decision* is a threshold on a random value that is summed over: an efficiency, or a surrogate's output. An outcome
 //! takes one side of each decision that it meets. What is not summed is drawn.
 
+use smallvec::SmallVec;
+
 use super::random::Variable;
 use crate::surrogate::bundle::manifest::Manifest;
 
@@ -72,7 +74,7 @@ impl Variant {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::run) struct Outcome {
     /// `None` if nothing may be drawn.
     pub draw: Option<usize>,
@@ -84,9 +86,9 @@ pub(in crate::run) struct Outcome {
     pub is_begun: bool,
     pub cells: Vec<Cell>,
     /// The interval to which each uniform number that was summed is confined.
-    intervals: Vec<(Variable, [f64; 2])>,
+    intervals: SmallVec<[(Variable, [f64; 2]); 4]>,
     /// For each decision, whether the random value is above the threshold. It grows as they are met.
-    script: Vec<bool>,
+    script: SmallVec<[bool; 16]>,
     decisions: usize,
     max_decisions: usize,
     /// The product of the numbers of values of the discrete outputs that are summed beside draws.
@@ -103,16 +105,23 @@ impl Outcome {
         Self { variant: Some(variant), class_outcomes: 1, ..Self::summed(Some(draw), false, usize::MAX) }
     }
 
-    /// The next in a depth-first walk over the sides of each decision.
-    pub fn next(mut self) -> Option<Self> {
-        let last_open = self.script.iter().rposition(|&is_above| is_above)?;
+    /// Becomes the next in a depth-first walk over the sides of each decision, or gives false if it was the last.
+    pub fn advance(&mut self) -> bool {
+        let Some(last_open) = self.script.iter().rposition(|&is_above| is_above) else { return false };
         self.script.truncate(last_open);
         self.script.push(false);
-        let fresh = Self::summed(self.draw, self.sums_efficiencies, self.max_decisions);
-        Some(Self { script: self.script, variant: self.variant, class_outcomes: 1, ..fresh })
+        self.cells.clear();
+        self.intervals.clear();
+        (self.decisions, self.class_outcomes) = (0, 1);
+        self.resume();
+        true
     }
 
-    /// For another task, after one has waited. Its decisions stand.
+    pub fn has_decided(&self) -> bool {
+        self.decisions > 0
+    }
+
+    /// For another task, after one has stopped. Its decisions stand.
     pub fn resume(&mut self) {
         (self.progress, self.is_begun) = (Progress::Going, false);
     }
@@ -195,11 +204,10 @@ mod tests {
 
     #[test]
     fn a_tight_tag_implies_the_loose_one_that_shares_its_number() {
-        let (mut next, mut found) = (Some(Outcome::summed(None, true, 8)), Vec::new());
-        while let Some(mut outcome) = next {
+        let (mut outcome, mut found) = (Outcome::summed(None, true, 8), Vec::new());
+        while found.is_empty() || outcome.advance() {
             let tags = [0.75, 0.25].map(|efficiency| outcome.accepts(TAG, efficiency).unwrap());
             found.push((tags, outcome.probability()));
-            next = outcome.next();
         }
         assert_eq!(found, [([false, false], 0.25), ([true, false], 0.5), ([true, true], 0.25)]);
     }
@@ -213,6 +221,6 @@ mod tests {
         let mut outcome = Outcome::summed(None, true, 0);
         outcome.stop(Progress::Waiting);
         assert_eq!((outcome.exceeds(0, 0.0), outcome.progress), (None, Progress::Waiting));
-        assert!(outcome.next().is_none());
+        assert!(!outcome.advance());
     }
 }

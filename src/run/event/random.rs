@@ -1,8 +1,7 @@
 //! Keyed random numbers. The keys are made of content and never of position, so that threads, shards, and
 //! the order of files and cards cannot change them. Only an event that repeats another has a salt as well.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use rand::SeedableRng;
 use sha2::{Digest, Sha256};
 
@@ -71,7 +70,7 @@ pub(in crate::run) struct RandomNumbers {
 
 impl RandomNumbers {
     pub fn new(seed: u64, draws: usize) -> Self {
-        Self { seed, draws, values: HashMap::new() }
+        Self { seed, draws, values: HashMap::default() }
     }
 
     /// By draw. `name` is that of the variable's source, and `event` is the event's digest.

@@ -8,7 +8,7 @@ use crate::physics::momentum::Momentum;
 use crate::surrogate::bundle::particles::ListedJet;
 use crate::surrogate::domain::flag::Flag;
 use crate::surrogate::model::Inputs;
-use crate::surrogate::model::questions::{Above, AtLatents, InFold, Question};
+use crate::surrogate::model::questions::{Above, InFold, Question, QuickDraws};
 
 /// One question about one object.
 pub(in crate::run) enum Inquiry<Q: Question> {
@@ -56,7 +56,9 @@ pub(in crate::run) struct Tagged {
     pub inputs: Inputs,
     /// Its particles could not be brought to the bundle's convention of what is stable.
     pub is_off_convention: bool,
-    pub draws: Inquiry<AtLatents>,
+    pub draws: Inquiry<QuickDraws>,
+    /// Of those draws, by output, once they have been needed.
+    pub widths: Vec<Option<f64>>,
     pub values: Inquiry<InFold>,
     /// For all values of its next discrete output, where its continuous ones are drawn.
     pub steps: Inquiry<Above>,
@@ -80,6 +82,7 @@ impl Tagged {
             inputs,
             is_off_convention: false,
             draws: Inquiry::Unasked,
+            widths: Vec::new(),
             values: Inquiry::Unasked,
             steps: Inquiry::Unasked,
             domain: Inquiry::Unasked,

@@ -9,18 +9,20 @@ use crate::expr::{Identity, List, Object, PARTICLES, sort_by_pt};
 use crate::physics::attribute::Attribute;
 use crate::physics::family::Relation;
 use crate::physics::jet::Jets;
-use crate::physics::jet_definition::JetDefinition;
 use crate::physics::labels::Truth;
 use crate::physics::momentum::Momentum;
 use crate::physics::particles::ParticleDefinition;
 use crate::physics::record::Record;
 use crate::physics::stable::{Constituents, StableHadrons};
+use crate::run::graph::Clustering;
 
 pub(in crate::run) struct TruthEvent {
     pub event: Event,
-    /// By the graph's clustering.
+    /// These two are by the graph's clustering.
+    clusterings: Vec<Clustering>,
     jets: Vec<Option<Jets>>,
     particles: Vec<(ParticleDefinition, List)>,
+    constituents: Vec<(Identity, List)>,
     labels: OnceCell<Truth>,
     digest: OnceCell<[u8; 32]>,
 }
@@ -43,23 +45,35 @@ fn objects(record: &Record, positions: &[usize]) -> Vec<Object> {
 }
 
 impl TruthEvent {
-    pub fn new(event: Event, clusterings: usize) -> Self {
-        let (particles, labels, digest) = Default::default();
-        Self { event, jets: (0..clusterings).map(|_| None).collect(), particles, labels, digest }
+    pub fn new(event: Event, clusterings: &[Clustering]) -> Self {
+        let (particles, constituents, labels, digest) = Default::default();
+        Self {
+            event,
+            clusterings: clusterings.into(),
+            jets: clusterings.iter().map(|_| None).collect(),
+            particles,
+            constituents,
+            labels,
+            digest,
+        }
     }
 
     pub fn digest(&self) -> &[u8; 32] {
         self.digest.get_or_init(|| random::digest(&self.event))
     }
 
-    pub fn jets(&mut self, collection: usize, definition: JetDefinition) -> Result<List> {
+    pub fn jets(&mut self, collection: usize) -> Result<List> {
+        let clustering = self.clusterings[collection];
         let object = |(index, momentum)| Object::new(Identity { collection, index }, momentum, None);
         let jets = match (&self.event.content, &mut self.jets[collection]) {
             (Content::Jets(rows), _) => {
-                return Ok(rows.iter().map(|row| row.momentum).enumerate().map(object).collect());
+                let of_row = |(index, momentum)| Object::of_table(Identity { collection, index }, momentum);
+                return Ok(rows.iter().map(|row| row.momentum).enumerate().map(of_row).collect());
             }
             (_, Some(jets)) => jets,
-            (Content::Particles(record), unmade) => unmade.insert(Jets::new(record, definition)?),
+            (Content::Particles(record), unmade) => {
+                unmade.insert(Jets::new(record, clustering.definition, clustering.min_pt)?)
+            }
         };
         Ok(jets.jets.iter().map(|jet| jet.momentum).enumerate().map(object).collect())
     }
@@ -78,12 +92,15 @@ impl TruthEvent {
     }
 
     /// A single particle has none.
-    pub fn constituents(&self, jet: Identity) -> Result<List> {
+    pub fn constituents(&mut self, jet: Identity) -> Result<List> {
+        if let Some((_, list)) = self.constituents.iter().find(|(made, _)| *made == jet) {
+            return Ok(list.clone());
+        }
         let record = record(&self.event)?;
         let Some(Some(jets)) = self.jets.get(jet.collection) else { return Ok([].into()) };
         let mut constituents = objects(record, &jets.jets[jet.index].constituents);
         sort_by_pt(&mut constituents);
-        Ok(constituents.into())
+        Ok(self.constituents.push_mut((jet, constituents.into())).1.clone())
     }
 
     /// By falling pT.

@@ -33,6 +33,9 @@ pub(crate) struct Manifest {
     /// What a card is told if it pins an earlier version that the bundle still holds.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub upgrade: String,
+    /// The digest of an earlier version with the same networks. A run's draws then take the random numbers that they took there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub draws_like: Option<String>,
     #[serde(default)]
     pub kind: BundleKind,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -154,6 +157,9 @@ pub(crate) struct Solver {
     #[serde(default)]
     pub method: Method,
     pub steps: usize,
+    /// Quicker steps, of one evaluation each, for a run's random draws. Without them, draws take `steps`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub draw_steps: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -186,6 +186,11 @@ impl Bundle {
         })
     }
 
+    /// What keys the random numbers of a run's draws.
+    pub fn random_key(&self) -> &str {
+        self.manifest.draws_like.as_ref().unwrap_or(&self.digest)
+    }
+
     pub fn publisher_vectors(&self) -> &[PublisherVector] {
         self.test_vectors.as_ref().map_or(&[], |vectors| &vectors.publisher)
     }

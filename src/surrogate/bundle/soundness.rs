@@ -174,6 +174,7 @@ pub(super) fn check(manifest: &Manifest) -> Result<()> {
     within(manifest.outputs.len(), limits::SURROGATE_INPUTS, "outputs", &manifest.outputs.place)?;
     if let Some(solver) = &manifest.solver {
         within(solver.steps, limits::SOLVER_STEPS, "solver steps", &solver.place)?;
+        within(solver.draw_steps.unwrap_or(1), limits::SOLVER_STEPS, "steps for draws", &solver.place)?;
     }
     let inputs = manifest.inputs.iter().map(|input| (&input.name, input.mean, input.scale));
     let outputs = manifest.outputs.iter().map(|output| (&output.name, output.mean, output.scale));

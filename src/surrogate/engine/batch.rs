@@ -6,6 +6,7 @@ use super::solver::TimeSpan;
 use crate::base::error::Result;
 
 /// Points to be carried along every member's flow.
+#[derive(Clone)]
 pub(crate) struct Batch {
     /// By row and input, standardised.
     pub inputs: Array2<f32>,

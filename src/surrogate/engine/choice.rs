@@ -4,8 +4,10 @@ use pulp::Arch;
 
 use super::batch::Engine;
 use super::native::NativeEngine;
+use super::pooling::Pool;
 use super::runtime::RuntimeEngine;
 use super::signature::MemberFile;
+use super::stacked::StackedEngine;
 use crate::base::error::{Error, Result, bail, error};
 use crate::network::lower::lower;
 use crate::network::runtime::{Device, HOW_TO_INSTALL, Runtime};
@@ -17,6 +19,8 @@ pub(crate) enum EngineKind {
     Native,
     /// ONNX Runtime; any graph, on CPU or GPU
     Ort,
+    /// As ort, but on the CPU too with the graph that a GPU gets for a flow
+    OrtStacked,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,11 +36,15 @@ pub(super) fn needs_runtime(what: &str) -> Error {
 }
 
 impl EngineChoice {
+    pub(super) fn asks_for_runtime(self) -> bool {
+        matches!(self.kind, Some(EngineKind::Ort | EngineKind::OrtStacked))
+    }
+
     pub(super) fn wants_runtime(self) -> Result<bool> {
         if self.kind == Some(EngineKind::Native) && self.device != Device::Cpu {
             bail!("the native engine cannot use a GPU"; "pass --engine ort with --device {}", self.device);
         }
-        Ok(self.device != Device::Cpu || self.kind == Some(EngineKind::Ort))
+        Ok(self.device != Device::Cpu || self.asks_for_runtime())
     }
 
     pub(in crate::surrogate) fn open_flows(self, bundle: &Bundle) -> Result<Box<dyn Engine>> {
@@ -46,7 +54,8 @@ impl EngineChoice {
         }
         let on_runtime =
             |runtime| Ok(Box::new(RuntimeEngine::new(runtime, bundle, &files, self.device)?) as _);
-        if wants_runtime {
+        let stacks = self.device != Device::Cpu || self.kind == Some(EngineKind::OrtStacked);
+        if wants_runtime && !stacks {
             return on_runtime(Runtime::get()?);
         }
 
@@ -58,11 +67,18 @@ impl EngineChoice {
                     bail!(at member.place, "the network gives {} columns, and the manifest has {outputs} outputs",
                         program.output.len(); "list one output for each column")
                 }
+                Err(_) if wants_runtime => return on_runtime(Runtime::get()?),
                 Err(what) => {
                     return on_runtime(Runtime::get().map_err(|_| needs_runtime(&what).at(&member.place))?);
                 }
             }
         }
-        Ok(Box::new(NativeEngine { programs, arch: Arch::new() }))
+        if !stacks {
+            return Ok(Box::new(NativeEngine { programs, arch: Arch::new() }));
+        }
+        match StackedEngine::new(Runtime::get()?, &programs, self.device)? {
+            Some(engine) => Ok(Box::new(Pool::new(engine))),
+            None => on_runtime(Runtime::get()?),
+        }
     }
 }

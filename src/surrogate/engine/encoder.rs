@@ -97,7 +97,7 @@ impl EncoderNetwork {
         )?;
         let is_as_trained = encoder.tensors.keys().map(|name| name.as_str()).eq(deep_set_file::INPUTS)
             && encoder.axes != Axes::FeaturesFirst;
-        if choice.kind != Some(EngineKind::Ort)
+        if !choice.asks_for_runtime()
             && let Some(network) = deep_set_file::read(&graph)
             && is_as_trained
             && network.outputs == encoder.outputs.len()
@@ -105,7 +105,7 @@ impl EncoderNetwork {
             return Ok(Self::Native(network.into()));
         }
         let runtime = Runtime::get().map_err(|cause| match choice.kind {
-            Some(EngineKind::Ort) => cause,
+            Some(EngineKind::Ort | EngineKind::OrtStacked) => cause,
             _ => error!("the native engine runs only encoders that tagcast trained, and ONNX Runtime was not found"; "{HOW_TO_INSTALL}"),
         })?;
         let whole = graph

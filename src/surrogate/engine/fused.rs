@@ -1,25 +1,16 @@
-//! One ONNX graph for a whole solve: each member's graph becomes the body of a loop over the solver's stages.
+//! One ONNX graph for a whole solve, with a loop over the solver's stages for each member, whose graph is its body.
 //!
 //! The members' nodes and weights are copied as bytes, so any operator survives. Each loop is a scope of its own,
 //! so nothing needs renaming.
 
 use prost::Message;
 
-use super::solver::{STAGES, TimeSpan};
+use super::stage_loop::{self, CONDITIONS, ZEROS};
 use crate::base::error::{Result, error};
-use crate::network::onnx::{Attribute, BOOL, FLOAT, Graph, INT64, OnnxFile, ValueInfo};
+use crate::network::onnx::{Attribute, Graph, OnnxFile};
 use crate::surrogate::bundle::manifest::Manifest;
 use crate::surrogate::bundle::tensors::Tensors;
 
-pub(super) const START: &str = "tagcast/start";
-pub(super) const CONDITIONS: &str = "tagcast/conditions";
-/// One for each row.
-pub(super) const ZEROS: &str = "tagcast/zeros";
-/// The columns of [`schedule`].
-pub(super) const SCHEDULE: [&str; 5] =
-    ["tagcast/times", "tagcast/shares", "tagcast/reaches", "tagcast/stays", "tagcast/advances"];
-/// By member and then row.
-pub(super) const ENDS: &str = "tagcast/ends";
 /// Before this, weights had to be listed as inputs too.
 const MIN_IR_VERSION: i64 = 4;
 
@@ -69,16 +60,10 @@ impl Member {
         })
     }
 
-    /// One stage. It carries the state at the step's start, the sum for its end, and the point to probe.
+    /// The body of its loop.
     fn stage(&self, manifest: &Manifest) -> Vec<u8> {
         let Tensors { time, state, conditions, velocity, .. } = &*manifest.tensors;
-        let [index, going, start, sum, probe] =
-            ["index", "going", "x", "sum", "probe"].map(|name| format!("tagcast/{name}"));
-        let mut head = Graph { name: "tagcast/before".into(), ..Graph::default() };
-        head.inputs = vec![ValueInfo::scalar(&index, INT64), ValueInfo::scalar(&going, BOOL)];
-        head.inputs.extend([&start, &sum, &probe].map(|name| ValueInfo::of_any_shape(name, FLOAT)));
-        let [now, share, reach, stays, advances] =
-            SCHEDULE.map(|column| head.operator("Gather", &[column, &index]));
+        let (mut head, [now, probe]) = stage_loop::begin_stage();
         let times = if self.ranks[0] == 0 { now } else { head.operator("Add", &[ZEROS, &now]) };
         let ports = [
             (time, &*times, 1),
@@ -96,63 +81,24 @@ impl Member {
         }
 
         let mut tail = Graph { name: "tagcast/after".into(), ..Graph::default() };
-        let shape = tail.integers(&[-1, manifest.continuous().len() as i64]);
-        let velocity = tail.operator("Reshape", &[velocity, &shape]);
-        let [added, ahead, kept] = [(&share, &velocity), (&reach, &velocity), (&stays, &start)]
-            .map(|(a, b)| tail.operator("Mul", &[a, b]));
-        let sum = tail.operator("Add", &[&sum, &added]);
-        let reached = tail.operator("Mul", &[&advances, &sum]);
-        let start = tail.operator("Add", &[&kept, &reached]);
-        let probe = tail.operator("Add", &[&start, &ahead]);
-        let going = tail.operator("Identity", &[&going]);
-        tail.outputs = vec![ValueInfo::scalar(&going, BOOL)];
-        tail.outputs.extend([&start, &sum, &probe].map(|name| ValueInfo::of_any_shape(name, FLOAT)));
+        stage_loop::end_stage(&mut tail, velocity);
         // Protobuf messages that follow one another are read as one, with their lists joined.
         [head.encode_to_vec(), self.contents.encode_to_vec(), tail.encode_to_vec()].concat()
     }
 }
 
-/// For each stage: its time, the factors of the velocity in the sum and in the next probe, and whether the step
-/// goes on or ends.
-pub(super) fn schedule(span: TimeSpan) -> [Vec<f32>; 5] {
-    let step = (span.to - span.from) / span.steps as f32;
-    let stages = (0..span.steps).flat_map(|index| {
-        STAGES.map(|(offset, share, reach)| {
-            let ends = f32::from(reach == 0.0);
-            [span.from + (index as f32 + offset) * step, share * step, reach * step, 1.0 - ends, ends]
-        })
-    });
-    std::array::from_fn(|column| stages.clone().map(|stage| stage[column]).collect())
-}
-
 /// The models, each with its number of members. There is one, unless members were exported in different ways.
 pub(super) fn models(members: &[Member], manifest: &Manifest) -> Vec<(Vec<u8>, usize)> {
     let fuse = |members: &[Member]| {
-        let mut graph = Graph { name: "tagcast/solve".into(), ..Graph::default() };
-        let inputs = [START, CONDITIONS, ZEROS].into_iter().chain(SCHEDULE);
-        graph.inputs = inputs.map(|name| ValueInfo::of_any_shape(name, FLOAT)).collect();
-        let stages = graph.operator("Size", &[SCHEDULE[0]]);
-        let mut ends = Vec::new();
-        for member in members {
-            let end = graph.operator_with(
-                "Loop",
-                &[&stages, "", START, START, START],
-                [Attribute::of_graph("body", member.stage(manifest))],
-            );
-            graph
-                .nodes
-                .last_mut()
-                .into_iter()
-                .for_each(|node| node.outputs.extend([format!("{end}/sum"), format!("{end}/probe")]));
-            ends.push(end);
-        }
+        let mut graph = stage_loop::begin_solve();
+        let ends =
+            Vec::from_iter(members.iter().map(|member| stage_loop::run(&mut graph, member.stage(manifest))));
         graph.operator_with(
             "Concat",
             &Vec::from_iter(ends.iter().map(String::as_str)),
             [Attribute::of_integer("axis", 0)],
         );
-        graph.name_last_output(ENDS);
-        graph.outputs = vec![ValueInfo::of_any_shape(ENDS, FLOAT)];
+        stage_loop::end_solve(&mut graph);
         let model = OnnxFile { producer: "tagcast".into(), graph: Some(graph), ..OnnxFile::default() };
         ([model.encode_to_vec(), members[0].dialect.encode_to_vec()].concat(), members.len())
     };

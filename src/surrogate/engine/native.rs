@@ -4,7 +4,7 @@ use ndarray::{Array3, Axis};
 use pulp::Arch;
 
 use super::batch::{Batch, Engine};
-use super::solver::TimeSpan;
+use super::solver::SolverStage;
 use crate::base::error::Result;
 use crate::network::kernel::{Lanes, TILE};
 use crate::network::program::{Program, Stage};
@@ -30,22 +30,31 @@ pub(super) fn gather(features: &[Lanes], rows: &mut [f32]) {
 
 impl NativeEngine {
     /// `features` hold what follows from the tile's inputs alone.
-    fn solve(&self, program: &Program, features: &mut [Lanes], states: &mut [f32], span: TimeSpan) {
-        let (time, state) = (program.inputs[0].start, program.inputs[1].clone());
-        let rows = states.len() / state.len();
-        span.follow(states, |t, x, velocity| {
-            features[time].0.fill(t);
-            scatter(x, &mut features[state.clone()]);
+    fn solve(&self, program: &Program, features: &mut [Lanes], states: &mut [f32], stages: &[SolverStage]) {
+        let (time, probe) = (program.inputs[0].start, program.inputs[1].clone());
+        let rows = states.len() / probe.len();
+        scatter(states, &mut features[probe.clone()]);
+        let mut kept = Vec::from_iter(features[probe.clone()].iter().map(|&start| [start; 2]));
+        for stage in stages {
+            features[time].0.fill(stage.time);
             program.run(self.arch, Stage::Varying, features, rows);
-            gather(&features[program.output.clone()], velocity);
-        });
+            for (output, [first, second]) in kept.iter_mut().enumerate() {
+                let velocity = features[program.output.start + output];
+                let probe = &mut features[probe.start + output];
+                for row in 0..TILE {
+                    [first.0[row], second.0[row], probe.0[row]] =
+                        stage.advance([first.0[row], second.0[row]], velocity.0[row]);
+                }
+            }
+        }
+        gather(&features[probe], states);
     }
 }
 
 impl Engine for NativeEngine {
     fn run(&self, batch: &Batch) -> Result<Array3<f32>> {
         const IN_ORDER: &str = "whole rows lie together";
-        let programs = &self.programs;
+        let (programs, stages) = (&self.programs, batch.span.stages());
         let mut results = Array3::zeros((programs.len(), batch.inputs.nrows(), programs[0].output.len()));
         for (program, mut results) in programs.iter().zip(results.outer_iter_mut()) {
             results.assign(&batch.start);
@@ -55,7 +64,7 @@ impl Engine for NativeEngine {
             for (inputs, mut results) in tiles.zip(results.axis_chunks_iter_mut(Axis(0), TILE)) {
                 scatter(inputs.as_slice().expect(IN_ORDER), &mut features[input_features.clone()]);
                 program.run(self.arch, Stage::Fixed, &mut features, inputs.nrows());
-                self.solve(program, &mut features, results.as_slice_mut().expect(IN_ORDER), batch.span);
+                self.solve(program, &mut features, results.as_slice_mut().expect(IN_ORDER), &stages);
             }
         }
         Ok(results)

@@ -9,6 +9,7 @@ use ndarray::{Array2, Array3, ArrayD, ArrayView3, Axis};
 use super::batch::{Batch, Engine};
 use super::fused;
 use super::signature::MemberFile;
+use super::stage_loop::{self, CONDITIONS, ENDS, START, ZEROS};
 use crate::base::error::Result;
 use crate::base::parallel::lock;
 use crate::network::lower::Port;
@@ -113,15 +114,17 @@ impl RuntimeEngine {
         rows: Range<usize>,
     ) -> Result<Vec<f32>> {
         let of_rows = |all: &Array2<f32>| all.slice_axis(Axis(0), rows.clone().into()).to_owned().into_dyn();
+        let start = Vec::from_iter(of_rows(&batch.start)).repeat(3);
         let mut inputs = vec![
-            (fused::CONDITIONS, of_rows(&batch.inputs)),
-            (fused::START, of_rows(&batch.start)),
-            (fused::ZEROS, ArrayD::zeros(vec![rows.len()])),
+            (CONDITIONS, of_rows(&batch.inputs)),
+            (
+                START,
+                ArrayD::from_shape_vec(vec![3, start.len() / 3], start).expect("it has three equal rows"),
+            ),
+            (ZEROS, ArrayD::zeros(vec![rows.len()])),
         ];
-        for (name, stages) in fused::SCHEDULE.into_iter().zip(fused::schedule(batch.span)) {
-            inputs.push((name, ndarray::Array1::from(stages).into_dyn()));
-        }
-        session.run(inputs, fused::ENDS, part.members.len() * rows.len() * self.outputs)
+        inputs.extend(stage_loop::schedule(batch.span));
+        session.run(inputs, ENDS, part.members.len() * rows.len() * self.outputs)
     }
 }
 

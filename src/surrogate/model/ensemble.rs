@@ -16,7 +16,7 @@ use crate::surrogate::engine::batch::{Batch, Engine};
 use crate::surrogate::engine::choice::EngineChoice;
 use crate::surrogate::engine::encoder::Encoder;
 use crate::surrogate::engine::networks::{Networks, Signature};
-use crate::surrogate::engine::solver::TimeSpan;
+use crate::surrogate::engine::solver::{Steps, TimeSpan};
 
 /// An input, and the value that it takes in every row.
 pub(super) type Shift = (usize, f64);
@@ -222,7 +222,7 @@ impl Ensemble {
         shift: Option<Shift>,
         start: Array2<f32>,
         direction: Time,
-        steps: usize,
+        steps: Steps,
     ) -> Result<Array3<f32>> {
         let manifest = &self.bundle.manifest;
         let mut ends = Array3::zeros((manifest.member_count(), rows.len(), start.ncols()));

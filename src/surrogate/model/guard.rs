@@ -11,6 +11,7 @@ use crate::surrogate::bundle::variables::Input;
 use crate::surrogate::domain::density::Mixture;
 use crate::surrogate::domain::flag::{Flag, Reason};
 use crate::surrogate::domain::ranges::{Guard, excesses};
+use crate::surrogate::engine::solver::Steps;
 
 /// Of the false alarms that the ranges leave, the share that goes to the density; the spread has the rest.
 const DENSITY_SHARE: f64 = 0.75;
@@ -50,7 +51,7 @@ fn spreads(ensemble: &Ensemble, jets: &[&[f64]]) -> Result<Vec<f64>> {
         ensemble.values(&jets, 0)?
     } else {
         let origin = Array2::zeros((jets.len(), manifest.continuous().len()));
-        ensemble.carry(&jets, None, origin, Time::NormalToData, 1)?.mapv(f64::from)
+        ensemble.carry(&jets, None, origin, Time::NormalToData, Steps::RungeKutta(1))?.mapv(f64::from)
     };
     let variances = ends.map_axis(Axis(0), |members| members.iter().population_variance());
     Ok(variances.rows().into_iter().map(|outputs| outputs.iter().mean().sqrt().min(f64::MAX)).collect())

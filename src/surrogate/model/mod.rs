@@ -2,6 +2,7 @@
 
 mod classes;
 mod diagnosis;
+pub(super) mod draw_steps;
 mod ensemble;
 pub(super) mod guard;
 mod mixture;

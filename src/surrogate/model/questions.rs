@@ -13,6 +13,7 @@ use super::ensemble::Ensemble;
 use crate::base::error::{Result, error};
 use crate::base::normal;
 use crate::surrogate::bundle::manifest::Time;
+use crate::surrogate::engine::solver::Steps;
 
 /// A question about one jet, or one set of a network's inputs.
 pub(crate) struct Request<'a, Q> {
@@ -37,6 +38,9 @@ pub(crate) struct Probabilities(pub Array3<f32>);
 
 /// Asks a flow for its outputs at some latent points. By draw and output.
 pub(crate) struct AtLatents(pub Array2<f32>);
+
+/// As [`AtLatents`], for points that are only random draws. It takes the bundle's `draw_steps`, if it has some.
+pub(crate) struct QuickDraws(pub AtLatents);
 
 /// Encoded outputs, by variant, draw and output.
 pub(crate) struct Draws(pub Array3<f32>);
@@ -110,6 +114,7 @@ fn carry(
     ensemble: &Ensemble,
     jets: Vec<(&[f64], ArrayView2<f32>)>,
     direction: Time,
+    steps: Steps,
 ) -> Result<Vec<Result<Array3<f32>>>> {
     const SAME_SHAPE: &str = "all have the flow's outputs";
     let (manifest, mut rows, mut start) = (&ensemble.bundle.manifest, Vec::new(), Vec::new());
@@ -118,9 +123,9 @@ fn carry(
         start.extend(points);
     }
     let start = Array2::from_shape_vec((rows.len(), manifest.continuous().len()), start).expect(SAME_SHAPE);
-    let mut ends = ensemble.carry(&rows, None, start.clone(), direction, ensemble.steps)?;
+    let mut ends = ensemble.carry(&rows, None, start.clone(), direction, steps)?;
     for &shift in &ensemble.shifts {
-        let shifted = ensemble.carry(&rows, Some(shift), start.clone(), direction, ensemble.steps)?;
+        let shifted = ensemble.carry(&rows, Some(shift), start.clone(), direction, steps)?;
         ends.append(Axis(0), shifted.view()).expect(SAME_SHAPE);
     }
 
@@ -136,6 +141,14 @@ fn carry(
         });
     }
     Ok(replies)
+}
+
+fn draws(
+    ensemble: &Ensemble,
+    jets: Vec<(&[f64], ArrayView2<f32>)>,
+    steps: Steps,
+) -> Result<Vec<Result<Draws>>> {
+    Ok(carry(ensemble, jets, Time::NormalToData, steps)?.into_iter().map(|ends| ends.map(Draws)).collect())
 }
 
 /// For each request, where its thresholds on a discrete output lie.
@@ -181,7 +194,8 @@ impl Question for Above {
         let (discrete, continuous): (Vec<_>, Vec<_>) = requests.iter().partition(is_discrete);
         let jets = continuous.iter().map(|request| (request.inputs, request.question.0.view())).collect();
         let mut discrete = discrete_latents(ensemble, &discrete)?.into_iter();
-        let mut continuous = carry(ensemble, jets, Time::DataToNormal)?.into_iter();
+        let mut continuous =
+            carry(ensemble, jets, Time::DataToNormal, Steps::RungeKutta(ensemble.steps))?.into_iter();
         let in_order = requests
             .iter()
             .filter_map(|request| if is_discrete(&request) { discrete.next() } else { continuous.next() });
@@ -194,7 +208,17 @@ impl Question for AtLatents {
 
     fn reply(ensemble: &Ensemble, requests: &[Request<Self>]) -> Result<Vec<Result<Draws>>> {
         let jets = requests.iter().map(|request| (request.inputs, request.question.0.view())).collect();
-        Ok(carry(ensemble, jets, Time::NormalToData)?.into_iter().map(|ends| ends.map(Draws)).collect())
+        draws(ensemble, jets, Steps::RungeKutta(ensemble.steps))
+    }
+}
+
+impl Question for QuickDraws {
+    type Reply = Draws;
+
+    fn reply(ensemble: &Ensemble, requests: &[Request<Self>]) -> Result<Vec<Result<Draws>>> {
+        let jets = requests.iter().map(|request| (request.inputs, request.question.0.0.view())).collect();
+        let quick = ensemble.bundle.manifest.solver.as_ref().and_then(|solver| solver.draw_steps);
+        draws(ensemble, jets, quick.map_or(Steps::RungeKutta(ensemble.steps), Steps::Adams))
     }
 }
 

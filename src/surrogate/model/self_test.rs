@@ -2,6 +2,7 @@
 
 use ndarray::{Array2, Axis};
 
+use super::draw_steps;
 use super::ensemble::Ensemble;
 use super::questions::{AtLatents, InFold, Question, Request};
 use crate::base::error::{Result, bail};
@@ -12,7 +13,7 @@ use crate::surrogate::bundle::variables::Transform;
 /// In units of an output's scale. Engines differ by about 1e-5, from rounding in single precision.
 const TOLERANCE: f64 = 1e-3;
 
-/// The vectors, with the `outputs` and `probabilities` that the ensemble gives.
+/// The vectors, with the `inputs`, `outputs` and `probabilities` that the ensemble gives.
 pub(crate) fn answered(ensemble: &Ensemble, vectors: &[TestVector]) -> Result<Vec<TestVector>> {
     let (bundle, manifest, mut jets) = (&ensemble.bundle, &ensemble.bundle.manifest, Vec::new());
     for vector in vectors {
@@ -59,12 +60,14 @@ pub(crate) fn answered(ensemble: &Ensemble, vectors: &[TestVector]) -> Result<Ve
         }
     }
     let joint = ensemble.class_probabilities(&Vec::from_iter(jets.iter().map(Vec::as_slice)), None)?;
-    let answered =
-        vectors.iter().zip(found).zip(joint.axis_iter(Axis(1))).map(|((vector, outputs), joint)| {
+    let answered = vectors.iter().zip(&jets).zip(found).zip(joint.axis_iter(Axis(1))).map(
+        |(((vector, row), outputs), joint)| {
+            let inputs = row[..manifest.inputs.len()].to_vec();
             let probabilities =
                 joint.outer_iter().map(|row| row.to_vec()).filter(|row| !row.is_empty()).collect();
-            TestVector { outputs, probabilities, ..vector.clone() }
-        });
+            TestVector { inputs, outputs, probabilities, ..vector.clone() }
+        },
+    );
     Ok(answered.collect())
 }
 
@@ -95,9 +98,8 @@ pub(crate) fn deviation(ensemble: &Ensemble) -> Result<f64> {
     } else {
         f64::INFINITY
     };
-    for (found, vector) in
-        answered(ensemble, &vectors[..vectors.len().min(TEST_VECTORS)])?.iter().zip(vectors)
-    {
+    let answerable = answered(ensemble, &vectors[..vectors.len().min(TEST_VECTORS)])?;
+    for (found, vector) in answerable.iter().zip(vectors) {
         let chances = [found, vector].map(|vector| vector.probabilities.concat());
         let (found, stored) = (found.outputs.concat(), vector.outputs.concat());
         if found.len() != stored.len() || chances[0].len() != chances[1].len() {
@@ -128,5 +130,6 @@ pub(crate) fn deviation(ensemble: &Ensemble) -> Result<f64> {
             ensemble.describe(), manifest.name;
             "if the manifest was edited, pack the bundle anew; otherwise try the other --engine");
     }
+    draw_steps::check(ensemble, &answerable)?;
     Ok(worst)
 }

@@ -21,7 +21,7 @@ use super::bundle::test_vectors::{self, ListVector, PublisherVector, TestVector,
 use super::domain::density;
 use super::engine::choice::EngineChoice;
 use super::model::questions::{Above, AtLatents, Request};
-use super::model::{Model, guard, self_test};
+use super::model::{Model, draw_steps, guard, self_test};
 use crate::base::error::{Error, Result, bail};
 use crate::base::yaml::Located;
 use crate::base::{files, normal};
@@ -165,16 +165,11 @@ pub(crate) fn pack(
     let mut classes = manifest.classes();
     classes.retain(|class| manifest.is_matched(class));
 
-    if manifest.is_flow() {
-        if manifest.solver.is_none() {
-            let jets = probes
-                .inputs
-                .iter()
-                .zip(classes.iter().cycle())
-                .map(|(inputs, class)| [&inputs[..], class].concat());
-            choose_steps(&mut model, &Vec::from_iter(jets), &latents)?;
-        }
-        manifest.solver = Some(Solver { method: Method::Rk4, steps: model.0.steps }.into());
+    let jets =
+        probes.inputs.iter().zip(classes.iter().cycle()).map(|(inputs, class)| [&inputs[..], class].concat());
+    let (jets, chooses_steps) = (Vec::from_iter(jets), manifest.is_flow() && manifest.solver.is_none());
+    if chooses_steps {
+        choose_steps(&mut model, &jets, &latents)?;
     }
     let publisher = accept(&model, published)?;
     if !manifest.is_plain() {
@@ -187,7 +182,9 @@ pub(crate) fn pack(
         contents.insert(density::FILE_NAME.into(), serde_json::to_vec(&density).map_err(Error::new)?);
     }
     let mut vectors = Vec::new();
-    for (index, (inputs, latent)) in probes.inputs.iter().zip(latents).enumerate().take(TEST_VECTORS) {
+    for (index, (inputs, latent)) in
+        probes.inputs.iter().zip(latents.iter().cloned()).enumerate().take(TEST_VECTORS)
+    {
         let attributes = probes.rows.get(index).into_iter().flatten().map(publisher_table::filled);
         let jet = bundle.inputs.columns.iter().cloned().zip(attributes).collect();
         let (class, outputs, probabilities) =
@@ -195,6 +192,14 @@ pub(crate) fn pack(
         vectors.push(TestVector { jet, inputs: inputs.clone(), class, latent, outputs, probabilities });
     }
     let vectors = self_test::answered(&model.0, &vectors)?;
+    draw_steps::check(&model.0, &vectors)?;
+    if chooses_steps {
+        // With one output, draws should agree with the exact probabilities to the last digits.
+        let is_only_drawn = !manifest.has_exact_probabilities();
+        let draw_steps =
+            if is_only_drawn { draw_steps::choose(&model.0, &jets, &latents, &vectors)? } else { None };
+        manifest.solver = Some(Solver { method: Method::Rk4, steps: model.0.steps, draw_steps }.into());
+    }
     let mut lists = Vec::new();
     if let Some(encoder) = model.encoder() {
         for jet in probes.listed {
