@@ -52,7 +52,8 @@ fn excess(text: &[u8; LENGTH], start: usize) -> u8x16 {
     fn sixteen(text: &[u8; LENGTH], start: usize) -> u8x16 {
         text[start..].first_chunk().map_or(u8x16::ZERO, |&bytes| u8x16::from(bytes))
     }
-    let (lowest, highest) = (sixteen(b"0.0000000000000000e+00 ", start), sixteen(b"9.9999999999999999e-99 ", start));
+    let (lowest, highest) =
+        (sixteen(b"0.0000000000000000e+00 ", start), sixteen(b"9.9999999999999999e-99 ", start));
     (sixteen(text, start) - lowest).saturating_sub(highest - lowest)
 }
 

@@ -250,8 +250,9 @@ pub(super) fn cluster_on(
 ) -> Tree {
     let point = |node: &Node| Point { direction: node.direction, scale: algorithm.scale(&node.momentum) };
     let (points, count) = (Vec::from_iter(nodes.iter().map(point)), nodes.len());
-    let slots =
-        (0..count).map(|node| Pseudojet { node, partner: None, reach: Reach::of(nodes[node].momentum) }).collect();
+    let slots = (0..count)
+        .map(|node| Pseudojet { node, partner: None, reach: Reach::of(nodes[node].momentum) })
+        .collect();
     nodes.reserve(count);
     arch.dispatch(Clustering {
         algorithm,

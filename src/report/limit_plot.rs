@@ -166,7 +166,8 @@ fn of_searches(envelope: &ScanResult, searches: &[ScanResult]) -> Vec<Layer> {
     let (colours, mut layers) = ([2, 3, 5, 4, 0, 1].map(|index| PALETTE[index]), Vec::new());
     for (position, search) in shown.into_iter().enumerate() {
         let colour = colours[position % colours.len()];
-        let mark = [Mark::Thin, Mark::Dashed, Mark::Dotted, Mark::Solid][position / colours.len() % 4](colour);
+        let mark =
+            [Mark::Thin, Mark::Dashed, Mark::Dotted, Mark::Solid][position / colours.len() % 4](colour);
         if let [axis] = envelope.axes[..] {
             layers.push(layer(&search.card, mark, Along::new(search, axis).curve(0)));
         } else {

@@ -68,7 +68,14 @@ impl<'a> ParticleLine<'a> {
         let _mass = printed(window, offset, faults);
         let feed = offset.wrapping_add(find(window, *offset, b'\n').trailing_zeros() as u8);
         let (status, length) = (integer(window, *offset, feed)?, usize::from(feed) + 1);
-        (*faults == u8x16::ZERO).then_some(Self { number, origin, id, components: [px, py, pz, energy], status, length })
+        (*faults == u8x16::ZERO).then_some(Self {
+            number,
+            origin,
+            id,
+            components: [px, py, pz, energy],
+            status,
+            length,
+        })
     }
 }
 

@@ -91,7 +91,8 @@ impl SolverStage {
     /// The two kept numbers and the probe for the next stage.
     #[inline(always)]
     pub fn advance(&self, [first, second]: [f32; 2], velocity: f32) -> [f32; 3] {
-        let row = |row: usize| self.mix[row][0] * first + self.mix[row][1] * second + self.mix[row][2] * velocity;
+        let row =
+            |row: usize| self.mix[row][0] * first + self.mix[row][1] * second + self.mix[row][2] * velocity;
         [row(0), row(1), row(2)]
     }
 }
