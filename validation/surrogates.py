@@ -1,6 +1,8 @@
-"""Holds the shipped bundles against the real tagger, and exits with 1 if a target of docs/validation.md is missed.
+"""Holds the shipped bundles against the real tagger. It exits with 1 if they miss a target.
 
 Usage: surrogates.py [coverage] [closure] [diboson] [guard]
+
+docs/validation/surrogates.md has the targets and the results.
 """
 
 import json
