@@ -24,7 +24,8 @@ needs_reference_data = pytest.mark.skipif(
 
 
 def environment(extra=None):
-    return {**os.environ, "VIRTUAL_ENV": sys.prefix, "TAGCAST_PATH": "", "ORT_DYLIB_PATH": "", **(extra or {})}
+    own = {"VIRTUAL_ENV": sys.prefix, "TAGCAST_PYTHON": sys.executable, "TAGCAST_PATH": "", "ORT_DYLIB_PATH": ""}
+    return {**os.environ, **own, **(extra or {})}
 
 
 def tagcast(*arguments, status=0, stdin=b"", env=None, cwd=None):

@@ -21,16 +21,32 @@ use crate::run::session::Session;
 use crate::run::settings::Settings;
 
 /// A card with its imports, bundles and likelihoods loaded and checked. Threads may share it.
+///
+/// ```
+/// use tagcast::{Analysis, Event, Particle};
+///
+/// // Two hard jets and an invisible particle, which is what a pair of squarks looks like.
+/// let event = |number: i64| {
+///     let first = Particle::new(211, 1, [900.0 + number as f64, 0.0, 0.0, 900.0 + number as f64]);
+///     Event::new(number, 1.0, vec![first, Particle::new(-211, 1, [0.0, 700.0, 0.0, 700.0])])
+/// };
+/// let results = Analysis::open("atlas_1605_03814", &[])?.run((0..200).map(event), 0.05)?;
+///
+/// // 0.05 pb give 160 events in this search's 3.2 /fb, and nearly all pass.
+/// assert!((140.0..160.1).contains(&results.region("2jt")?.values[0]));
+/// assert!(results.cls()? < 0.05);
+/// # Ok::<(), tagcast::Error>(())
+/// ```
 pub struct Analysis {
     plan: Plan,
     data: Vec<PathBuf>,
 }
 
-/// What a run found.
+/// What a run found. [`Analysis`] has an example.
 #[derive(Debug)]
 pub struct Results(RunResult);
 
-/// The expected signal events in each bin of a region.
+/// The expected signal events in each bin of a region. [`Analysis`] has an example.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Yields {

@@ -3,6 +3,11 @@
 use std::fmt;
 
 /// Why something could not be done. It shows the file and line where there is one, the cause, and a remedy.
+///
+/// ```
+/// let error = tagcast::Surrogate::open("particlenet-tpo").unwrap_err();
+/// assert!(error.to_string().contains("particlenet-top"));
+/// ```
 pub struct Error(crate::base::error::Error);
 
 impl fmt::Display for Error {

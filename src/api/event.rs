@@ -7,6 +7,19 @@ use crate::physics::momentum::Momentum;
 use crate::physics::record::{self, NO_VERTEX, Record};
 
 /// A particle of the generator's record.
+///
+/// ```
+/// use tagcast::{Event, Particle};
+///
+/// // A K0S flies 20 mm, and decays to two pions.
+/// let kaon = Particle::new(310, 2, [10.0, 0.0, 0.0, 10.012]);
+/// let pion = |id: i32, py: f64| Particle::new(id, 1, [5.0, py, 0.0, 5.006]).with_mother(0).with_production([20.0, 0.0, 0.0]);
+/// let event = Event::new(0, 1.0, vec![kaon, pion(211, 0.206), pion(-211, -0.206)]);
+///
+/// let results = tagcast::Analysis::open("boosted_ttbar", &[])?.run([event], 1.0)?;
+/// assert_eq!(results.region("two_tags")?.values, [0.0; 5]);
+/// # Ok::<(), tagcast::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Particle {
     id: i32,
@@ -45,6 +58,8 @@ impl Particle {
 }
 
 /// One generated event. Events count as independent, so NLO counter-events must go through a file.
+///
+/// [`Particle`] has an example.
 #[derive(Clone, Debug)]
 pub struct Event {
     number: i64,

@@ -3,9 +3,11 @@
 mod analysis;
 mod error;
 mod event;
+mod particle_surrogate;
 mod surrogate;
 
 pub use analysis::{Analysis, Results, Yields};
 pub use error::Error;
 pub use event::{Event, Particle};
+pub use particle_surrogate::ParticleSurrogate;
 pub use surrogate::{Draws, Probability, Surrogate};

@@ -19,9 +19,36 @@ use crate::surrogate::model::questions::{AtLatents, Request};
 ///
 /// A jet is a slice with a value for each of [`attributes`](Self::attributes), with energies in GeV. It must have
 /// been clustered as [`jet_definition`](Self::jet_definition) says, which nothing here can check.
+///
+/// ```
+/// let surrogate = tagcast::Surrogate::open("particlenet-top")?;
+/// let top_jet = |attribute: &&str| match *attribute {
+///     "pt" => 800.0,
+///     "mass" | "sd_mass" => 175.0,
+///     "n_const" => 75.0,
+///     "n_charged" => 36.0,
+///     "tau1" => 0.25,
+///     "tau2" => 0.12,
+///     "tau3" => 0.05,
+///     "tau4" => 0.04,
+///     "n_b" | "n_c" => 1.0,
+///     "label" => 6.0,
+///     _ => 0.0,
+/// };
+/// let jet = Vec::from_iter(surrogate.attributes().iter().map(top_jet));
+///
+/// let tagged = &surrogate.probabilities(&[&jet], "top_score", 0.9)?[0];
+/// assert!(tagged.in_domain && tagged.mean() > 0.8);
+///
+/// // The share of draws that pass the cut is that probability.
+/// let draws = &surrogate.draws(&jet, 1000, 0)?.members[0];
+/// let passing = draws.iter().filter(|outputs| outputs[0] > 0.9).count();
+/// assert!((passing as f64 / 1000.0 - tagged.members[0]).abs() < 0.01);
+/// # Ok::<(), tagcast::Error>(())
+/// ```
 pub struct Surrogate(Model);
 
-/// The chance that one jet passes a cut.
+/// The chance that one jet passes a cut. [`Surrogate`] has an example.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Probability {
@@ -32,7 +59,7 @@ pub struct Probability {
     pub in_domain: bool,
 }
 
-/// Outputs drawn for one jet.
+/// Outputs drawn for one jet. [`Surrogate`] has an example.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Draws {
@@ -49,6 +76,22 @@ impl Probability {
     }
 }
 
+pub(super) fn probabilities_above(
+    model: &Model,
+    inputs: &[Vec<f64>],
+    output: &str,
+    threshold: f64,
+) -> error::Result<Vec<Probability>> {
+    if threshold.is_nan() {
+        bail!("the threshold is NaN"; "give a number");
+    }
+    let chances = model.probabilities_above(inputs, model.bundle().manifest.output(output)?, threshold)?;
+    Ok(chances
+        .into_iter()
+        .map(|(members, flag)| Probability { members, in_domain: flag.is_none() })
+        .collect())
+}
+
 impl fmt::Debug for Surrogate {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_tuple("Surrogate").field(&self.0.bundle().describe()).finish()
@@ -63,7 +106,7 @@ impl Surrogate {
             let bundle = Bundle::find(bundle, &Found::current_folder())?;
             if bundle.encoding.is_some() {
                 bail!("{} reads each jet's particles, and a Surrogate takes only attributes", bundle.manifest.name;
-                    "name it in a card, and run that as an Analysis on whole events");
+                    "in Rust, open it as a ParticleSurrogate or run an Analysis; in Python, call `tagcast.evaluate`");
             }
             bundle.check_is_surrogate()?;
             Model::open(bundle.into(), EngineChoice::default(), &[]).map(Self)
@@ -73,6 +116,11 @@ impl Surrogate {
     /// The jet attributes that it reads, in the order in which it takes them.
     pub fn attributes(&self) -> Vec<&str> {
         self.0.bundle().inputs.columns.iter().map(String::as_str).collect()
+    }
+
+    /// The number of members in its ensemble.
+    pub fn members(&self) -> usize {
+        self.0.members()
     }
 
     /// The names of what it models.
@@ -102,17 +150,9 @@ impl Surrogate {
         threshold: f64,
     ) -> Result<Vec<Probability>, Error> {
         public(|| {
-            if threshold.is_nan() {
-                bail!("the threshold is NaN"; "give a number");
-            }
             let inputs =
                 jets.iter().map(|jet| self.inputs(jet.as_ref())).collect::<error::Result<Vec<_>>>()?;
-            let chances =
-                self.0.probabilities_above(&inputs, self.0.bundle().manifest.output(output)?, threshold)?;
-            Ok(chances
-                .into_iter()
-                .map(|(members, flag)| Probability { members, in_domain: flag.is_none() })
-                .collect())
+            probabilities_above(&self.0, &inputs, output, threshold)
         })
     }
 

@@ -12,7 +12,11 @@ const GIVE_EVENTS: &str = "give the HepMC or LHE file with the events, or a jet 
 
 /// How a file starts, what it is, and the remedy.
 const SIGNATURES: [(&[u8], &str, &str); 15] = [
-    (b"root\0", "a ROOT file", TO_HEPMC),
+    (
+        b"root\0",
+        "a ROOT file",
+        "give its own path, unpacked, since it cannot be read from a pipe or an archive",
+    ),
     (b"\x89HDF\r\n", "an HDF5 file", TO_HEPMC),
     (b"hmpb", "HepMC in protobuf form", TO_HEPMC),
     (b"\x93NUMPY", "a NumPy array", TO_TABLE),

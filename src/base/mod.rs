@@ -14,6 +14,7 @@ pub(crate) mod output_folder;
 pub(crate) mod parallel;
 pub(crate) mod python_json;
 pub(crate) mod replace;
+pub(crate) mod root;
 pub(crate) mod shorthand;
 pub(crate) mod text;
 pub(crate) mod units;

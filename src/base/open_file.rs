@@ -8,6 +8,7 @@ use indicatif::ProgressBar;
 use memchr::memmem;
 
 use super::foreign;
+use super::root::{Conversion, is_root_file};
 use crate::base::compression::{Stream, decompress, peek};
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::files;
@@ -41,7 +42,11 @@ impl OpenFile {
         if path == Path::new("-") {
             return Self::new(progress.wrap_read(io::stdin()), Place::file("standard input"));
         }
-        let input = Self::new(progress.wrap_read(files::open(path)?), Place::file(path))?;
+        let file = files::open(path)?;
+        if is_root_file(path) {
+            return Self::new(Conversion::start(path)?, Place::file(path));
+        }
+        let input = Self::new(progress.wrap_read(file), Place::file(path))?;
         Ok(Self { path: path.is_file().then(|| path.to_owned()), ..input })
     }
 

@@ -28,7 +28,7 @@ mod surrogate;
 mod table;
 mod validate;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -73,9 +73,9 @@ enum Command {
     Completions(completions::Completions),
 }
 
-pub(crate) fn main() -> ExitCode {
+pub(crate) fn main(arguments: Vec<OsString>) -> u8 {
     crate::base::guard::silence_caught_panics();
-    let outcome = match Cli::parse().command {
+    let outcome = match Cli::parse_from(arguments).command {
         Command::Example(command) => command.execute(),
         Command::Report(command) => command.execute(),
         Command::Export(command) => command.execute(),
@@ -103,5 +103,5 @@ pub(crate) fn main() -> ExitCode {
         output::fail(&error);
         Exit::CouldNotRun
     });
-    ExitCode::from(exit as u8)
+    exit as u8
 }

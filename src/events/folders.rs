@@ -7,6 +7,7 @@ use indicatif::ProgressBar;
 
 use crate::base::error::{Error, Place, Result, bail};
 use crate::base::open_file::{FileKind, OpenFile};
+use crate::base::root::is_root_file;
 
 const EXTENSIONS: [&str; 9] = ["hepmc", "hepmc2", "hepmc3", "lhe", "lhef", "parquet", "pq", "csv", "tsv"];
 
@@ -28,7 +29,7 @@ pub(crate) fn expand(paths: &[PathBuf], warnings: &mut Vec<String>) -> Result<Ve
         let (events, others): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| holds_events(entry));
         if events.is_empty() {
             bail!(at Place::file(path), "this folder holds no event files";
-                "name the files, or the folder they are in, such as Events/run_01; subfolders are not searched");
+                "name the files, or the folder they are in, such as Events/run_01; ROOT files and subfolders are not taken");
         }
         let kind = |file: &PathBuf| {
             file.is_file()
@@ -61,5 +62,6 @@ fn holds_events(path: &Path) -> bool {
     let named = plain.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension));
     let by_content =
         || OpenFile::open(path, &ProgressBar::hidden()).is_ok_and(|input| input.kind != FileKind::Text);
-    !path.is_dir() && (named || path.is_file() && by_content())
+    // Delphes' output mostly lies beside the HepMC file with the same events.
+    !path.is_dir() && (named || path.is_file() && !is_root_file(path) && by_content())
 }

@@ -39,6 +39,13 @@ fn input(record: &Record, index: usize) -> Node {
     Node { momentum: record.particles[index].momentum, direction: record.direction(index), parents: None }
 }
 
+impl Jet {
+    pub fn new(momentum: Momentum, constituents: Vec<usize>) -> Self {
+        let (inputs, soft_drop_mass, taus, d2, flavour) = Default::default();
+        Self { momentum, constituents, inputs, soft_drop_mass, taus, d2, flavour }
+    }
+}
+
 impl Jets {
     /// Jets that are softer than `min_pt` may be left out.
     pub fn new(record: &Record, definition: JetDefinition, min_pt: f64) -> Result<Self> {
@@ -66,8 +73,7 @@ impl Jets {
         inputs.extend(positions.iter().map(|&index| input(record, index)));
         let jets = definition.cluster(inputs, min_pt)?.into_iter().map(|(momentum, mut constituents)| {
             constituents.iter_mut().for_each(|member| *member = positions[*member]);
-            let (inputs, soft_drop_mass, taus, d2, flavour) = Default::default();
-            Jet { momentum, constituents, inputs, soft_drop_mass, taus, d2, flavour }
+            Jet::new(momentum, constituents)
         });
         Ok(Self { definition, jets: jets.collect() })
     }

@@ -30,6 +30,9 @@ fn remarks(search: &Search) -> String {
     } else if !verdict.absent_files.is_empty() {
         remarks.push("from counts alone".into());
     }
+    if verdict.limits.status == Status::NoFiniteLimit {
+        remarks.push("too uncertain for every limit".into());
+    }
     if verdict.limits.status == Status::FewEvents {
         remarks.push("needs --toys".into());
     }

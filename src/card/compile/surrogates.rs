@@ -156,20 +156,7 @@ impl<'a> Compiler<'a> {
         if let Some(input) = surrogate.inputs.keys().next().filter(|_| manifest.reads_jets()) {
             bail!(at input.place, "this bundle takes the truth jet's own attributes"; "leave `inputs` out");
         }
-        let attribute = |column: &String| {
-            let known = || Attribute::all().filter(|attribute| attribute.is_of_jets());
-            let unknown = || Error::unknown("jet attribute", column, known().map(Attribute::name));
-            let found = known().find(|attribute| attribute.name() == column);
-            found.ok_or_else(|| {
-                unknown().during(format!("an input of {}", manifest.name)).at(&surrogate.bundle.place)
-            })
-        };
-        let attributes = bundle
-            .attributes()
-            .iter()
-            .filter(|_| manifest.reads_jets())
-            .map(attribute)
-            .collect::<Result<_>>()?;
+        let attributes = bundle.jet_attributes().map_err(|error| error.at(&surrogate.bundle.place))?;
         if tagger == self.taggers.len() {
             let source = |output: &variables::Output| {
                 let value = format!("{} of {}", output.name, bundle.random_key());

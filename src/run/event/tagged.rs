@@ -5,7 +5,6 @@ use crate::base::error::Result;
 use crate::card::plan::Tagger;
 use crate::expr::Identity;
 use crate::physics::momentum::Momentum;
-use crate::surrogate::bundle::particles::ListedJet;
 use crate::surrogate::domain::flag::Flag;
 use crate::surrogate::model::Inputs;
 use crate::surrogate::model::questions::{Above, InFold, Question, QuickDraws};
@@ -110,26 +109,11 @@ impl Tagged {
         tagger: &Tagger,
         truth: &TruthEvent,
         jet: Identity,
-        mut row: Vec<f64>,
+        row: Vec<f64>,
     ) -> Result<Self> {
-        let mut is_off_convention = false;
-        if let Some(stable) = &tagger.bundle.manifest.stable
-            && let Some((record, constituents)) = truth.constituents_at(jet, stable)
-        {
-            for (value, &attribute) in row.iter_mut().zip(&tagger.attributes) {
-                if let Some(count) = constituents.attribute(record, attribute) {
-                    (*value, is_off_convention) = (count, constituents.obstacle.is_some());
-                }
-            }
-            if let Some(encoding) = &tagger.bundle.encoding {
-                let particles = constituents.list(record, encoding.reads_vertices);
-                let particles = particles
-                    .map_err(|error| error.during(format!("for {}", tagger.bundle.manifest.name)))?;
-                let unencoded = Some(ListedJet { attributes: row, particles });
-                return Ok(Self::new(bundle, Some(jet), Inputs { values: Vec::new(), unencoded }));
-            }
-        }
-        let inputs = Inputs { values: tagger.bundle.input_values(&row)?, unencoded: None };
+        let particles =
+            tagger.bundle.manifest.stable.as_ref().and_then(|stable| truth.constituents_at(jet, stable));
+        let (inputs, is_off_convention) = Inputs::of_jet(&tagger.bundle, &tagger.attributes, row, particles)?;
         Ok(Self { is_off_convention, ..Self::new(bundle, Some(jet), inputs) })
     }
 }

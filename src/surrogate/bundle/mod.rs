@@ -33,6 +33,7 @@ use crate::base::error::{Error, Place, Result, bail};
 use crate::base::folder::{self, Found, SURROGATES};
 use crate::base::{files, limits, yaml};
 use crate::expr::RowExprs;
+use crate::physics::attribute::Attribute;
 use crate::surrogate::domain::density::{self, Mixture};
 
 #[derive(Clone)]
@@ -200,6 +201,17 @@ impl Bundle {
             bail!("{} is a plain network, and has no probabilities", self.manifest.name; "use it in a card");
         }
         Ok(())
+    }
+
+    /// The attribute behind each of [`Self::attributes`], if it reads clustered jets.
+    pub fn jet_attributes(&self) -> Result<Vec<Attribute>> {
+        let known = || Attribute::all().filter(|attribute| attribute.is_of_jets());
+        let attribute = |column: &String| {
+            let unknown = || Error::unknown("jet attribute", column, known().map(Attribute::name));
+            let found = known().find(|attribute| attribute.name() == column);
+            found.ok_or_else(|| unknown().during(format!("an input of {}", self.manifest.name)))
+        };
+        self.attributes().iter().filter(|_| self.manifest.reads_jets()).map(attribute).collect()
     }
 
     /// The columns that must be known of a jet, beside its particles.

@@ -24,6 +24,9 @@ use super::domain::flag::Flag;
 use super::engine::choice::EngineChoice;
 use super::engine::encoder::Encoder;
 use crate::base::error::{Error, Result};
+use crate::physics::attribute::Attribute;
+use crate::physics::record::Record;
+use crate::physics::stable::Constituents;
 
 pub(crate) struct Model(pub(crate) Ensemble);
 
@@ -42,6 +45,36 @@ pub(crate) struct Inputs {
     /// One for each of the manifest's inputs, once there is nothing `unencoded`. Then the discrete outputs that are settled.
     pub values: Vec<f64>,
     pub unencoded: Option<ListedJet>,
+}
+
+impl Inputs {
+    /// `row` has the jet's `attributes` as the event gives them. Its `particles`, at the bundle's convention of what is
+    /// stable, correct those. It also gives whether they could not be brought to that convention.
+    pub fn of_jet(
+        bundle: &Bundle,
+        attributes: &[Attribute],
+        mut row: Vec<f64>,
+        particles: Option<(&Record, Constituents)>,
+    ) -> Result<(Self, bool)> {
+        let mut is_off_convention = false;
+        if let Some((record, constituents)) = particles {
+            for (value, &attribute) in row.iter_mut().zip(attributes) {
+                if let Some(count) = constituents.attribute(record, attribute) {
+                    (*value, is_off_convention) = (count, constituents.obstacle.is_some());
+                }
+            }
+            if let Some(encoding) = &bundle.encoding {
+                let particles = constituents.list(record, encoding.reads_vertices);
+                let particles =
+                    particles.map_err(|error| error.during(format!("for {}", bundle.manifest.name)))?;
+                return Ok((
+                    Self { values: Vec::new(), unencoded: Some(ListedJet { attributes: row, particles }) },
+                    false,
+                ));
+            }
+        }
+        Ok((Self { values: bundle.input_values(&row)?, unencoded: None }, is_off_convention))
+    }
 }
 
 impl Model {
