@@ -39,7 +39,7 @@ def test_the_reader_gives_the_probabilities_and_flags_of_particlenet_top(tmp_pat
 @pytest.mark.parametrize("kind, name", [("test-vectors", "test_vectors.json"), ("density", "density.json")])
 def test_the_schemas_are_current_and_describe_the_files(kind, name, tmp_path):
     path = ROOT / f"schemas/{kind}.schema.json"
-    assert path.read_text() == tagcast("schema", kind).stdout, f"run `tagcast schema {kind} > {path}`"
+    assert path.read_text() == tagcast("schema", kind).stdout
     pack(tmp_path, "--vectors", EXPORTED / "keras.csv", members=[str(EXPORTED / "keras.onnx")], inputs=JET_INPUTS)
     files = [*(ROOT / "surrogates").rglob(name), *tmp_path.rglob(name)]
     assert len(files) > 2

@@ -84,7 +84,7 @@ def test_memory_does_not_grow_with_events(counting, tmp_path):
     assert peaks[1] < peaks[0] + 5
 
 
-def test_schemas_are_current_and_describe_the_files(example):
+def test_schemas_are_printed_and_describe_the_files(example):
     documents = {
         "card": [yaml.safe_load(path.read_text()) for path in (ROOT / "analyses").rglob("*.yaml")],
         "bundle": [yaml.safe_load((BUNDLE / "bundle.yaml").read_text())],
@@ -93,7 +93,7 @@ def test_schemas_are_current_and_describe_the_files(example):
     }
     for kind, files in documents.items():
         path = ROOT / f"schemas/{kind}.schema.json"
-        assert path.read_text() == tagcast("schema", kind).stdout, f"run `tagcast schema {kind} > {path}`"
+        assert path.read_text() == tagcast("schema", kind).stdout
         for document in files:
             jsonschema.validate(document, read_json(path))
     with pytest.raises(jsonschema.ValidationError):

@@ -10,6 +10,7 @@ use super::lists::filtered;
 use super::object::{Identity, List, Object};
 use super::operations::LastAzimuth;
 use super::tree::{Arithmetic, Comparison, Expr, Fold, Operation};
+use super::value::{Subject, Value};
 use crate::base::error::{Error, error};
 use crate::base::limits;
 use crate::physics::attribute::Attribute;
@@ -19,24 +20,6 @@ use crate::physics::particles::ParticleDefinition;
 
 /// Making an object for a new list takes about as long as visiting this many.
 const STEPS_TO_MAKE: usize = 4;
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Value {
-    Number(f64),
-    Bool(bool),
-    Vector(Momentum),
-    Object(Object),
-    List(List),
-    /// As [`Context::describe`] numbers it.
-    Described(usize),
-}
-
-/// What a surrogate is asked about.
-#[derive(Clone, Copy)]
-pub(crate) enum Subject {
-    Jet(Identity),
-    Described(usize),
-}
 
 /// The event, or the table row, that an expression is evaluated on. `None` is a missing value.
 pub(crate) trait Context {
@@ -162,6 +145,7 @@ impl<'a, C: Context> Evaluator<'a, C> {
     }
 
     /// Counts work before it is done, and gives `None` once there is too much.
+    #[inline]
     fn spend(&mut self, steps: usize) -> Option<()> {
         let was_within = self.steps <= limits::EXPRESSION_STEPS;
         self.steps = self.steps.saturating_add(steps);
@@ -243,6 +227,7 @@ impl<'a, C: Context> Evaluator<'a, C> {
         self.value(expr)?.vector()
     }
 
+    #[inline]
     pub(super) fn defined(&mut self, number: f64) -> Option<Value> {
         if number.is_nan() {
             self.context.undefined();
@@ -502,20 +487,5 @@ impl<'a, C: Context> Evaluator<'a, C> {
         let value = evaluate(self, body);
         self.locals.pop();
         value
-    }
-}
-
-impl Value {
-    pub fn subject(&self) -> Option<Subject> {
-        match self {
-            Self::Object(jet) => jet.identity().map(Subject::Jet),
-            Self::Described(position) => Some(Subject::Described(*position)),
-            _ => None,
-        }
-    }
-
-    /// As an input of a network: a condition gives 0 or 1.
-    pub fn as_column(&self) -> Option<f64> {
-        if let Self::Bool(truth) = self { Some(f64::from(*truth)) } else { self.number() }
     }
 }

@@ -2,10 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::evaluate::{Context, Evaluator, Value};
+use super::evaluate::{Context, Evaluator};
 use super::lists::{USUAL_LENGTH, filtered};
 use super::object::{List, Object};
 use super::tree::{Expr, Fold};
+use super::value::Value;
 use crate::physics::momentum::Momentum;
 
 type Keyed<'a> = SmallVec<[(f64, &'a Object); USUAL_LENGTH]>;

@@ -19,11 +19,12 @@ mod row;
 mod syntax;
 mod tree;
 mod units;
+mod value;
 
 pub(crate) use cells::Cells;
 pub(crate) use check::{Scope, Type, Typed, compile_density, compile_within};
 pub(crate) use density::Cumulative;
-pub(crate) use evaluate::{Context, Subject, Value};
+pub(crate) use evaluate::Context;
 pub(crate) use lexer::{is_name_character, renamed};
 pub(crate) use map::{Map, MapAxis};
 pub(crate) use object::{Identity, List, Object, ObjectKind, PARTICLES, sort_by_pt};
@@ -31,3 +32,4 @@ pub(crate) use row::RowExprs;
 pub(crate) use syntax::is_name;
 pub(crate) use tree::{Arithmetic, Comparison, Expr, Fold, Function, Operation};
 pub(crate) use units::unit_name;
+pub(crate) use value::{Subject, Value};

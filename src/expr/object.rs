@@ -153,6 +153,7 @@ impl Object {
     }
 
     /// If it is a row of a jet table that is as it was read.
+    #[inline]
     pub(super) fn tabulated(&self) -> Option<Identity> {
         self.0.identity.filter(|_| self.0.is_tabulated)
     }
@@ -170,6 +171,7 @@ impl Object {
     }
 
     /// A smearing keeps the angles, so all draws of an object share them.
+    #[inline]
     fn with_same_angles(&self) -> &Data {
         match &self.0.original {
             Some(original) if self.0.frames.is_empty() => &original.0,
@@ -177,20 +179,24 @@ impl Object {
         }
     }
 
+    #[inline]
     pub(super) fn eta(&self) -> f64 {
         let data = self.with_same_angles();
         *data.eta.get_or_init(|| data.momentum.eta())
     }
 
+    #[inline]
     pub(super) fn phi(&self) -> f64 {
         let data = self.with_same_angles();
         *data.phi.get_or_init(|| data.momentum.phi())
     }
 
+    #[inline]
     pub(super) fn direction(&self) -> Direction {
         Direction { rapidity: *self.0.rapidity.get_or_init(|| self.0.momentum.rapidity()), phi: self.phi() }
     }
 
+    #[inline]
     pub(super) fn is_within(&self, radius: f64, of: &Self) -> bool {
         let room = radius * radius.abs() - (self.eta() - of.eta()).powi(2);
         room > 0.0 && delta_phi(self.phi(), of.phi()).powi(2) < room

@@ -1,58 +1,13 @@
 //! The functions that need only their arguments' values.
 
-use super::evaluate::Value;
 use super::object::{List, Object};
 use super::tree::Operation;
+use super::value::Value;
 use super::{density, lists};
 use crate::base::error::{Result, error};
 use crate::base::limits;
-use crate::physics::momentum::{Direction, Momentum, delta_phi};
+use crate::physics::momentum::{Momentum, delta_phi};
 use crate::physics::variables;
-
-impl Value {
-    pub fn number(&self) -> Option<f64> {
-        if let Self::Number(number) = self { Some(*number) } else { None }
-    }
-
-    pub(super) fn vector(&self) -> Option<Momentum> {
-        match self {
-            Self::Vector(momentum) => Some(*momentum),
-            Self::Object(object) => Some(*object.momentum()),
-            _ => None,
-        }
-    }
-
-    /// One object counts as a list of one.
-    fn objects(&self) -> Option<&[Object]> {
-        match self {
-            Self::List(list) => Some(list),
-            Self::Object(object) => Some(std::slice::from_ref(object)),
-            _ => None,
-        }
-    }
-
-    fn eta(&self) -> Option<f64> {
-        if let Self::Object(object) = self { Some(object.eta()) } else { Some(self.vector()?.eta()) }
-    }
-
-    fn direction(&self) -> Option<Direction> {
-        if let Self::Object(object) = self {
-            Some(object.direction())
-        } else {
-            Some(self.vector()?.direction())
-        }
-    }
-
-    fn in_rest_frame_of(&self, frame: &Momentum) -> Option<Self> {
-        Some(match self {
-            Self::List(list) => {
-                Self::List(list.iter().map(|object| object.in_rest_frame_of(frame)).collect())
-            }
-            Self::Object(object) => Self::Object(object.in_rest_frame_of(frame)),
-            _ => Self::Vector(self.vector()?.in_rest_frame_of(frame)),
-        })
-    }
-}
 
 /// The last four-vector whose azimuth was needed. A loop over jets asks for that of the missing momentum again and again.
 #[derive(Default)]

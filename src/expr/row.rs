@@ -1,8 +1,9 @@
 //! Expressions on the named numbers of one jet or table row, as a surrogate's inputs are.
 
 use super::check::{Scope, Type, Typed, compile};
-use super::evaluate::{Context, Value};
+use super::evaluate::Context;
 use super::tree::Expr;
+use super::value::Value;
 use crate::base::error::{Result, bail};
 
 #[derive(Clone, Debug, Default)]

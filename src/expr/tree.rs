@@ -159,6 +159,7 @@ fn as_cosine(x: f64) -> f64 {
 }
 
 impl Function {
+    #[inline]
     pub(super) fn apply(self, x: f64) -> f64 {
         match self {
             Self::Negate => -x,
@@ -194,6 +195,7 @@ pub(crate) enum Arithmetic {
 }
 
 impl Arithmetic {
+    #[inline]
     pub(super) fn apply(self, a: f64, b: f64) -> f64 {
         match self {
             Self::Add => a + b,

@@ -136,6 +136,7 @@ impl Attribute {
     }
 
     /// The value, if the four-momentum alone gives it.
+    #[inline]
     pub fn of(self, momentum: &Momentum) -> Option<f64> {
         Some(match self {
             Self::Pt => momentum.pt(),
@@ -152,6 +153,7 @@ impl Attribute {
         })
     }
 
+    #[inline]
     pub fn is_kinematic(self) -> bool {
         matches!(self, Self::Pt | Self::Eta | Self::Phi | Self::Energy | Self::Mass)
             || matches!(self, Self::Rapidity | Self::Px | Self::Py | Self::Pz | Self::Et)

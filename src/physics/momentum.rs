@@ -32,6 +32,7 @@ impl Momentum {
     }
 
     /// Rounding can make a light particle space-like; that counts as massless.
+    #[inline]
     fn mass2(&self) -> f64 {
         ((self.energy + self.pz) * (self.energy - self.pz) - self.pt2()).max(0.0)
     }
@@ -51,6 +52,7 @@ impl Momentum {
     }
 
     /// With its three-momentum times `factor`, and the same mass.
+    #[inline]
     pub fn stretched(&self, factor: f64) -> Self {
         let scaled = *self * factor;
         Self { energy: (self.mass2() + scaled.pt2() + scaled.pz * scaled.pz).sqrt(), ..scaled }
@@ -65,11 +67,13 @@ impl Momentum {
         Self { energy, ..*self - *frame * ((self.energy + energy) / (frame.energy + mass)) }
     }
 
+    #[inline]
     pub fn eta(&self) -> f64 {
         (((self.pt2() + self.pz * self.pz).sqrt() + self.pz.abs()) / self.pt()).ln().copysign(self.pz)
     }
 
     /// Written with the transverse mass, which does not cancel in the forward region.
+    #[inline]
     pub fn rapidity(&self) -> f64 {
         let forward = self.energy.abs() + self.pz.abs();
         let size = 0.5 * (forward * forward / (self.pt2() + self.mass2())).ln();
@@ -77,22 +81,26 @@ impl Momentum {
     }
 
     /// In (−π, π].
+    #[inline]
     pub fn phi(&self) -> f64 {
         let phi = self.py.atan2(self.px);
         if phi == -PI { PI } else { phi }
     }
 
     /// The distance in pseudorapidity and azimuth.
+    #[inline]
     pub fn delta_r(&self, other: &Self) -> f64 {
         (self.eta() - other.eta()).hypot(delta_phi(self.phi(), other.phi()))
     }
 
+    #[inline]
     pub fn direction(&self) -> Direction {
         Direction { rapidity: self.rapidity(), phi: self.phi() }
     }
 }
 
 /// In [0, π], for angles in [−π, π].
+#[inline]
 pub(crate) fn delta_phi(a: f64, b: f64) -> f64 {
     let difference = (a - b).abs();
     let around = TAU - difference;
@@ -107,6 +115,7 @@ pub(crate) struct Direction {
 }
 
 impl Direction {
+    #[inline]
     pub fn distance2(self, other: Self) -> f64 {
         let (dy, dphi) = (self.rapidity - other.rapidity, delta_phi(self.phi, other.phi));
         dy * dy + dphi * dphi

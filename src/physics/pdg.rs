@@ -29,6 +29,7 @@ fn valence(id: i32) -> Option<[u32; 3]> {
 }
 
 /// The heaviest valence quark of a hadron; `None` for anything else.
+#[inline]
 pub(crate) fn heaviest_quark(id: i32) -> Option<u32> {
     Nature::of(id).heaviest_quark.map(u32::from)
 }

@@ -84,6 +84,7 @@ impl Record {
     }
 
     /// It is kept, since it costs a third as much as a clustering, and every clustering needs it.
+    #[inline]
     pub(super) fn direction(&self, index: usize) -> Direction {
         let directions = self.directions.get_or_init(|| vec![OnceCell::new(); self.particles.len()]);
         *directions[index].get_or_init(|| self.particles[index].momentum.direction())

@@ -45,6 +45,7 @@ impl Basis {
         self.reads.is_empty() && self.gaps.is_empty()
     }
 
+    #[inline]
     pub fn without_repeats(mut self) -> Self {
         if !self.is_plain() {
             self.reads.sort_unstable();
@@ -80,6 +81,7 @@ impl Shelf {
         Some(&self.entries[self.positions[node]?.get() as usize - 1].1)
     }
 
+    #[inline]
     fn put(&mut self, node: usize, entry: Entry) {
         self.entries.push((node, entry));
         self.positions[node] = NonZeroU32::new(self.entries.len() as u32);
@@ -145,6 +147,7 @@ impl Cache {
         }
     }
 
+    #[inline]
     pub(super) fn keep(&mut self, node: usize, entry: Entry, outcome: &Outcome) {
         #[cfg(test)]
         (self.computed[node] += 1);
