@@ -24,7 +24,9 @@ use crate::surrogate::model::questions::{AtLatents, Request};
 /// let surrogate = tagcast::Surrogate::open("particlenet-top")?;
 /// let top_jet = |attribute: &&str| match *attribute {
 ///     "pt" => 800.0,
-///     "mass" | "sd_mass" => 175.0,
+///     "eta" => 0.5,
+///     "mass" => 185.0,
+///     "sd_mass" => 175.0,
 ///     "n_const" => 75.0,
 ///     "n_charged" => 36.0,
 ///     "tau1" => 0.25,

@@ -2,20 +2,23 @@
 //!
 //! Serde's untagged enums would do this too, but their errors name neither the key nor the line.
 
+#[cfg(test)]
 use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+#[cfg(test)]
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 
 /// Either `Short`, a scalar or a list, or `Long`, a mapping.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
-#[schemars(inline)]
+#[cfg_attr(test, schemars(inline))]
 pub(crate) enum Either<Short, Long> {
     Short(Short),
     Long(Long),
@@ -91,6 +94,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
     }
 }
 
+#[cfg(test)]
 impl<T: JsonSchema> JsonSchema for List<T> {
     fn inline_schema() -> bool {
         true
@@ -105,8 +109,9 @@ impl<T: JsonSchema> JsonSchema for List<T> {
 }
 
 /// Any scalar, as text.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[schemars(inline, with = "Either<String, f64>")]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(inline, with = "Either<String, f64>"))]
 pub(crate) struct Scalar(pub String);
 
 impl<'de> Deserialize<'de> for Scalar {

@@ -1,12 +1,15 @@
 //! Typed YAML whose values remember their file and line.
 
-use std::borrow::{Borrow, Cow};
+use std::borrow::Borrow;
+#[cfg(test)]
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
 use std::io::Read;
 use std::ops::Deref;
 use std::path::Path;
 
+#[cfg(test)]
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -90,6 +93,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Located<T> {
     }
 }
 
+#[cfg(test)]
 impl<T: JsonSchema> JsonSchema for Located<T> {
     fn inline_schema() -> bool {
         true

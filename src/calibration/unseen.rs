@@ -1,7 +1,6 @@
 //! The band for processes that a bundle has never seen: tag counts on some, and the non-closure that they call for.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::counts::Count;
@@ -17,7 +16,8 @@ use crate::surrogate::bundle::manifest::Manifest;
 use crate::surrogate::model::Model;
 
 /// Which counts of the unseen processes fix the non-closure.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum BandFrom {
     /// Those of each class and kind of jet in a process. It is the wider band.

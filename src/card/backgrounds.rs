@@ -1,6 +1,5 @@
 //! The background and observed counts of a region.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::shorthand::List;
@@ -10,7 +9,8 @@ use crate::base::yaml::{Located, Named};
 pub(super) type Counts = Located<List<f64>>;
 
 /// Expected events in each bin of a region, at the card's luminosity.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Background {
     #[serde(rename = "yield")]

@@ -1,7 +1,6 @@
 //! The bins of a region: edges in one variable, or cells in several.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Place, Result, bail};
@@ -16,7 +15,8 @@ pub(crate) type Cell = Named<List<Number>>;
 
 /// It has `of` with `edges`, or `variables` with `grid` or `cells`. The card's `counts` may give the edges or cells.
 /// Each bin holds its lower edges, and what is in no bin is dropped.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Bins {
     #[serde(default, skip_serializing_if = "Option::is_none")]

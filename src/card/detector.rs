@@ -1,6 +1,5 @@
 //! How a card writes a detector's response, and the order in which overlapping objects give way.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::shorthand::{Either, Scalar};
@@ -8,7 +7,8 @@ use crate::base::units::Number;
 use crate::base::yaml::{Located, Text};
 
 /// What a random number belongs to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Per {
     /// It is an attribute of any object.
@@ -19,10 +19,11 @@ pub(crate) enum Per {
 }
 
 /// A condition that holds with this probability.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Efficiency {
-    #[schemars(with = "Scalar")]
+    #[cfg_attr(test, schemars(with = "Scalar"))]
     pub value: Text,
     /// Another efficiency whose random number decides this one too, as with nested working points.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -48,19 +49,20 @@ impl WrittenEfficiency {
 }
 
 /// `mean` plus `width` times a random number, which is a standard normal one unless it has a `density`.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Smearing {
     /// With a density, these two are 0 and 1 by default.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<Scalar>")]
+    #[cfg_attr(test, schemars(with = "Option<Scalar>"))]
     pub mean: Option<Text>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<Scalar>")]
+    #[cfg_attr(test, schemars(with = "Option<Scalar>"))]
     pub width: Option<Text>,
     /// A function of `x`, which need not be normalised.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<Scalar>")]
+    #[cfg_attr(test, schemars(with = "Option<Scalar>"))]
     pub density: Option<Text>,
     /// The least and the largest `x`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -70,7 +72,8 @@ pub(crate) struct Smearing {
 }
 
 /// One step of overlap removal. It sees the survivors of the steps before it.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Overlap {
     /// The list under `objects` that loses objects.
@@ -78,7 +81,7 @@ pub(crate) struct Overlap {
     /// The list that they give way to. If it is the same one, later objects give way to earlier ones.
     pub near: Text,
     /// ΔR, which may depend on the object to drop and on `other`.
-    #[schemars(with = "Scalar")]
+    #[cfg_attr(test, schemars(with = "Scalar"))]
     pub within: Text,
     /// A further condition on the two.
     #[serde(default, rename = "if", skip_serializing_if = "Option::is_none")]

@@ -1,7 +1,6 @@
 //! How a card's regions combine, and the backgrounds that span several of them.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Result, bail};
@@ -9,7 +8,8 @@ use crate::base::shorthand::{Either, List};
 use crate::base::units::{CrossSection, Fraction};
 use crate::base::yaml::{Located, Named, Text};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Likelihood {
     /// Groups of regions that share no events, and so may be fitted together.
@@ -36,7 +36,8 @@ pub(crate) struct Likelihood {
 }
 
 /// The covariance of the total background, in events squared.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Covariance {
     /// Their bins, in this order, are the rows and columns.
@@ -52,7 +53,8 @@ pub(crate) struct Covariance {
 }
 
 /// A background-only pyhf workspace.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Published {
     pub file: Text,
@@ -78,7 +80,8 @@ pub(crate) struct Published {
     pub content: Option<serde_json::Value>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ChannelBins {
     pub channel: String,
@@ -86,7 +89,8 @@ pub(crate) struct ChannelBins {
     pub bins: List<usize>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Simulated {
     /// Runs of one process, as paths from the card's folder.

@@ -1,7 +1,6 @@
 //! The reference numbers that a card is checked against.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::shorthand::{Either, List};
@@ -9,7 +8,8 @@ use crate::base::units::{CrossSection, Fraction};
 use crate::base::yaml::{Located, Named, Text};
 
 /// A sample, and what somebody else found on it.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Reference {
     /// Where the numbers come from.
@@ -22,7 +22,7 @@ pub(crate) struct Reference {
     pub made_by: Option<String>,
     /// In place of the card's.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
-    #[schemars(with = "IndexMap<String, serde_json::Value>")]
+    #[cfg_attr(test, schemars(with = "IndexMap<String, serde_json::Value>"))]
     pub parameters: Named<Text>,
     /// The label of a cut. Each cut flow with a number for it is scaled to agree there, with its region.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -50,7 +50,8 @@ pub(crate) struct Reference {
 }
 
 /// Upper limits on the cross-section at 95% confidence.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Limits {
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -66,7 +67,8 @@ pub(crate) struct Limits {
 
 pub(crate) type WrittenLimit = Either<CrossSection, MissedLimit>;
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct MissedLimit {
     pub limit: CrossSection,
@@ -75,7 +77,8 @@ pub(crate) struct MissedLimit {
 
 /// A number passes within the sum of `relative` of the reference, `sigmas` times the reference's error, and
 /// `pull` times that error and tagcast's own in quadrature.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Tolerance {
     #[serde(default)]
@@ -89,7 +92,8 @@ pub(crate) struct Tolerance {
 /// In events at the card's luminosity: one number for the total, or one for each bin.
 pub(crate) type Expectation = Either<List<f64>, Expected>;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Expected {
     #[serde(default, rename = "yield", skip_serializing_if = "Option::is_none")]
@@ -108,7 +112,8 @@ pub(crate) struct Expected {
     pub tolerance: Option<Tolerance>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct KnownMiss {
     /// The card's number over the reference's, as it was found: one, or one for each bin.
@@ -116,7 +121,8 @@ pub(crate) struct KnownMiss {
     pub reason: String,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Bounds {
     #[serde(default, skip_serializing_if = "Option::is_none")]

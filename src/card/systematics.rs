@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Result, bail};
@@ -12,9 +11,10 @@ use crate::base::units::Fraction;
 use crate::base::yaml::{Located, Named, Text};
 
 /// A relative change at +1σ, such as `5%` or `-0.05`.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "Scalar")]
-#[schemars(inline, with = "Scalar")]
+#[cfg_attr(test, schemars(inline, with = "Scalar"))]
 pub(crate) struct Size(pub f64);
 
 impl TryFrom<Scalar> for Size {
@@ -32,7 +32,8 @@ impl TryFrom<Scalar> for Size {
 }
 
 /// It has `size`, `size` with `of`, `regions`, or `up` and perhaps `down`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Systematic {
     /// Of every yield, or of what `of` names.
@@ -49,11 +50,11 @@ pub(crate) struct Systematic {
     pub regions: Named<List<Size>>,
     /// What some of those definitions are at +1σ. A map is replaced by another map.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
-    #[schemars(with = "IndexMap<String, Scalar>")]
+    #[cfg_attr(test, schemars(with = "IndexMap<String, Scalar>"))]
     pub up: Named<Text>,
     /// Likewise at −1σ. Without it, the yields move as far the other way.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
-    #[schemars(with = "IndexMap<String, Scalar>")]
+    #[cfg_attr(test, schemars(with = "IndexMap<String, Scalar>"))]
     pub down: Named<Text>,
 }
 

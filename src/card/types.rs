@@ -1,7 +1,6 @@
 //! A card as it is written. docs/cards.md is the reference.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::backgrounds::Background;
@@ -10,7 +9,9 @@ use super::detector::{Overlap, Smearing, WrittenEfficiency};
 use super::likelihood::Likelihood;
 use super::references::Reference;
 use super::systematics::WrittenSystematic;
-use crate::base::shorthand::{Either, List, Scalar, or_empty};
+#[cfg(test)]
+use crate::base::shorthand::Scalar;
+use crate::base::shorthand::{Either, List, or_empty};
 use crate::base::units::{Energy, Luminosity, Number};
 use crate::base::yaml::{Located, Named, Text};
 use crate::expr::Map;
@@ -20,7 +21,8 @@ use crate::physics::particles::Species;
 pub(crate) const FORMAT: u32 = 1;
 
 /// A tagcast analysis card, or a file of definitions for cards to import.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Card {
     /// The version of the card format.
@@ -64,13 +66,13 @@ pub(crate) struct Card {
     pub import: Option<Located<List<String>>>,
     /// Constants that `--set` can override.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
-    #[schemars(with = "IndexMap<String, serde_json::Value>")]
+    #[cfg_attr(test, schemars(with = "IndexMap<String, serde_json::Value>"))]
     pub parameters: Named<Text>,
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
     pub maps: Named<Map>,
     /// Expressions on the current object, which any object then has as an attribute.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
-    #[schemars(with = "IndexMap<String, Scalar>")]
+    #[cfg_attr(test, schemars(with = "IndexMap<String, Scalar>"))]
     pub attributes: Named<Text>,
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
     pub efficiencies: Named<WrittenEfficiency>,
@@ -84,7 +86,7 @@ pub(crate) struct Card {
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
     pub surrogates: Named<Surrogate>,
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
-    #[schemars(with = "IndexMap<String, Either<String, f64>>")]
+    #[cfg_attr(test, schemars(with = "IndexMap<String, Either<String, f64>>"))]
     pub variables: Named<Text>,
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
     pub cutflows: Named<WrittenCutflow>,
@@ -120,7 +122,8 @@ pub(crate) struct Card {
     pub defaults: Option<Box<Card>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Status {
     /// Not a real search.
@@ -132,7 +135,8 @@ pub(crate) enum Status {
 }
 
 /// A list of objects, by falling pT. It has `cluster`, `particles` or `from`; `from` with `cluster` reclusters.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Objects {
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -147,7 +151,7 @@ pub(crate) struct Objects {
     pub from: Option<Text>,
     /// A factor on each object's three-momentum, usually a smearing. It comes before `where`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<Scalar>")]
+    #[cfg_attr(test, schemars(with = "Option<Scalar>"))]
     pub scale: Option<Text>,
     /// The condition that each object must meet.
     #[serde(default, rename = "where", skip_serializing_if = "Option::is_none")]
@@ -155,7 +159,8 @@ pub(crate) struct Objects {
 }
 
 /// Gives objects the outputs of a bundle as attributes.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Surrogate {
     /// A path from this file's folder, or a name.
@@ -165,7 +170,7 @@ pub(crate) struct Surrogate {
     pub objects: Option<Text>,
     /// Expressions for the inputs and lists that are no variable or attribute of that name.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "IndexMap::is_empty")]
-    #[schemars(with = "IndexMap<String, Scalar>")]
+    #[cfg_attr(test, schemars(with = "IndexMap<String, Scalar>"))]
     pub inputs: Named<Text>,
     /// Put before the outputs' names, to tell two bundles apart.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -184,7 +189,8 @@ pub(crate) type Cut = Located<Either<String, Named<Text>>>;
 /// The cuts alone, or in full.
 pub(crate) type WrittenCutflow = Either<Vec<Cut>, Cutflow>;
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Cutflow {
     /// A cut flow or region whose cuts come first.
@@ -204,7 +210,8 @@ impl WrittenCutflow {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Region {
     /// A cut flow or region whose cuts come first.
@@ -228,7 +235,8 @@ pub(crate) struct Region {
     pub fallback: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Histogram {
     /// A cut flow or region whose cuts come first.

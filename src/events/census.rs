@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::physics::pdg::{self, BOTTOM, GLUON, PHOTON, TAU};
@@ -11,7 +10,8 @@ use crate::physics::unwritten_bosons::UnwrittenBosons;
 
 const LISTED_IDS: usize = 10;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct Census {
     /// Events with quarks or gluons in their final state.

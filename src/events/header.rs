@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::fields::check_weight;
 use crate::base::error::{Result, bail};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Format {
     Hepmc2,
@@ -26,7 +26,8 @@ impl Format {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Beams {
     pub ids: [i32; 2],
     pub energies_gev: [f64; 2],
@@ -44,7 +45,8 @@ impl Beams {
 }
 
 /// Where a run's cross-section is to be found.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Stated {
     /// In the last HepMC cross-section record.
@@ -66,7 +68,8 @@ pub(crate) enum Stated {
 }
 
 /// How the members of one variation are to be read.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct PdfErrors {
     /// How many standard deviations the members lie from the centre.
     pub sigmas: f64,
@@ -81,7 +84,8 @@ impl Default for PdfErrors {
 }
 
 /// The weights of a run that are summed beside the nominal one.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Streams {
     pub names: Vec<String>,
     /// For each variation, its members as positions in `names`.
@@ -96,7 +100,8 @@ pub(crate) struct Streams {
 }
 
 /// A run of a generator: a file, or one listing of a concatenated file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct RunInfo {
     pub file: String,
     pub format: Format,

@@ -1,6 +1,5 @@
 //! The sums over all events of a run, selected or not, that normalisation needs.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::census::Census;
@@ -18,7 +17,8 @@ pub(super) struct Measured {
     pub error_pb: f64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Ledger {
     pub events: u64,
     /// An event and its counter-events count once.
@@ -42,7 +42,8 @@ pub(crate) struct Ledger {
     pub census: Census,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct CrossSectionRecord {
     /// Of the event that carries it.
     pub position: u64,

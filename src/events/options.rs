@@ -3,13 +3,13 @@
 use std::fmt;
 use std::str::FromStr;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::variations::Variation;
 use crate::physics::cluster::Algorithm;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct ReadOptions {
     /// Per file.
@@ -23,7 +23,8 @@ pub(crate) struct ReadOptions {
 }
 
 /// What a jet table must say, since its rows do not show the events and jets that were left out.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct TableDeclaration {
     pub events: Option<u64>,
@@ -59,7 +60,8 @@ impl TableDeclaration {
 }
 
 /// Every `count`-th event, or NLO group, starting with number `index`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Shard {
     /// From 1.
     pub index: u64,

@@ -3,7 +3,6 @@
 use std::str::FromStr;
 
 use indexmap::IndexSet;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
@@ -12,7 +11,8 @@ use super::pdf_sets;
 use super::weight_names::is_hidden_from;
 use crate::base::error::{Error, Result, bail};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Combination {
     /// The largest and the smallest.
@@ -26,7 +26,8 @@ pub(crate) enum Combination {
 }
 
 /// A set of weights that together give one uncertainty.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Variation {
     pub name: String,
     pub combine: Combination,

@@ -1,6 +1,5 @@
 //! A table of numbers in up to three variables, as papers publish efficiencies and resolutions.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Result, bail};
@@ -9,7 +8,8 @@ use crate::base::units::Number;
 use crate::base::yaml::Text;
 
 /// It has `edges`, `points` or a `file`, and is called like a function.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Map {
     /// Of bins, each of which holds its lower edge. The last may be `.inf`.
@@ -46,7 +46,8 @@ pub(crate) enum MapAxis {
     Points(Vec<f64>),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Outside {
     /// The run stops, since any value would be a guess.

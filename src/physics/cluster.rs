@@ -5,14 +5,14 @@
 //! again only if it becomes the smallest (as in Müllner, arXiv:1109.2378). So a merger costs one search.
 
 use pulp::{Arch, Simd, WithSimd};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::momentum::{Direction, Momentum};
 use super::neighbours::{Point, Tiling};
 use crate::base::units::Energy;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Algorithm {
     #[serde(alias = "anti-kt", alias = "anti_kt")]
@@ -43,7 +43,8 @@ impl Algorithm {
 }
 
 /// A radius of `rho` over the pT, which enters only the distance to the beam.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct VariableRadius {
     pub rho: Energy,

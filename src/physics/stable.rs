@@ -1,6 +1,5 @@
 //! Which hadrons count as stable. Generators differ in this, so a jet is brought to the convention of its reader.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::attribute::Attribute;
@@ -20,12 +19,14 @@ const LONG_LIVED: [u32; 7] = [K_SHORT, 3122, 3112, 3222, 3312, 3322, 3334];
 const MANY_K_LONGS: usize = 20;
 
 /// The PDG ids of the long-lived strange hadrons that count as stable, among 310, 3122, 3112, 3222, 3312, 3322 and 3334.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub(crate) struct StableHadrons(Vec<u32>);
 
 /// One particle of a jet. Energies are in GeV.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct JetParticle {
     pub id: i32,
     pub pt: f64,

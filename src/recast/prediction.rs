@@ -1,7 +1,6 @@
 //! Expected events in each slot of a card, with their uncertainties as results show them.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::error::{Result, bail};
@@ -24,7 +23,8 @@ pub(crate) struct Prediction<'a> {
 }
 
 /// A cut-flow row, or the total of some bins. Yields are null without a cross-section or luminosity.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Count {
     /// Generated events, each counted with its probability to get here.
     pub events: f64,
@@ -43,7 +43,8 @@ pub(crate) struct Count {
     pub out_of_domain: Option<f64>,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Row {
     pub cut: String,
     #[serde(flatten)]
@@ -51,7 +52,8 @@ pub(crate) struct Row {
 }
 
 /// A region or histogram. Lists have an entry for each bin, and yields are in events.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Binned {
     /// Empty for a region of one bin. An open end is "inf" or "-inf".
     pub edges: Vec<Number>,
@@ -91,7 +93,8 @@ pub(crate) struct Binned {
     pub cutflow: Vec<Row>,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Band {
     pub up: Vec<f64>,
     pub down: Vec<f64>,

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::distribution::Distribution;
@@ -32,7 +31,8 @@ pub(crate) fn card_folder(card: &str) -> String {
 }
 
 /// The result of a tagcast run.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct RunResult {
     /// The version of the result format.
     pub format: u32,
@@ -63,7 +63,8 @@ pub(crate) struct RunResult {
     pub failure: Option<Error>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Provenance {
     pub tagcast: String,
     /// The SHA-256 of the card's content, with its imports and without its references.

@@ -1,7 +1,6 @@
 //! Whether the signal is excluded, in the fit with the best expected limit.
 
 use indexmap::IndexSet;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::model::{Purpose, SignalModel};
@@ -17,7 +16,8 @@ use crate::stats::model::StatisticalModel;
 use crate::stats::workspace::Workspace;
 
 /// Limits are at 95% confidence, and null where none is finite.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Verdict {
     /// Those of the fit with the best expected limit, which workspace.json holds.
     pub regions: Vec<String>,
@@ -46,7 +46,8 @@ pub(crate) struct Verdict {
     pub clipped_bins: Vec<(String, usize)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum LikelihoodKind {
     /// A published workspace.
@@ -84,19 +85,22 @@ impl Verdict {
     }
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct PlainLimits {
     pub mu_up_obs: Option<f64>,
     pub mu_up_exp_median: Option<f64>,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Candidate {
     pub regions: Vec<String>,
     pub mu_up_exp_median: Option<f64>,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct RegionLimit {
     pub region: String,
     pub mu_up_obs: Option<f64>,
@@ -104,14 +108,16 @@ pub(crate) struct RegionLimit {
 }
 
 /// The observed limit on μ with the cross-sections of all processes lowered, and raised, by their uncertainties.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct TheoryBand {
     pub mu_up_obs_down: Option<f64>,
     pub mu_up_obs_up: Option<f64>,
 }
 
 /// The expected limits at another luminosity, with the same relative uncertainties.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Projection {
     pub luminosity_per_fb: f64,
     pub regions: Vec<String>,

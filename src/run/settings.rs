@@ -1,6 +1,5 @@
 //! Everything beside the card and the events that a result depends on.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::units::{CrossSection, Luminosity};
@@ -10,7 +9,8 @@ pub(crate) const DEFAULT_DRAWS: usize = 16;
 /// The name of the process whose files are given without one.
 pub(crate) const SIGNAL: &str = "signal";
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct Settings {
     pub seed: u64,
@@ -50,7 +50,8 @@ impl Default for Settings {
 }
 
 /// Its runs are averaged, and its yields add to those of the other processes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Process {
     pub name: String,
     /// In place of what the files state.

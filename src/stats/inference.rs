@@ -1,6 +1,5 @@
 //! What a model says about its signal: CLs, upper limits, the best fit and its significance.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::asymptotics;
@@ -19,7 +18,8 @@ const LARGEST_SIGNAL: f64 = 1e5;
 /// From a signal of this many standard deviations on, a fit may fail for lack of digits while it cancels a very uncertain signal.
 const HUGE_SIGNAL: f64 = 1e2;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Status {
     Ok,
@@ -35,7 +35,8 @@ pub(crate) enum Status {
 
 /// Lists of five are for background fluctuations from −2σ to +2σ, and rise. What needs data is null for a card
 /// without observed counts.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Limits {
     pub status: Status,
     /// For each hypothesis; null if the asymptotic formulae were used.

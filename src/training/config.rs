@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::bounds::{check_bounds, count, positive};
@@ -28,7 +27,8 @@ use crate::surrogate::pack::description::read_encoder;
 pub(crate) const FORMAT: u32 = 1;
 
 /// How to train a tagcast surrogate.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Config {
     /// The version of this format.
@@ -90,7 +90,8 @@ pub(crate) struct Config {
     pub seed: u64,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Input {
     pub name: Text,
@@ -111,7 +112,8 @@ pub(crate) struct Input {
     pub description: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Output {
     /// A column of the table.
@@ -131,7 +133,8 @@ pub(crate) struct Output {
 }
 
 /// A dense network for each member, fitted with Adam to a bootstrap sample of the rows.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct ClassifierSettings {
     /// Linear layers, with ELU between them.
@@ -148,7 +151,8 @@ impl Default for ClassifierSettings {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Preset {
     /// Three blocks of three 64-wide layers.
@@ -159,7 +163,8 @@ pub(crate) enum Preset {
 }
 
 /// A preset, and what differs from it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Network {
     pub preset: Preset,
@@ -176,7 +181,8 @@ pub(crate) struct Network {
 }
 
 /// Flow matching with Adam.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Fit {
     pub steps: u64,
@@ -191,7 +197,8 @@ pub(crate) struct Fit {
     pub likelihood: Refinement,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Refinement {
     pub steps: u64,
@@ -208,7 +215,8 @@ impl Default for Refinement {
 }
 
 /// How the trained ensemble is judged.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Calibration {
     /// The share of the rows that nothing is fitted or tuned to. They measure the non-closure.

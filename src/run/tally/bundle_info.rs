@@ -1,7 +1,6 @@
 //! What a tally keeps of each bundle.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::surrogate::bundle::Bundle;
@@ -10,7 +9,8 @@ use crate::surrogate::domain::ranges::excesses;
 /// Between the two ends of an input's range.
 pub(crate) const INPUT_BINS: usize = 20;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct BundleInfo {
     pub name: String,
     pub version: String,
@@ -30,7 +30,8 @@ pub(crate) struct BundleInfo {
 }
 
 /// The range over which an input is histogrammed: its domain, or failing that four scales around its mean.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct InputAxis {
     pub name: String,
     pub range: [f64; 2],

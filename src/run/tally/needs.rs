@@ -1,6 +1,5 @@
 //! What a card needs of the event record.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::card::plan::Plan;
@@ -9,7 +8,8 @@ use crate::physics::attribute::Attribute;
 use crate::physics::jet_definition::Without;
 use crate::physics::particles::Species;
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Needs {
     /// The card means nothing on parton-level events.
     pub needs_hadrons: bool,

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::bundle_info::{BundleInfo, INPUT_BINS};
@@ -15,7 +14,8 @@ use crate::run::settings::Settings;
 use crate::surrogate::domain::flag::FlagCounts;
 
 /// All that is needed to work out, or merge, a result.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Tallied {
     /// With its imports resolved.
     pub card: Card,
@@ -23,7 +23,8 @@ pub(crate) struct Tallied {
     pub tally: Tally,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Tally {
     pub shard: Shard,
     pub bundles: Vec<BundleInfo>,
@@ -42,7 +43,8 @@ pub(crate) struct Tally {
     pub backgrounds: Vec<Vec<RunTally>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct RunTally {
     pub info: RunInfo,
     /// By the subprocess that is normalised on its own; usually there is only 0.
@@ -51,7 +53,8 @@ pub(crate) struct RunTally {
 
 pub(crate) type Blocks = BTreeMap<i64, Block>;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Block {
     pub ledger: Ledger,
     /// All events; then for each cut flow, region and histogram its rows, its bins, their total, and
@@ -81,7 +84,8 @@ fn stored_without_products() -> bool {
     true
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Sums {
     /// The sum of probabilities, without weights.
     pub events: f64,
@@ -90,7 +94,8 @@ pub(crate) struct Sums {
 }
 
 /// Sums of weight times probability. An empty list stands for zeros.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Part {
     /// With the ensembles' mean probability.
     pub sum: f64,

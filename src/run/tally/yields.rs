@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::sums::{Part, RunTally, Tallied, add_scaled};
@@ -42,7 +41,8 @@ pub(crate) struct Share {
     pub in_domain: Estimate,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct ProcessSummary {
     pub name: String,
     pub events: u64,

@@ -1,6 +1,5 @@
 //! Who made a bundle, and its `CITATION.cff`.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -17,7 +16,8 @@ const LICENCES: [&str; 7] =
 /// The name of a collaboration, or a person.
 pub(crate) type Author = Located<Either<String, Person>>;
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Person {
     pub given: String,

@@ -1,6 +1,5 @@
 //! The non-closure by kind of jet and by score.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result, bail};
@@ -11,7 +10,8 @@ use crate::expr::RowExprs;
 /// In units of a jet's own width.
 pub(crate) const MAX_NON_CLOSURE: f64 = 10.0;
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct JetKind {
     /// A condition on the bundle's inputs.

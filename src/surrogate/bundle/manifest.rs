@@ -1,7 +1,6 @@
 //! `bundle.yaml`. The description that `pack` takes is the same, less what `pack` fills in.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::citation::Author;
@@ -22,7 +21,8 @@ pub(crate) const FORMAT: u32 = 1;
 pub(crate) const FILE_NAME: &str = "bundle.yaml";
 
 /// A tagcast surrogate bundle.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Manifest {
     /// The version of the bundle format.
@@ -115,7 +115,8 @@ pub(crate) struct Manifest {
     pub sha256: IndexMap<String, Text>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum BundleKind {
     /// Each member is a vector field v(t, x, c), and tagcast solves dx/dt = v.
@@ -129,7 +130,8 @@ pub(crate) enum BundleKind {
     Discrete,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Fold {
     pub members: Located<Vec<Text>>,
@@ -144,14 +146,16 @@ fn is_empty(names: &Located<Vec<Text>>) -> bool {
     names.is_empty()
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Time {
     NormalToData,
     DataToNormal,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Solver {
     #[serde(default)]
@@ -162,7 +166,8 @@ pub(crate) struct Solver {
     pub draw_steps: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Method {
     /// Classical Runge-Kutta with equal steps.

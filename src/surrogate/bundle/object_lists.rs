@@ -1,22 +1,23 @@
 //! Padded lists of objects, such as an event's jets, as a bundle's inputs. Each feature of each entry is one input.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::variables::Input;
 use crate::base::error::{Result, bail};
 use crate::base::limits;
+#[cfg(test)]
 use crate::base::shorthand::Scalar;
 use crate::base::yaml::{Located, Named, Text};
 use crate::expr::{RowExprs, renamed};
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ObjectList {
     /// A longer list is cut, and a shorter one padded.
     pub length: usize,
     /// Expressions on each object's attributes, by name. A mask is the feature `1`.
-    #[schemars(with = "indexmap::IndexMap<String, Scalar>")]
+    #[cfg_attr(test, schemars(with = "indexmap::IndexMap<String, Scalar>"))]
     pub features: Named<Text>,
     /// What some features are beyond the list's end. The others are 0 there.
     #[serde(default, skip_serializing_if = "Named::is_empty")]

@@ -4,7 +4,6 @@ use std::cell::LazyCell;
 use std::f64::consts::{PI, TAU};
 
 use ndarray::{Array2, Axis};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result, bail};
@@ -32,7 +31,8 @@ fn prong_features() -> impl Iterator<Item = (String, usize, OfProng)> {
 }
 
 /// The particles of each jet, by falling pT.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ParticleList {
     /// The condition that a particle must meet.
@@ -49,7 +49,8 @@ pub(crate) struct ParticleList {
 }
 
 /// A network that turns each jet's list into a row of numbers.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct EncoderFile {
     /// In ONNX format.
@@ -72,7 +73,8 @@ pub(crate) struct EncoderFile {
 }
 
 /// The order of a tensor's axes after the first, which is that of the jets.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[expect(clippy::enum_variant_names, reason = "they are the words that a manifest uses")]
 pub(crate) enum Axes {
@@ -83,7 +85,8 @@ pub(crate) enum Axes {
     FeaturesFirst,
 }
 
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct ListedJet {
     /// They start with those of [`Encoding::jet_columns`].
     pub attributes: Vec<f64>,

@@ -1,6 +1,5 @@
 //! Which inputs go into each tensor of a network, and what its output tensors mean.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::object_lists::entry_name;
@@ -12,7 +11,8 @@ use crate::base::yaml::{Located, Named, Text};
 pub(crate) const UNUSED: &str = "_";
 
 /// The ONNX tensors. The first four are a flow's.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Tensors {
     pub time: String,
@@ -33,7 +33,8 @@ pub(crate) struct Tensors {
 /// By tensor: inputs in row-major order, or the features of a list.
 pub(crate) type InputTensors = Named<Located<Either<Vec<String>, ListTensor>>>;
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ListTensor {
     /// One of the manifest's `lists`.
@@ -78,7 +79,8 @@ impl Default for Tensors {
 }
 
 /// Where the members of a `mixture` give the parameters of its normal distributions.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct MixtureTensors {
     pub components: usize,
@@ -91,7 +93,8 @@ pub(crate) struct MixtureTensors {
     pub outputs_first: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Columns {
     pub tensor: Text,
@@ -100,7 +103,8 @@ pub(crate) struct Columns {
     pub start: Option<usize>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Parameter<Form> {
     pub tensor: Text,
@@ -110,7 +114,8 @@ pub(crate) struct Parameter<Form> {
     pub form: Form,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum WeightForm {
     /// Logarithms, up to a constant.
@@ -118,7 +123,8 @@ pub(crate) enum WeightForm {
     Probabilities,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum WidthForm {
     Sigma,
@@ -130,7 +136,8 @@ pub(crate) enum WidthForm {
 }
 
 /// Networks that give the chance of each combination of the discrete outputs' values.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Classifier {
     /// An ONNX file for each member. For `pack`, a name may hold `*` and `?`.

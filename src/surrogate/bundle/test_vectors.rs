@@ -1,7 +1,6 @@
 //! A few objects with what each member made of them: in tagcast when the bundle was packed, and in the publisher's framework.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::particles::ListedJet;
@@ -9,7 +8,8 @@ use super::particles::ListedJet;
 pub(crate) const FILE_NAME: &str = "test_vectors.json";
 
 /// The test vectors of a tagcast bundle.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct TestVectors {
     /// The version of this file's format.
     pub format: u32,
@@ -23,14 +23,16 @@ pub(crate) struct TestVectors {
     pub publisher: Vec<PublisherVector>,
 }
 
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct ListVector {
     pub jet: ListedJet,
     /// The list's sums, and then the encoder's outputs.
     pub encoded: Vec<f64>,
 }
 
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct TestVector {
     /// The attributes that the inputs were computed from, if they came from a table.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
@@ -47,7 +49,8 @@ pub(crate) struct TestVector {
     pub probabilities: Vec<Vec<f64>>,
 }
 
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct PublisherVector {
     /// The attributes that the inputs are computed from.
     pub attributes: IndexMap<String, f64>,

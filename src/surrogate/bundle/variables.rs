@@ -1,6 +1,5 @@
 //! A bundle's inputs and outputs, and how they are transformed for its networks.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Result, bail};
@@ -11,7 +10,8 @@ fn one() -> f64 {
 }
 
 /// The network sees (value − mean) / scale.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Input {
     pub name: Text,
@@ -33,7 +33,8 @@ pub(crate) struct Input {
 }
 
 /// The values of a nuisance input: its best estimate, and at ±1σ.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Nuisance {
     pub nominal: f64,
@@ -42,7 +43,8 @@ pub(crate) struct Nuisance {
 }
 
 /// The networks work with (transform(value) − mean) / scale.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Output {
     pub name: Text,
@@ -71,7 +73,8 @@ pub(crate) struct Output {
     pub description: String,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Transform {
     #[default]

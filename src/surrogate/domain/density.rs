@@ -3,7 +3,6 @@
 use std::f64::consts::TAU;
 
 use nalgebra::{DMatrix, DVector};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use statrs::statistics::Statistics;
 
@@ -14,14 +13,16 @@ const ITERATIONS: usize = 25;
 const VARIANCE_FLOOR: f64 = 1e-3;
 
 /// The density of a tagcast bundle's standardised inputs in training.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Mixture {
     /// The version of this file's format.
     format: u32,
     components: Vec<Component>,
 }
 
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Component {
     /// The logarithm of its weight times its density at the mean.
     log_peak: f32,

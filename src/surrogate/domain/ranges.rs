@@ -1,7 +1,6 @@
 //! A domain as the manifest gives it: a range for each input, and the thresholds of the guard.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Error, Result, bail};
@@ -21,7 +20,8 @@ pub(crate) fn excesses(value: f64, [low, high]: [f64; 2]) -> [f64; 2] {
     [low - margin - value, value - high - margin]
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Domain {
     /// The lowest and highest value of inputs, by name, before their mean and scale are applied.
@@ -31,7 +31,8 @@ pub(crate) struct Domain {
     pub guard: Option<Guard>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Guard {
     /// The share of training jets that these thresholds and the ranges flag together.

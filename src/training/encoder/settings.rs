@@ -1,6 +1,5 @@
 //! The key `train_encoder` of a training's configuration.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{Place, Result, bail};
@@ -14,7 +13,8 @@ use crate::training::bounds::{check_bounds, count, positive};
 pub(in crate::training) const FILE_NAME: &str = "encoder.onnx";
 
 /// An encoder that tagcast trains. It takes all features of the list.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct EncoderSettings {
     /// What it learns to predict, by name: an expression on the tables' columns. These are its outputs.
@@ -30,7 +30,8 @@ pub(crate) struct EncoderSettings {
     pub rate: f64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct EncoderTarget {
     pub expression: String,

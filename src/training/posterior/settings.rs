@@ -1,6 +1,5 @@
 //! A posterior's settings as its sampler uses them. One that is `None` depends on the size of the problem.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) struct Settings {
@@ -55,7 +54,8 @@ pub(crate) struct LangevinSettings {
 }
 
 /// How stochastic MALA allows for its random batches.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Correction {
     /// ζ is retuned to cancel the batch loss, and a chain that sticks is restarted.
