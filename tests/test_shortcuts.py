@@ -3,11 +3,12 @@
 import itertools
 import json
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
 import yaml
-from harness import ROOT, SAMPLES, assert_same_numbers, refused, run, tagcast, write
+from harness import BINARY, ROOT, SAMPLES, assert_same_numbers, refused, run, tagcast, write
 from onnx.helper import make_node as node
 from pytest import approx
 from scipy import stats
@@ -121,3 +122,11 @@ def test_the_shipped_quick_steps_are_those_that_pack_would_choose(tmp_path):
     tagcast("surrogate", "pack", description, "--table", SAMPLES / "wprime_wz_2000.parquet", "-o", tmp_path / "bundle")
     chosen = yaml.safe_load((tmp_path / "bundle/bundle.yaml").read_text())["solver"]["draw_steps"]
     assert chosen == shipped["solver"]["draw_steps"]
+
+
+@pytest.mark.skipif(not shutil.which("nm"), reason="second tier: nm is not on PATH")
+def test_no_vector_instruction_is_left_as_a_call():
+    """One such call in the clustering's inner loop doubles the time of a run."""
+    symbols = subprocess.check_output(["nm", "--demangle", BINARY], text=True).splitlines()
+    assert any("tagcast::" in symbol for symbol in symbols)
+    assert [symbol for symbol in symbols if "pulp::Simd::" in symbol or "avx512f::_mm512" in symbol] == []

@@ -207,7 +207,9 @@ impl Tiling {
         for block in &tile.blocks[..tile.count.div_ceil(LANES)] {
             for part in 0..LANES / S::F64_LANES {
                 let dy = simd.sub_f64s(rapidity, S::as_simd_f64s(&block.rapidity).0[part]);
-                let dphi = simd.abs_f64s(simd.sub_f64s(phi, S::as_simd_f64s(&block.phi).0[part]));
+                // pulp's `abs` is not always inlined, and would then lose the SIMD instructions.
+                let other_phi = S::as_simd_f64s(&block.phi).0[part];
+                let dphi = simd.max_f64s(simd.sub_f64s(phi, other_phi), simd.sub_f64s(other_phi, phi));
                 let dphi = simd.min_f64s(dphi, simd.sub_f64s(simd.splat_f64s(TAU), dphi));
                 let angle2 = simd.add_f64s(simd.mul_f64s(dy, dy), simd.mul_f64s(dphi, dphi));
                 let scale =
