@@ -49,6 +49,7 @@ def test_options_are_keywords_and_a_temporary_folder_goes_with_its_result(tmp_pa
     assert found.to_dict() == harness.run("atlas_2010_14293", GLUINOS, *flags, out=tmp_path)
     with pytest.raises(tagcast.Error, match="has no verdict"):
         assert found.excluded
+    assert found.regions["MB_GGd"].bin_names[0] == "4-1000-10"
     folder = found.folder
     del found
     assert not folder.exists()
@@ -73,6 +74,10 @@ def test_errors_and_warnings_are_the_program_s(tmp_path):
         tagcast.run("boosted_ttbar", EXAMPLE, cross_secton="1 fb")
     with pytest.raises(tagcast.Error, match="no events"):
         tagcast.run("boosted_ttbar", iter([]))
+    with pytest.raises(tagcast.Error, match="write it as Parquet"):
+        tagcast.run("boosted_ttbar", pd.DataFrame({"pt": [1.0]}))
+    with pytest.raises(tagcast.Error, match="the column `note`"):
+        tagcast.evaluate("particlenet-top", pd.DataFrame({"note": ["a", 1]}), "top_score", 0.9)
     with pytest.warns(UserWarning, match="simulated signal events"):
         tagcast.run("boosted_ttbar", EXAMPLE, max_events=10)
 
@@ -155,7 +160,7 @@ def test_training_on_a_data_frame_equals_that_on_its_file(tmp_path):
     config |= {"fit": {"steps": 100, "batch": 64}, "posterior": {"method": "bootstrap", "members": 2}}
     table = pq.read_table(JETS)[:3000]
     pq.write_table(table, tmp_path / "table_1.parquet")
-    bundle = tagcast.train(config, table.to_pandas(), output=tmp_path / "frame")
+    bundle = tagcast.train(config, [table.to_pandas()], output=tmp_path / "frame")
     recipe = write(tmp_path / "train.yaml", yaml.safe_dump(config))
     harness.tagcast("surrogate", "train", recipe, tmp_path / "table_1.parquet", "-o", tmp_path / "file")
     assert (bundle / "member_1.onnx").read_bytes() == (tmp_path / "file/member_1.onnx").read_bytes()

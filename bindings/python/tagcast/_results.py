@@ -55,6 +55,8 @@ class Histogram:
     efficiency: Array
     backgrounds: dict[str, Array]
     observed: Array | None
+    bin_names: list[str]
+    """Empty unless the bins have names, as those in several variables do."""
 
     @classmethod
     def _of(cls, name: str, stored: dict[str, Any]) -> "Histogram":
@@ -75,6 +77,7 @@ class Histogram:
             efficiency,
             {sample: np.array(counts, dtype=float) for sample, counts in (stored.get("backgrounds") or {}).items()},
             np.array(stored["observed"], dtype=float) if stored.get("observed") else None,
+            stored.get("bin_names", []),
         )
 
     @property
@@ -136,7 +139,8 @@ class Result:
         """At 95% CL. Without a verdict it raises an error, so that this is never mistaken for "not excluded"."""
         if not self.limits or self.limits["excluded"] is None:
             raise Error(
-                f"{self.name} has no verdict\n  help: it needs a cross-section, backgrounds and observed counts"
+                f"{self.name} has no verdict\n  help: that needs a cross-section, backgrounds and observed counts, "
+                "and a run without `yields_only`"
             )
         return bool(self.limits["excluded"])
 

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, overload
 
 from ._core import Error
@@ -28,6 +28,8 @@ def run(
     result's files, which are otherwise temporary. Every option of the command is a keyword, as in
     `cross_section="2 fb"`, `yields_only=True` or `set={"min_met": 300}`.
     """
+    if isinstance(events, Mapping) or any(hasattr(type(events), name) for name in ["columns", "fields"]):
+        raise Error("a card cannot run on a table in memory\n  help: write it as Parquet, and give that file's path")
     items = iter([events] if isinstance(events, str | os.PathLike) else events)
     first = list(itertools.islice(items, 1))
     if not first and not options.get("process"):

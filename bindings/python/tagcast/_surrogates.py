@@ -116,6 +116,8 @@ def train(config: FilePath | Mapping[str, Any], *tables: Any, output: FilePath, 
         written = scratch.path / "config.yaml"
         written.write_text(json.dumps({"format": 1, **config}, indent=2, default=os.fspath), encoding="utf-8")
         config = written
+    if len(tables) == 1 and isinstance(tables[0], list | tuple):
+        tables = tuple(tables[0])
     files = [as_file(table, scratch.path / f"table_{number}.parquet")[0] for number, table in enumerate(tables, 1)]
     execute(["surrogate", "train"], {"output": output, **options}, [config, *files])
     return Path(output)

@@ -61,7 +61,12 @@ def jet_rows(data: Any, names: list[str] | None = None) -> tuple["pyarrow.Table"
     present = column_names(data)
     if missing := [name for name in names or [] if name not in present]:
         raise Error(f"the jets have no `{missing[0]}`\n  help: give the columns {', '.join(names or [])}")
-    columns = {name: as_arrow(data[name]) for name in names or present}
+    columns = {}
+    for name in names or present:
+        try:
+            columns[name] = as_arrow(data[name])
+        except pyarrow.ArrowException as cause:
+            raise Error(f"the column `{name}` cannot be read: {cause}\n  help: give it one type, or drop it") from None
     if len({len(column) for column in columns.values()}) > 1:
         raise Error("the columns differ in their lengths\n  help: give each an entry for every jet, or for every event")
     listed = [name for name, column in columns.items() if depth(column) > name.startswith(PARTICLE_PREFIX)]
