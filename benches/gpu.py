@@ -7,6 +7,7 @@ Each job is made as long as it takes to last a few seconds, so that the whole ta
 
 import gzip
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -104,5 +105,7 @@ def main(device: str, work: Path) -> None:
 
 
 if __name__ == "__main__":
+    # So that the program finds this environment's ONNX Runtime, activated or not.
+    os.environ.setdefault("VIRTUAL_ENV", sys.prefix)
     with tempfile.TemporaryDirectory() as folder:
         main(sys.argv[1] if sys.argv[1:] else "cuda", Path(folder))
