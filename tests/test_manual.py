@@ -74,8 +74,7 @@ def files_for_calibration(folder):
 
 def files_for_events(folder):
     names = ["Weight", "MUR0.5", "MUR2", "NNPDF_0", "NNPDF_1", "NNPDF_2", "NNPDF_3"]
-    for pt, name in enumerate(["tt_runs/1.hepmc", "tw.hepmc", "weighted.hepmc"], 600):
-        write(folder / name, hepmc3([event(pt, np.linspace(1, 1.06, len(names)))], names))
+    write(folder / "weighted.hepmc", hepmc3([event(602, np.linspace(1, 1.06, len(names)))], names))
 
 
 def files_for_couplings(folder):

@@ -1,5 +1,6 @@
 """What a run has found, as arrays, histograms and statistical models."""
 
+import copy
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -146,8 +147,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The content of result.json."""
-        copy: dict[str, Any] = json.loads(json.dumps(self._stored))
-        return copy
+        return copy.deepcopy(self._stored)
 
     def _model(self) -> dict[str, Any]:
         if not (self.folder / "workspace.json").exists():

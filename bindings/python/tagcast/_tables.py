@@ -51,6 +51,11 @@ def depth(column: "pyarrow.Array") -> int:
     return lists
 
 
+def listed_columns(columns: Mapping[str, "pyarrow.Array"]) -> list[str]:
+    """The names of those that have a list of objects in each row. One jet's list of particles does not count."""
+    return [name for name, column in columns.items() if depth(column) > name.startswith(PARTICLE_PREFIX)]
+
+
 def jet_rows(data: Any, names: list[str] | None = None) -> tuple["pyarrow.Table", "np.ndarray[Any, Any] | None"]:
     """The columns `names`, or all. If `data` has a list of jets for each event, it also gives their numbers.
 
@@ -69,7 +74,7 @@ def jet_rows(data: Any, names: list[str] | None = None) -> tuple["pyarrow.Table"
             raise Error(f"the column `{name}` cannot be read: {cause}\n  help: give it one type, or drop it") from None
     if len({len(column) for column in columns.values()}) > 1:
         raise Error("the columns differ in their lengths\n  help: give each an entry for every jet, or for every event")
-    listed = [name for name, column in columns.items() if depth(column) > name.startswith(PARTICLE_PREFIX)]
+    listed = listed_columns(columns)
     if not listed:
         return pyarrow.table(columns), None
 

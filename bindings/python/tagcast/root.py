@@ -65,8 +65,8 @@ def ntuple_rows(tree: Any, collection: str | None) -> Any:
     import pyarrow
 
     columns = {name: _tables.as_arrow(values) for name, values in tree.arrays(how=dict).items()}
-    listed = [name for name, column in columns.items() if _tables.depth(column) > name.startswith("particle_")]
-    prefixes = sorted({re.split(r"[_.]", name)[0] for name in listed if not name.startswith("particle_")})
+    listed = _tables.listed_columns(columns)
+    prefixes = sorted({re.split(r"[_.]", name)[0] for name in listed if not name.startswith(_tables.PARTICLE_PREFIX)})
     if collection is None and len(prefixes) == 1 and all(re.search(r"[_.]", name) for name in listed):
         collection = prefixes[0]
     if collection is not None:
@@ -74,7 +74,7 @@ def ntuple_rows(tree: Any, collection: str | None) -> Any:
         if not renamed:
             raise Error(f"no branch starts with `{collection}_`\n  help: choose from {', '.join(prefixes)}")
         # Other collections go, and the event's own branches give way to the objects' of the same name.
-        kept = [name for name in columns if name not in listed or name.startswith("particle_")]
+        kept = [name for name in columns if name not in listed or name.startswith(_tables.PARTICLE_PREFIX)]
         columns = {name: columns[name] for name in kept} | renamed
     if listed and "event" not in columns:
         columns["event"] = pyarrow.array(np.arange(tree.num_entries))
